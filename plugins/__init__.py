@@ -1,0 +1,1 @@
+"""The built-in backbones: the only code that imports a vendor's model library."""

@@ -1,0 +1,64 @@
+"""T5 layers for inference on a few unmasked tokens. Each norm's gain is folded into the weights that follow it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from tab_ncl.backbones.dense import Dense
+
+_EPSILON = 1e-6
+
+
+def unit_rms(x: Tensor) -> Tensor:
+    norm = torch.linalg.vector_norm(x, dim=-1, keepdim=True).float()
+    return x * norm.square_().div_(x.shape[-1]).add_(_EPSILON).rsqrt_().to(x.dtype)
+
+
+class _FeedForward:
+    def __init__(self, layer: Any, precision: str) -> None:
+        self.widen = Dense(layer.DenseReluDense.wi.weight * layer.layer_norm.weight, None, precision, "relu")
+        self.narrow = Dense.of(layer.DenseReluDense.wo, precision)
+
+    def __call__(self, hidden: Tensor) -> Tensor:
+        return hidden.add_(self.narrow(self.widen(unit_rms(hidden))))
+
+
+class EncoderLayer:
+    def __init__(self, block: Any, precision: str) -> None:
+        attention, gain = block.layer[0].SelfAttention, block.layer[0].layer_norm.weight
+        self.heads = attention.n_heads
+        stacked = torch.cat([attention.q.weight, attention.k.weight, attention.v.weight])
+        self.project = Dense(stacked * gain, None, precision)
+        self.output = Dense.of(attention.o, precision)
+        self.feed_forward = _FeedForward(block.layer[1], precision)
+
+    def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
+        """(B, tokens, width), changed in place."""
+        query, key, value = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), scale=1.0)
+        return self.feed_forward(hidden.add_(self.output(mixed.transpose(1, 2).flatten(2))))
+
+
+class DecoderStep:
+    """A decoder layer for the first token, which can only attend to itself and to the encoder."""
+
+    def __init__(self, block: Any, precision: str) -> None:
+        own, cross = block.layer[0].SelfAttention, block.layer[1].EncDecAttention
+        self.attend_self = Dense(own.o.weight @ own.v.weight * block.layer[0].layer_norm.weight, None, precision)
+        # With one query, it is cheaper to move the key and value maps to its side than to apply them to every token.
+        query, key, value, output = (
+            weight.unflatten(0, (cross.n_heads, -1))
+            for weight in (cross.q.weight, cross.k.weight, cross.v.weight, cross.o.weight.T)
+        )
+        self.heads = cross.n_heads
+        self.probe = Dense((key.mT @ query).flatten(0, 1) * block.layer[1].layer_norm.weight, None, precision)
+        self.output = Dense((value.mT @ output).flatten(0, 1).T, None, precision)
+        self.feed_forward = _FeedForward(block.layer[2], precision)
+
+    def __call__(self, hidden: Tensor, encoded: Tensor) -> Tensor:
+        """(B, width), changed in place, given the encoder's (B, tokens, width)."""
+        hidden.add_(self.attend_self(unit_rms(hidden)))
+        probes = self.probe(unit_rms(hidden)).float().unflatten(1, (self.heads, -1))
+        mixed = (probes @ encoded.mT).softmax(2) @ encoded
+        return self.feed_forward(hidden.add_(self.output(mixed.flatten(1))))

@@ -1,0 +1,50 @@
+"""Tiny Time Mixer: mixer layers over 8 patches, at three resolutions."""
+
+from torch import Tensor
+from torch.nn.functional import pad
+from tsfm_public.models.tinytimemixer import TinyTimeMixerForPrediction
+
+from tab_ncl.backbones import Backbone, Source
+from tab_ncl.backbones.dense import Dense
+from tab_ncl_plugins.loading import load_pretrained
+from tab_ncl_plugins.mixer_layers import MixerLayer
+
+
+class TinyTimeMixer(Backbone):
+    batch_size = 64
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(load_pretrained(TinyTimeMixerForPrediction, source.path), source)
+        model, precision = self.model, source.precision
+        self.config = model.config
+        encoder = model.backbone.encoder
+        self.embed_patches = Dense.of(encoder.patcher, "float32")
+        self.encoder = [
+            (level.adaptive_patch_factor, MixerLayer(layer, precision))
+            for level in encoder.mlp_mixer_encoder.mixers
+            for layer in level.mixer_layers
+        ]
+        self.adapter = Dense.of(model.decoder.adapter, "float32")
+        self.decoder = [MixerLayer(layer, precision) for layer in model.decoder.decoder_block.mixers]
+        self.head = Dense.of(model.head.base_forecast_block, "float32")
+
+    def _encode(self, windows: Tensor) -> Tensor:
+        windows = pad(windows, (self.config.context_length - windows.shape[1], 0))
+        hidden = self.embed_patches(windows.unflatten(1, (-1, self.config.patch_length)))
+        count, patches, width = hidden.shape
+        for factor, layer in self.encoder:
+            hidden = layer(hidden.reshape(count, patches * factor, -1))
+        return hidden.reshape(count, patches, width)
+
+    def embed(self, windows: Tensor) -> Tensor:
+        return self._encode(windows) if self.source.tap == "encoder" else self.forward(windows)[0]
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        encoded = self._encode(windows)
+        hidden = self.adapter(encoded)
+        for layer in self.decoder:
+            hidden = layer(hidden)
+        return encoded if self.source.tap == "encoder" else hidden, self.head(hidden.flatten(1))
+
+    def reference(self, windows: Tensor) -> Tensor:
+        return self.model(windows[..., None], return_loss=False).prediction_outputs[..., 0]

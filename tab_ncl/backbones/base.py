@@ -1,0 +1,69 @@
+"""The contract between a frozen model and the detectors."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+
+from tab_ncl.backbones.spec import Source
+
+
+class Encoding(NamedTuple):
+    features: Tensor
+    """(B, patches, width)"""
+    prediction: Tensor
+    """(B, outputs) in the window's own units: the reconstruction, then the forecast. Empty in a features-only pass."""
+    loc: Tensor
+    """(B, 1): each window's mean."""
+    scale: Tensor
+    """(B, 1): each window's deviation; 0 for a constant window."""
+
+
+def normalise(windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Windows (B, L) at mean 0 and deviation 1, with their means and deviations."""
+    # Measuring from the first point makes a constant window exactly zero, whatever its level.
+    first = windows[:, :1]
+    centred = windows - first
+    offset = centred.mean(1, keepdim=True)
+    centred -= offset
+    scale = torch.linalg.vector_norm(centred, dim=1, keepdim=True) / windows.shape[1] ** 0.5
+    centred /= torch.where(scale > 0, scale, 1.0)
+    return centred.float(), first + offset, scale
+
+
+class Backbone(ABC):
+    """A frozen model of single-channel windows. Subclasses write `forward` and `reference`."""
+
+    batch_size = 64
+    """Every call of `forward` gets exactly this many windows, so that rounding never depends on how many there were."""
+
+    def __init__(self, model: nn.Module, source: Source) -> None:
+        self.source = source
+        self.model = model.to(source.device).eval().requires_grad_(False)
+
+    @abstractmethod
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """Normalised float32 windows (B, L) to features (B, patches, width) and a prediction (B, outputs)."""
+
+    @abstractmethod
+    def reference(self, windows: Tensor) -> Tensor:
+        """The prediction (B, outputs) for raw windows by the vendor's own call. Only checks and benchmarks use it."""
+
+    def embed(self, windows: Tensor) -> Tensor:
+        """The features alone. Override this if the decoder can be skipped."""
+        return self.forward(windows)[0]
+
+    @torch.no_grad()
+    def encode(self, windows: Tensor, features_only: bool = False) -> Encoding:
+        """Any number of raw float64 windows (B, L), on the CPU, in and out."""
+        parts = [self._encode_batch(batch, features_only) for batch in windows.split(self.batch_size)]
+        return Encoding(*map(torch.cat, zip(*parts, strict=True)))
+
+    def _encode_batch(self, windows: Tensor, features_only: bool) -> Encoding:
+        count = len(windows)
+        batch, loc, scale = normalise(windows)
+        batch = pad(batch, (0, 0, 0, self.batch_size - count)).to(self.source.device)
+        features, prediction = (self.embed(batch), batch[:, :0]) if features_only else self.forward(batch)
+        return Encoding(features[:count].cpu(), prediction[:count].float().cpu(), loc, scale)

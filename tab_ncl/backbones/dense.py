@@ -1,0 +1,53 @@
+"""A frozen linear layer on the fastest matrix kernel that the device has."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_TYPICAL_ROWS = 512
+
+
+class Dense(nn.Module):
+    """`activation(x @ weight.T + bias)`, with weights and result in `precision`.
+
+    On x86 CPUs it calls oneDNN with weights packed once: PyTorch's default float32 kernel is far slower on AMD.
+    """
+
+    weight: Tensor
+    bias: Tensor | None
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, precision: str, activation: str = "none") -> None:
+        super().__init__()
+        dtype = getattr(torch, precision)
+        self.register_buffer("weight", weight.detach().to(dtype).contiguous())
+        self.register_buffer("bias", None if bias is None else bias.detach().to(dtype))
+        self.activation = activation
+        self._packed = None
+        if weight.is_cpu and _onednn_supports(dtype):
+            self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
+
+    @classmethod
+    def of(cls, linear: nn.Linear, precision: str, activation: str = "none") -> "Dense":
+        return cls(linear.weight, linear.bias, precision, activation)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = x.to(self.weight.dtype)
+        if self._packed is not None:
+            return torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, self.activation, [], "none")
+        x = functional.linear(x, self.weight, self.bias)
+        return x if self.activation == "none" else getattr(functional, self.activation)(x)
+
+
+def _onednn_supports(dtype: torch.dtype) -> bool:
+    if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
+        return False
+    return dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def speed_up(module: nn.Module, precision: str) -> None:
+    """Replace every linear layer inside `module` by a `Dense` one."""
+    for name, child in module.named_children():
+        if type(child) is nn.Linear:
+            setattr(module, name, Dense.of(child, precision))
+        else:
+            speed_up(child, precision)

@@ -1,0 +1,92 @@
+"""Descriptions of a backbone and of its weights. Nothing here imports torch."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+from warnings import warn
+
+from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.objects import Factory
+
+Task = Literal["forecast", "reconstruction", "both"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackboneSpec:
+    """The target of an entry point in the group `tab_ncl.backbones`."""
+
+    name: str
+    load: Factory
+    """Called with a `Source`; returns a `Backbone`."""
+    task: Task = "forecast"
+    checkpoint: str | None = None
+    """The default Hub repository. None if there are no weights, or if users bring their own."""
+    revision: str = "main"
+    files: tuple[str, ...] = ("config.json", "*.safetensors")
+    """What to download from the repository."""
+    licence: str = "not stated"
+    context: int = 96
+    context_step: int = 1
+    """A context is a multiple of this."""
+    max_context: int = 2048
+    horizon: int | None = None
+    """Points scored per window. None means 1 for a forecaster, and otherwise the whole window."""
+    max_horizon: int = 1
+    """Steps that one pass forecasts."""
+    taps: tuple[str, ...] = ("encoder",)
+    """Where features can be read. The first is the default."""
+    requires: tuple[str, ...] = ()
+    """Modules that must be importable."""
+    install: str = ""
+    """The command that provides them."""
+    repository: str | None = None
+    """The authors' source repository, when the model's code comes from the user's checkout of it."""
+    remote_code: bool = False
+    bfloat16: bool = False
+    """Whether `load` honours `Source.precision`."""
+    verified: str = "not stated"
+    version: int = 1
+    """Raise this when the wrapper's output changes: it retires cached features and stored records."""
+
+    @property
+    def installed(self) -> bool:
+        return all(find_spec(module) is not None for module in self.requires)
+
+    def require_installed(self) -> None:
+        if not self.installed:
+            command = self.install or f"pip install {' '.join(self.requires)}"
+            raise TabNclError(f"{self.name} needs a package that is not installed. Run: {command}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """What a backbone is loaded from, and onto what."""
+
+    path: Path
+    """A local folder, or a file for models that are published as one."""
+    checkout: Path | None = None
+    tap: str = "encoder"
+    device: str = "cpu"
+    precision: str = "float32"
+
+
+@cache
+def backbone_specs() -> dict[str, BackboneSpec]:
+    specs = {}
+    for entry in entry_points(group="tab_ncl.backbones"):
+        try:
+            spec = entry.load()
+            specs[spec.name] = spec
+        except Exception as error:  # one broken plugin must not take the others down
+            warn(f"The backbone plugin {entry.name} failed to load: {describe(error)}", stacklevel=2)
+    return specs
+
+
+def find_backbone(name: str) -> BackboneSpec:
+    for spec in backbone_specs().values():
+        if spec.name.lower().replace("-", "_") == name.lower().replace("-", "_"):
+            return spec
+    raise TabNclError(f"There is no backbone called {name!r}. {suggest(name, backbone_specs())}")
