@@ -1,33 +1,54 @@
-"""The mixer layer that TTM and TSPulse share, for inference."""
+"""The mixer layers that TTM and TSPulse share, for inference."""
 
-from copy import deepcopy
+from collections.abc import Iterable
 from typing import Any
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
+from torch.nn.functional import gelu
 
 from tab_ncl.backbones.dense import Dense
 
 
-class _GatedMlp:
+class Mixer:
+    """A stack of layers on (B, patches, width). Patches go first inside, so that no layer has to transpose."""
+
+    def __init__(self, layers: Iterable[Any], precision: str) -> None:
+        self.blocks = [
+            block
+            for layer in layers
+            for block in (_AcrossPatches(layer.patch_mixer, precision), _AcrossFeatures(layer.feature_mixer, precision))
+        ]
+
+    def __call__(self, hidden: Tensor) -> Tensor:
+        hidden = hidden.transpose(0, 1).clone(memory_format=torch.contiguous_format)
+        for block in self.blocks:
+            hidden += block(hidden)
+        return hidden.transpose(0, 1)
+
+
+class _AcrossPatches:
     def __init__(self, block: Any, precision: str) -> None:
+        self.dtype = getattr(torch, precision)
+        self.norm = block.norm.norm
+        self.widen, self.narrow, self.gate = (
+            (linear.bias[:, None].to(self.dtype), linear.weight.to(self.dtype))
+            for linear in (block.mlp.fc1, block.mlp.fc2, block.gating_block.attn_layer)
+        )
+
+    def __call__(self, hidden: Tensor) -> Tensor:
+        x = self.norm(hidden).flatten(1).to(self.dtype)
+        x = torch.addmm(*self.narrow, gelu(torch.addmm(*self.widen, x)))
+        return x.mul_(torch.addmm(*self.gate, x).softmax(0)).view_as(hidden)
+
+
+class _AcrossFeatures:
+    def __init__(self, block: Any, precision: str) -> None:
+        self.norm = block.norm.norm
         self.widen = Dense.of(block.mlp.fc1, precision, "gelu")
         self.narrow = Dense.of(block.mlp.fc2, precision)
         self.gate = Dense.of(block.gating_block.attn_layer, precision)
-        self.norm = deepcopy(block.norm.norm)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        x = self.narrow(self.widen(x))
-        return x.mul_(self.gate(x).softmax(-1))
-
-
-class MixerLayer(nn.Module):
-    """Mixes (..., patches, width) across patches, then across features."""
-
-    def __init__(self, layer: Any, precision: str) -> None:
-        super().__init__()
-        self.patches = _GatedMlp(layer.patch_mixer, precision)
-        self.features = _GatedMlp(layer.feature_mixer, precision)
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        hidden = hidden + self.patches(self.patches.norm(hidden).mT.contiguous()).mT
-        return hidden.add_(self.features(self.features.norm(hidden)))
+    def __call__(self, hidden: Tensor) -> Tensor:
+        x = self.narrow(self.widen(self.norm(hidden)))
+        return self.gate(x).float().softmax(-1).mul_(x)

@@ -15,6 +15,12 @@ def unit_rms(x: Tensor) -> Tensor:
     return x * norm.square_().div_(x.shape[-1]).add_(_EPSILON).rsqrt_().to(x.dtype)
 
 
+def _softmax(logits: Tensor) -> Tensor:
+    # PyTorch's own is several times slower on rows shorter than a CPU vector.
+    weights = logits.sub_(logits.amax(-1, keepdim=True)).exp_()
+    return weights.div_(weights.sum(-1, keepdim=True))
+
+
 class _FeedForward:
     def __init__(self, layer: Any, precision: str) -> None:
         self.widen = Dense(layer.DenseReluDense.wi.weight * layer.layer_norm.weight, None, precision, "relu")
@@ -35,8 +41,9 @@ class EncoderLayer:
 
     def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
         """(B, tokens, width), changed in place."""
-        query, key, value = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), scale=1.0)
+        projected = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1))
+        query, key, value = projected.permute(2, 0, 3, 1, 4).contiguous()
+        mixed = _softmax((query @ key.mT).float().add_(bias)).to(value.dtype) @ value
         return self.feed_forward(hidden.add_(self.output(mixed.transpose(1, 2).flatten(2))))
 
 
@@ -60,5 +67,5 @@ class DecoderStep:
         """(B, width), changed in place, given the encoder's (B, tokens, width)."""
         hidden.add_(self.attend_self(unit_rms(hidden)))
         probes = self.probe(unit_rms(hidden)).float().unflatten(1, (self.heads, -1))
-        mixed = (probes @ encoded.mT).softmax(2) @ encoded
+        mixed = _softmax(probes @ encoded.mT) @ encoded
         return self.feed_forward(hidden.add_(self.output(mixed.flatten(1))))

@@ -7,7 +7,7 @@ from tsfm_public.models.tinytimemixer import TinyTimeMixerForPrediction
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.dense import Dense
 from tab_ncl_plugins.loading import load_pretrained
-from tab_ncl_plugins.mixer_layers import MixerLayer
+from tab_ncl_plugins.mixer_layers import Mixer
 
 
 class TinyTimeMixer(Backbone):
@@ -19,21 +19,20 @@ class TinyTimeMixer(Backbone):
         self.config = model.config
         encoder = model.backbone.encoder
         self.embed_patches = Dense.of(encoder.patcher, "float32")
-        self.encoder = [
-            (level.adaptive_patch_factor, MixerLayer(layer, precision))
+        self.levels = [
+            (level.adaptive_patch_factor, Mixer(level.mixer_layers, precision))
             for level in encoder.mlp_mixer_encoder.mixers
-            for layer in level.mixer_layers
         ]
         self.adapter = Dense.of(model.decoder.adapter, "float32")
-        self.decoder = [MixerLayer(layer, precision) for layer in model.decoder.decoder_block.mixers]
+        self.decoder = Mixer(model.decoder.decoder_block.mixers, precision)
         self.head = Dense.of(model.head.base_forecast_block, "float32")
 
     def _encode(self, windows: Tensor) -> Tensor:
         windows = pad(windows, (self.config.context_length - windows.shape[1], 0))
         hidden = self.embed_patches(windows.unflatten(1, (-1, self.config.patch_length)))
         count, patches, width = hidden.shape
-        for factor, layer in self.encoder:
-            hidden = layer(hidden.reshape(count, patches * factor, -1))
+        for factor, mixer in self.levels:
+            hidden = mixer(hidden.reshape(count, patches * factor, -1))
         return hidden.reshape(count, patches, width)
 
     def embed(self, windows: Tensor) -> Tensor:
@@ -41,9 +40,7 @@ class TinyTimeMixer(Backbone):
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         encoded = self._encode(windows)
-        hidden = self.adapter(encoded)
-        for layer in self.decoder:
-            hidden = layer(hidden)
+        hidden = self.decoder(self.adapter(encoded))
         return encoded if self.source.tap == "encoder" else hidden, self.head(hidden.flatten(1))
 
     def reference(self, windows: Tensor) -> Tensor:

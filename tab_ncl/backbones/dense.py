@@ -1,5 +1,8 @@
 """A frozen linear layer on the fastest matrix kernel that the device has."""
 
+from copy import deepcopy
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -44,10 +47,12 @@ def _onednn_supports(dtype: torch.dtype) -> bool:
     return dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
-def speed_up(module: nn.Module, precision: str) -> None:
-    """Replace every linear layer inside `module` by a `Dense` one."""
-    for name, child in module.named_children():
-        if type(child) is nn.Linear:
-            setattr(module, name, Dense.of(child, precision))
-        else:
-            speed_up(child, precision)
+class _Float32Dense(Dense):
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(x).float()
+
+
+def sped_up(module: nn.Module, precision: str) -> Any:
+    """A copy of `module` whose linear layers multiply in `precision`. Everything between them stays float32."""
+    replaced = {id(layer): _Float32Dense.of(layer, precision) for layer in module.modules() if type(layer) is nn.Linear}
+    return deepcopy(module, replaced)

@@ -1,0 +1,1 @@
+"""Plan what is missing, run each job, and store the records."""

@@ -1,0 +1,1 @@
+"""The names and lengths of the suites' series. No values."""

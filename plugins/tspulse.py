@@ -1,0 +1,46 @@
+"""TSPulse: mixer layers over time patches, frequency patches and registers. It reconstructs and forecasts."""
+
+from copy import deepcopy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tsfm_public.models.tspulse import TSPulseForReconstruction
+
+from tab_ncl.backbones import Backbone, Source
+from tab_ncl_plugins.loading import load_pretrained
+from tab_ncl_plugins.mixer_layers import Mixer
+
+
+class TSPulse(Backbone):
+    batch_size = 64
+
+    def __init__(self, source: Source) -> None:
+        # Any other mask type hides random patches, even in evaluation mode.
+        super().__init__(load_pretrained(TSPulseForReconstruction, source.path, mask_type="user"), source)
+        self.fast = deepcopy(self.model)
+        for block in [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]:
+            block.mixers = nn.ModuleList([_OneChannel(Mixer(block.mixers, source.precision))])
+        config = self.model.config
+        self.time_patches, self.width = config.context_length // config.patch_length, config.d_model
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.fast(windows[..., None], return_loss=False)
+        tokens = output.backbone_hidden_state.reshape(len(windows), -1, self.width)
+        return tokens[:, : self.time_patches], _prediction(output)
+
+    def reference(self, windows: Tensor) -> Tensor:
+        return _prediction(self.model(windows[..., None], return_loss=False))
+
+
+def _prediction(output: Any) -> Tensor:
+    return torch.cat([output.reconstruction_outputs, output.forecast_output], 1)[..., 0]
+
+
+class _OneChannel(nn.Module):
+    def __init__(self, mixer: Mixer) -> None:
+        super().__init__()
+        self.mixer = mixer
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return self.mixer(hidden[:, 0])[:, None].contiguous()

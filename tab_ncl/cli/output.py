@@ -1,0 +1,57 @@
+"""Results go to stdout; progress, notes and errors go to stderr."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from tab_ncl.errors import TabNclError
+
+_UNWRAPPED = 10_000
+INTERRUPTED = 130
+
+
+def console(stderr: bool = False) -> Console:
+    """Markup is off: names such as `Chronos+NCL[k=8]` are text."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def note(message: object) -> None:
+    print(message, file=sys.stderr)
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    out = console()
+    if not out.is_terminal:
+        out.width = _UNWRAPPED
+    for column in table.columns:
+        column.overflow = "fold"
+    out.print(table)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == value else "-"
+    return str(value)
+
+
+def exit_code(command: Callable[[], int | None]) -> int:
+    """Run a command. Problems that the user can fix are one line, not a traceback."""
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+        try:
+            return command() or 0
+        except (TabNclError, OSError) as error:
+            note(f"Error: {error}")
+            return 2
+        except KeyboardInterrupt:
+            note("Interrupted.")
+            return INTERRUPTED

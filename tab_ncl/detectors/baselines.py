@@ -1,0 +1,60 @@
+"""The paper's one-line baselines, and random scores."""
+
+from abc import abstractmethod
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.detectors.base import Detector, mean_over_channels
+from tab_ncl.detectors.spec import DetectorSpec
+
+
+def centred_mean(x: np.ndarray, width: int) -> np.ndarray:
+    """Shorter at the ends. pandas' running sums are compensated, so a flat stretch stays flat after a spike."""
+    return pd.Series(x).rolling(width, center=True, min_periods=1).mean().to_numpy()
+
+
+class _OneLiner(Detector):
+    @abstractmethod
+    def _channel(self, x: np.ndarray) -> np.ndarray: ...
+
+    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
+        channels = (self.standardiser.channel(values, index) for index in range(values.shape[1]))
+        return mean_over_channels(map(self._channel, channels), by_channel)
+
+
+def _error_of_neighbours(x: np.ndarray, offsets: tuple[int, ...]) -> np.ndarray:
+    positions = np.arange(len(x))
+    return np.mean([x - x.take(positions + offset, mode="clip") for offset in offsets], axis=0) ** 2
+
+
+class Last1(_OneLiner):
+    def _channel(self, x: np.ndarray) -> np.ndarray:
+        return _error_of_neighbours(x, (-1,))
+
+
+class Last3(_OneLiner):
+    def _channel(self, x: np.ndarray) -> np.ndarray:
+        return _error_of_neighbours(x, (-3, -2, -1))
+
+
+class Centered5(_OneLiner):
+    def _channel(self, x: np.ndarray) -> np.ndarray:
+        return _error_of_neighbours(x, (-2, -1, 1, 2))
+
+
+class Var100(_OneLiner):
+    def _channel(self, x: np.ndarray) -> np.ndarray:
+        return pd.Series(x).rolling(100, center=True, min_periods=1).var(ddof=0).to_numpy()
+
+
+class Random(Detector):
+    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
+        return np.random.default_rng(self.seed).random(len(values))
+
+
+LAST_1 = DetectorSpec(name="Last-1", build=Last1, summary="squared error of the previous value")
+LAST_3 = DetectorSpec(name="Last-3", build=Last3, summary="squared error of the mean of the previous three")
+CENTERED_5 = DetectorSpec(name="Centered-5", build=Centered5, summary="squared error of two neighbours a side")
+VAR_100 = DetectorSpec(name="Var-100", build=Var100, summary="variance of the 100 points around each")
+RANDOM = DetectorSpec(name="Random", build=Random, summary="uniform random scores", random=True)

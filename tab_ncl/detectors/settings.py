@@ -1,0 +1,66 @@
+"""Named settings: their defaults, their limits, and what to say when a value is wrong."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from tab_ncl.errors import TabNclError, suggest
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Its type is the default's; a setting whose default is None takes text."""
+
+    default: Any
+    help: str = ""
+    choices: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+    step: int = 1
+
+    def check(self, name: str, value: Any) -> Any:
+        if value is None:
+            return self.default
+        if self.choices:
+            for choice in self.choices:
+                if choice.lower() == str(value).lower():
+                    return choice
+            raise TabNclError(f"{name} cannot be {value!r}. {suggest(value, self.choices)}")
+        if isinstance(self.default, bool):
+            if str(value).lower() not in ("true", "false"):
+                raise TabNclError(f"{name} must be true or false, not {value!r}.")
+            return str(value).lower() == "true"
+        if isinstance(self.default, Real):
+            return self._check_number(name, value)
+        if isinstance(self.default, str | None):
+            return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+        return value
+
+    def _check_number(self, name: str, value: Any) -> float:
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number):
+            raise TabNclError(f"{name} must be a number, such as {self.default}, not {value!r}.")
+        nearest = min(max(number, self.low), self.high)
+        if isinstance(self.default, Integral):
+            nearest = round(nearest / self.step) * self.step
+        if nearest != number:
+            raise TabNclError(f"{name} cannot be {value}; the nearest valid value is {nearest}.")
+        return nearest
+
+
+def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting's value: the given one, checked, or its default."""
+    for name in given:
+        if name not in known:
+            raise TabNclError(f"{owner} has no setting {name!r}. {suggest(name, known)}")
+    return {name: setting.check(name, given.get(name)) for name, setting in known.items()}
+
+
+SEED = Setting(0, low=0, high=2**32 - 1)
+PRECISION = Setting("auto", choices=("auto", "float32", "bfloat16"))

@@ -1,0 +1,78 @@
+"""The leaderboard: a row per detector, averaged as its suite does, with nothing imputed."""
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.leaderboard.results import metric_names, separate_configurations
+
+HEADLINE = "VUS-PR"
+_RANKED_COVERAGE = 0.9
+
+
+def averages_datasets(results: pd.DataFrame) -> bool:
+    return bool((results["suite"] == "tab").all())
+
+
+def scored_rows(results: pd.DataFrame) -> pd.DataFrame:
+    """A series counts for a detector only if every seed that was tried on it succeeded."""
+    results = separate_configurations(results)
+    complete = (results["status"] == "ok").groupby([results["detector"], results["series"]]).transform("all")
+    return results[complete].assign(seconds=lambda rows: rows["fit_seconds"] + rows["score_seconds"])
+
+
+def per_series(results: pd.DataFrame, column: str = HEADLINE) -> pd.DataFrame:
+    """Seeds averaged: a row per dataset and series, a column per detector."""
+    return scored_rows(results).groupby(["dataset", "series", "detector"])[column].mean().unstack()
+
+
+def suite_mean(by_series: pd.DataFrame, by_dataset_first: bool) -> pd.Series:
+    return (by_series.groupby("dataset").mean() if by_dataset_first else by_series).mean()
+
+
+def rankable(by_series: pd.DataFrame) -> pd.DataFrame:
+    """The detectors that cover nearly as many series as any does, on the series that all of them share."""
+    covered = by_series.count()
+    return by_series.loc[:, covered >= _RANKED_COVERAGE * covered.max()].dropna()
+
+
+def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
+    everything, scored = separate_configurations(results), scored_rows(results)
+    by_dataset_first = averages_datasets(results)
+    metrics = metric_names(results["suite"].iloc[0])
+    means = scored.groupby(["dataset", "series", "detector"])[[*metrics, "seconds"]].mean()
+    by_series = means[HEADLINE].unstack()
+    ranked = rankable(by_series)
+
+    def count_series(rows: pd.DataFrame) -> pd.Series:
+        return rows.groupby("detector")["series"].nunique().reindex(board.index, fill_value=0)
+
+    board = pd.DataFrame(index=pd.Index(sorted(everything["detector"].unique()), name="detector"))
+    board[HEADLINE] = suite_mean(by_series, by_dataset_first)
+    board["seed_std"] = _spread_over_seeds(scored, by_dataset_first)
+    if by_dataset_first:
+        board[f"{HEADLINE}_over_series"] = by_series.mean()
+    board["coverage"] = count_series(scored).astype(str) + f" of {results['suite_size'].max()}"
+    board["failed"] = count_series(everything[everything["status"] == "failed"])
+    board["unscorable"] = count_series(everything[everything["status"] == "unscorable"])
+    board["flagged"] = count_series(scored[scored["flag"] != ""])
+    board["seeds"] = everything.groupby("detector")["seed"].nunique()
+    board["mean_rank"] = ranked.rank(axis=1, ascending=False).mean()
+    board["ranked_on"] = pd.Series(len(ranked), index=ranked.columns, dtype="Int64")
+    board["mean_seconds"] = means["seconds"].groupby("detector").mean()
+    for metric in metrics[1:]:
+        board[metric] = suite_mean(means[metric].unstack(), by_dataset_first)
+    board = board.join(by_series.groupby("dataset").mean().T, rsuffix=" (dataset)")
+    # A mean over a few series must not head the table.
+    order = np.lexsort((-board[HEADLINE].fillna(-1), board["ranked_on"].isna()))
+    return board.iloc[order].reset_index()
+
+
+def _spread_over_seeds(scored: pd.DataFrame, by_dataset_first: bool) -> pd.Series:
+    """The sample deviation of the headline over seeds, on the series that have all of them."""
+    spreads = {
+        detector: suite_mean(
+            rows.pivot(index=["dataset", "series"], columns="seed", values=HEADLINE).dropna(), by_dataset_first
+        ).std()
+        for detector, rows in scored.groupby("detector")
+    }
+    return pd.Series(spreads, dtype=float)

@@ -1,0 +1,19 @@
+"""Metrics over single points. Only the anomalous points' scores are useful thresholds, so only those are tried."""
+
+import numpy as np
+
+
+def point_metrics(scores: np.ndarray, ascending: np.ndarray, labels: np.ndarray) -> dict[str, float]:
+    """`ascending` is the sorted scores."""
+    anomalous = np.sort(scores[labels])
+    count, positives = len(scores), len(anomalous)
+    below = np.searchsorted(ascending, anomalous, "left")
+    not_above = np.searchsorted(ascending, anomalous, "right")
+    found = positives - np.searchsorted(anomalous, anomalous, "left")
+    precision, recall = found / (count - below), found / positives
+    rank_sum = (below + not_above + 1).sum() / 2
+    return {
+        "AUC-PR": precision.mean(),
+        "AUC-ROC": (rank_sum - positives * (positives + 1) / 2) / (positives * (count - positives)),
+        "Standard-F1": (2 * precision * recall / (precision + recall + 1e-5)).max(),
+    }

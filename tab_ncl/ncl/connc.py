@@ -1,0 +1,33 @@
+"""ConNC (section 4.4) and the misalignment score (section 4.5)."""
+
+import torch
+from torch import Tensor
+
+_SMALLEST_SQUARE = 1e-12  # keeps the square root's gradient finite
+
+
+def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    """|view_i - c_j| (k, k, N), without forming a view. Patches come last so that every loop over them is long.
+
+    With m the mean training patch, centre j is m + b_j v_j. `spread` (N,) is |z - m|^2, q (k, N) is V(z - m),
+    a (k, N) holds the steps, and b (k,) their training mean. The v_i must be orthonormal.
+    """
+    b = b[:, None]
+    squares = (spread + a * (a + 2 * q))[:, None] + (b * (b - 2 * q))[None]
+    squares.diagonal().sub_((2 * a * b).T)
+    return squares.clamp_min_(_SMALLEST_SQUARE).sqrt_()
+
+
+def contrastive_loss(distances: Tensor, margin: float) -> Tensor:
+    """Eq. 8, from distances (k, k, N). A single view has no other centre, and so no loss."""
+    own = torch.eye(len(distances), dtype=torch.bool)[..., None]
+    nearest_other = distances.masked_fill(own, torch.inf).amin(1)
+    return (distances.diagonal().T + margin - nearest_other).relu().mean()
+
+
+def misalignment(distances: Tensor) -> Tensor:
+    """Eq. 12 before its maximum over patches: (N,) from distances (k, k, N), which it overwrites."""
+    own = distances.diagonal().T.clone()
+    nearest = distances.amin(1, keepdim=True)
+    total = torch.sub(nearest, distances, out=distances).exp_().sum(1)
+    return (own - nearest[:, 0] + total.log_()).mean(0)

@@ -1,0 +1,52 @@
+"""Which series a run covers."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pandas as pd
+
+from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.runs.options import Options
+from tab_ncl.suites.base import Entry, Suite
+
+
+@dataclass(frozen=True)
+class Selection:
+    entries: list[Entry]
+    """This shard's, longest first."""
+    found: int
+    wanted: int
+    suite_size: int
+
+
+def select(suite: Suite, options: Options) -> Selection:
+    entries = suite.entries(options.data)
+    everything = {entry.name for entry in entries}
+    if options.file_list:
+        entries = suite.listed(options.data, _read_file_list(options.file_list))
+        everything |= {entry.name for entry in entries}
+    if options.datasets:
+        known = {entry.dataset.lower(): entry.dataset for entry in entries}
+        for dataset in options.datasets:
+            if dataset.lower() not in known:
+                raise TabNclError(f"{suite.name} has no dataset {dataset!r}. {suggest(dataset, known.values())}")
+        entries = [entry for entry in entries if entry.dataset.lower() in map(str.lower, options.datasets)]
+    entries = [
+        entry for entry in entries if any(fnmatchcase(name, options.series) for name in (entry.name, entry.stem))
+    ]
+    if not entries:
+        raise TabNclError(f"No series of {suite.name} matches {options.series!r}; --series takes a glob like '*NAB*'.")
+    present = sorted((entry for entry in entries if entry.present), key=lambda entry: (-entry.size, entry.name))
+    if not present:
+        raise TabNclError(f"Found 0 of {len(entries)} series; the first would be {entries[0].path}.")
+    index, count = options.shard
+    return Selection(present[index::count], len(present), len(entries), len(everything))
+
+
+def _read_file_list(path: Path) -> list[str]:
+    try:
+        names = pd.read_csv(path, usecols=["file_name"], dtype=str)["file_name"]
+    except (OSError, ValueError) as error:
+        raise TabNclError(f"{path} must be a CSV with a file_name column: {describe(error)}") from error
+    return names.dropna().str.strip().unique().tolist()

@@ -1,0 +1,30 @@
+"""What runs in a worker process, local or on a cluster."""
+
+from functools import cache
+
+from tab_ncl.runs.plan import Job
+from tab_ncl.runs.records import Outcome
+from tab_ncl.suites.base import Series
+
+ENVIRONMENT = {
+    # One thread a worker is faster than shared threads, and rounding then never depends on the number of cores.
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"),
+    # Otherwise glibc hands each large tensor back to the kernel, and faults its pages in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+}
+
+
+@cache
+def _prepare() -> None:
+    import torch
+
+    torch.set_num_threads(1)
+
+
+def work(job: Job, series: Series | None = None) -> list[Outcome]:
+    from tab_ncl.runs.job import run_job
+
+    _prepare()
+    return run_job(job, series)

@@ -1,0 +1,95 @@
+"""Series and Suite."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.errors import TabNclError
+from tab_ncl.files import digest, file_digest
+from tab_ncl.metrics.protocols import TSB_AD_METRICS, Evaluator, ReferenceEvaluator, TsbAdEvaluator, tsb_ad_buffer
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A series that has not been read yet."""
+
+    name: str
+    dataset: str
+    train_length: int
+    path: Path | None = None
+    """None for a generated series."""
+
+    @property
+    def present(self) -> bool:
+        return self.path is None or self.path.is_file()
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path else 0
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+
+@dataclass(frozen=True)
+class Series:
+    values: np.ndarray
+    """(T, D) float64"""
+    labels: np.ndarray
+    """(T,) bool"""
+    train_length: int
+    scored_from: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.train_length <= len(self.values) or self.scored_from >= len(self.values):
+            raise TabNclError(f"A training part of {self.train_length} does not fit {len(self.values)} points.")
+
+    @property
+    def scored_labels(self) -> np.ndarray:
+        return self.labels[self.scored_from :]
+
+    @property
+    def scorable(self) -> bool:
+        return bool(self.scored_labels.any() and not self.scored_labels.all())
+
+
+class Suite(ABC):
+    """The defaults are TSB-AD's protocol."""
+
+    name: str
+    metrics: Sequence[str] = TSB_AD_METRICS
+    averages_datasets = False
+    """Whether the headline is the mean of the datasets' means, and not the mean over series."""
+    has_reference_metrics = True
+
+    @abstractmethod
+    def entries(self, data: Path | None) -> list[Entry]:
+        """Every series of the suite, present or not."""
+
+    @abstractmethod
+    def load(self, entry: Entry) -> Series: ...
+
+    def listed(self, data: Path | None, names: Sequence[str]) -> list[Entry]:
+        """The series that a file list names."""
+        known = {entry.name: entry for entry in self.entries(data)}
+        if unknown := [name for name in names if name not in known]:
+            raise TabNclError(f"The file list names {unknown[0]}, which is not in the suite {self.name}.")
+        return [known[name] for name in names]
+
+    def digest(self, entry: Entry) -> str:
+        assert entry.path is not None
+        return digest([file_digest(entry.path), entry.train_length])
+
+    def evaluator(self, series: Series, reference: bool = False) -> Evaluator:
+        return (ReferenceEvaluator if reference else TsbAdEvaluator)(series.labels, tsb_ad_buffer(series.values))
+
+
+def manifest(name: str) -> pd.DataFrame:
+    with files("tab_ncl.suites.manifests").joinpath(f"{name}.csv").open("rb") as file:
+        return pd.read_csv(file)

@@ -1,0 +1,25 @@
+"""From a name to a suite."""
+
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.suites.base import Suite
+from tab_ncl.suites.demo import Demo
+from tab_ncl.suites.tab import Tab
+from tab_ncl.suites.tsb_ad import TsbAd
+
+SUITES: dict[str, Suite] = {
+    suite.name: suite
+    for suite in (
+        Demo(),
+        Tab(),
+        TsbAd("tsb-ad-u", "TSB-AD-U"),
+        TsbAd("tsb-ad-u-tuning", "TSB-AD-U"),
+        TsbAd("tsb-ad-m", "TSB-AD-M"),
+        TsbAd("tsb-ad-m-tuning", "TSB-AD-M"),
+    )
+}
+
+
+def find_suite(name: str) -> Suite:
+    if name.lower() in SUITES:
+        return SUITES[name.lower()]
+    raise TabNclError(f"{name!r} is neither a suite nor a folder. {suggest(name, SUITES)}")

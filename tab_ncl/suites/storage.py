@@ -1,0 +1,22 @@
+"""Where downloaded suites live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from tab_ncl.errors import TabNclError
+
+
+def download_folder(family: str) -> Path:
+    return Path(os.environ.get("TAB_NCL_DATA") or user_data_path("tab-ncl")) / family
+
+
+def locate(data: Path | None, family: str, landmark: str, suite: str) -> Path:
+    """`landmark` inside the given folder, or inside the one that `fetch` fills."""
+    path = (data or download_folder(family)) / landmark
+    if path.exists():
+        return path
+    if data:
+        raise TabNclError(f"{data} has no {landmark}; --data is the folder that holds it.")
+    raise TabNclError(f"The data of {suite} is not here. Run `tab-ncl fetch {suite}`, or give --data.")

@@ -1,0 +1,65 @@
+"""TAB: the paper's 361 series, scored on their test parts."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.errors import TabNclError
+from tab_ncl.metrics.protocols import TAB_METRICS, Evaluator, TabEvaluator
+from tab_ncl.suites.base import Entry, Series, Suite, manifest
+from tab_ncl.suites.storage import locate
+
+META = "DETECT_META.csv"
+_PAPER_NAMES = {
+    "IOPS": "IOPS",
+    "KDD21": "UCR",
+    "NAB": "NAB",
+    "NASA-MSL-new": "MSL",
+    "NASA-SMAP-new": "SMAP",
+    "PSM": "PSM",
+    "M_SMD": "SMD",
+    "SWAT": "SWAT",
+    "PUMP": "PUMP",
+    "NYC": "NYC",
+}
+
+
+class Tab(Suite):
+    name = "tab"
+    metrics = TAB_METRICS
+    averages_datasets = True
+    has_reference_metrics = False
+
+    def entries(self, data: Path | None) -> list[Entry]:
+        path = locate(data, "tab", META, self.name)
+        try:
+            meta = pd.read_csv(path, usecols=["file_name", "dataset_name", "train_lens"])
+        except ValueError as error:
+            raise TabNclError(f"{path} is not TAB's table of series: {error}") from error
+        meta = meta.assign(dataset=meta["dataset_name"].map(_PAPER_NAMES), train_length=meta["train_lens"])
+        rows = pd.concat([meta.dropna(subset="dataset"), manifest("tab")]).drop_duplicates("file_name")
+        return [
+            Entry(row.file_name, row.dataset, int(row.train_length), path.parent / "data" / row.file_name)
+            for row in rows.itertuples()
+        ]
+
+    def load(self, entry: Entry) -> Series:
+        assert entry.path is not None
+        values, labels = read_long(entry.path)
+        return Series(values, labels, entry.train_length, scored_from=entry.train_length)
+
+    def evaluator(self, series: Series, reference: bool = False) -> Evaluator:
+        return TabEvaluator(series.scored_labels)
+
+
+def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """A block of rows for each channel, and a last one for the labels."""
+    table = pd.read_csv(path, usecols=["data", "cols"], dtype={"data": np.float64, "cols": "category"})
+    codes, count = table["cols"].cat.codes.to_numpy(), len(table["cols"].cat.categories)
+    if count < 2 or len(codes) % count or np.ptp(codes.reshape(count, -1), axis=1).any():
+        raise TabNclError(f"{path.name} must hold equally long blocks: one for each channel, then the labels.")
+    if table["cols"].iloc[-1] != "label":
+        raise TabNclError(f"The last block of {path.name} must be called label.")
+    blocks = table["data"].to_numpy().reshape(count, -1)
+    return blocks[:-1].T, blocks[-1] > 0
