@@ -3,6 +3,7 @@
 from tab_ncl.backbones import BackboneSpec
 
 _REAL = "real weights"
+_ARCHITECTURE = "architecture only"
 
 CHRONOS = BackboneSpec(
     name="Chronos",
@@ -62,4 +63,105 @@ TIMESFM = BackboneSpec(
     install='pip install "tab-ncl[timesfm]"',
     bfloat16=True,
     verified=_REAL,
+)
+
+MOMENT = BackboneSpec(
+    name="MOMENT",
+    load="tab_ncl_plugins.moment:Moment",
+    task="reconstruction",
+    checkpoint="AutonLab/MOMENT-1-small",
+    licence="MIT",
+    context=512,
+    context_step=8,
+    max_context=512,
+    requires=("momentfm",),
+    install="pip install --no-deps momentfm",  # its exact pins conflict with TSB-AD's, and it runs without them
+    verified=_ARCHITECTURE,
+)
+
+MOIRAI = BackboneSpec(
+    name="Moirai",
+    load="tab_ncl_plugins.moirai:Moirai",
+    checkpoint="Salesforce/moirai-1.1-R-small",
+    licence="treat as CC-BY-NC-4.0",
+    context_step=16,
+    max_horizon=16,
+    requires=("uni2ts",),
+    install='pip install "tab-ncl[moirai]"',
+    verified=_ARCHITECTURE,
+)
+
+TIME_MOE = BackboneSpec(
+    name="Time-MoE",
+    load="tab_ncl_plugins.time_moe:TimeMoE",
+    checkpoint="Maple728/TimeMoE-50M",
+    files=("config.json", "*.safetensors", "*.py"),
+    licence="Apache-2.0",
+    max_context=4096,
+    max_horizon=8,
+    requires=("transformers",),
+    remote_code=True,
+    verified=_ARCHITECTURE,
+)
+
+AURORA = BackboneSpec(
+    name="Aurora",
+    load="tab_ncl_plugins.aurora:Aurora",
+    checkpoint="DecisionIntelligence/Aurora",
+    licence="MIT for the package; not stated for the weights",
+    context_step=48,
+    max_context=1920,
+    max_horizon=48,
+    requires=("aurora", "torchvision"),
+    install='pip install "tab-ncl[aurora]"',
+    verified=_ARCHITECTURE,
+)
+
+CHRONOS_T5 = BackboneSpec(
+    name="Chronos-T5",
+    load="tab_ncl_plugins.chronos_t5:ChronosT5",
+    checkpoint="amazon/chronos-t5-tiny",
+    licence="Apache-2.0",
+    max_context=512,
+    requires=("chronos",),
+    install="pip install chronos-forecasting",
+    verified=_ARCHITECTURE,
+)
+
+UNITS = BackboneSpec(
+    name="UniTS",
+    load="tab_ncl_plugins.units:UniTS",
+    task="reconstruction",
+    licence="MIT",
+    context_step=16,
+    max_context=1024,
+    requires=("timm",),
+    install='pip install "tab-ncl[units]"',
+    repository="https://github.com/mims-harvard/UniTS",
+    verified=_ARCHITECTURE,
+)
+
+ROSE = BackboneSpec(
+    name="ROSE",
+    load="tab_ncl_plugins.rose:Rose",
+    context=512,
+    context_step=512,
+    max_context=512,
+    max_horizon=96,
+    requires=("einops", "zmq"),
+    install='pip install "tab-ncl[rose]"',
+    repository="https://github.com/decisionintelligence/ROSE",
+    verified=_ARCHITECTURE,
+)
+
+SEMPO = BackboneSpec(
+    name="SEMPO",
+    load="tab_ncl_plugins.sempo:Sempo",
+    licence="Apache-2.0",
+    context=512,
+    context_step=512,
+    max_context=512,
+    max_horizon=96,
+    repository="https://github.com/mala-lab/SEMPO",
+    verified=_ARCHITECTURE,
 )

@@ -39,6 +39,9 @@ class Backbone(ABC):
     batch_size = 64
     """Every call of `forward` gets exactly this many windows, so that rounding never depends on how many there were."""
 
+    tolerance = 1e-3
+    """How far `forward` may be from `reference`, in window deviations. Only a vendor that samples needs more."""
+
     def __init__(self, model: nn.Module, source: Source) -> None:
         self.source = source
         self.model = model.to(source.device).eval().requires_grad_(False)

@@ -13,7 +13,7 @@ import xxhash
 from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
 from tab_ncl.backbones.spec import BackboneSpec, Source
-from tab_ncl.errors import TabNclError
+from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import digest
 from tab_ncl.objects import follow
 
@@ -21,14 +21,18 @@ from tab_ncl.objects import follow
 @lru_cache(maxsize=4)
 def load_backbone(spec: BackboneSpec, source: Source, revision: str) -> Backbone:
     """`revision` is here so that changed files at one path are loaded afresh."""
-    spec.require_installed()
-    with _private_random_state():
-        return follow(spec.load)(source)
+    try:
+        with private_random_state():
+            return follow(spec.load)(source)
+    except TabNclError:
+        raise
+    except Exception as error:
+        raise TabNclError(f"{spec.name} could not be loaded from {source.path}: {describe(error)}") from error
 
 
 @contextmanager
-def _private_random_state() -> Iterator[None]:
-    # Vendors' constructors draw initial weights from the global generator.
+def private_random_state() -> Iterator[None]:
+    """Vendors draw initial weights and samples from the global generator. Seed it, and then put it back."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         yield

@@ -1,17 +1,14 @@
 """What detectors with a backbone have in common: finding its weights, and streaming windows through it."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tab_ncl.backbones import Encoding, Source
+from tab_ncl.backbones import Encoding
 from tab_ncl.backbones.encoder import Encoder
-from tab_ncl.backbones.hardware import choose_device, choose_precision
-from tab_ncl.backbones.weights import find_weights
+from tab_ncl.backbones.locating import locate
 from tab_ncl.detectors.base import Detector
-from tab_ncl.errors import TabNclError
 
 CHUNK = 512
 """Windows in memory at a time, and in one cache entry."""
@@ -25,29 +22,10 @@ class BackedDetector(Detector):
     @property
     def encoder(self) -> Encoder:
         if self._encoder is None:
-            self._encoder = self._find_encoder()
+            backbone = self.spec.backbone
+            assert backbone is not None
+            self._encoder = Encoder(backbone, *locate(backbone, self.settings, self.device, self.precision))
         return self._encoder
-
-    def _find_encoder(self) -> Encoder:
-        backbone, settings = self.spec.backbone, self.settings
-        assert backbone is not None
-        if backbone.remote_code and not settings["trust_remote_code"]:
-            raise TabNclError(
-                f"{backbone.name} runs Python code from {settings['checkpoint']}; "
-                "read it, then consent with the setting trust_remote_code=true."
-            )
-        if backbone.repository and not settings["checkout"]:
-            raise TabNclError(f"{backbone.name} needs its authors' code: clone {backbone.repository} and set checkout.")
-        weights = find_weights(backbone, settings["checkpoint"], settings["revision"])
-        device = choose_device(self.device)
-        source = Source(
-            path=weights.path,
-            checkout=Path(settings["checkout"]).expanduser() if backbone.repository else None,
-            tap=settings["features"],
-            device=device,
-            precision=choose_precision(backbone, self.precision, device),
-        )
-        return Encoder(backbone, source, weights.revision)
 
     def provenance(self) -> dict[str, str]:
         source = self.encoder.source

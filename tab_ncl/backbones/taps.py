@@ -1,0 +1,19 @@
+"""Reading a layer's input or output while the vendor's own forward pass runs."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+
+class Tap:
+    """`value` is what last left the module, or entered it; the first item if that was a tuple."""
+
+    value: Tensor
+
+    def __init__(self, module: nn.Module, entering: bool = False) -> None:
+        self.entering = entering
+        module.register_forward_hook(self._keep)
+
+    def _keep(self, module: nn.Module, inputs: tuple[Any, ...], output: Any) -> None:
+        seen = inputs if self.entering else output
+        self.value = seen[0] if isinstance(seen, tuple) else seen
