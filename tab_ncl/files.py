@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
+_LONGEST_FOLDER_NAME = 200
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -56,3 +58,9 @@ def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) 
         table[column] = table[column].map(_guard)
     with replacing(path) as partial:
         table.to_csv(partial, index=False, float_format=float_format, lineterminator="\n")
+
+
+def folder_name(detector: str) -> str:
+    """A detector's label as a file name: settings may hold slashes."""
+    name = quote(detector, safe="+[]=,")
+    return name if len(name) <= _LONGEST_FOLDER_NAME else name[: _LONGEST_FOLDER_NAME - 16] + digest(detector)

@@ -25,6 +25,7 @@ def _parser() -> ArgumentParser:
     add("--dataset", dest="datasets", nargs="+", action="extend", metavar="NAME", help="only these datasets")
     add("--series", metavar="GLOB", help="only the series whose file name matches")
     add("--file-list", metavar="CSV", help="only the series in its file_name column")
+    add("--train-size", metavar="N", help="for a folder: training rows, or a fraction of them (default: 0.25)")
     add("--out", metavar="DIR", help="default: results/SUITE; what it already holds is not run again")
     add("--seeds", metavar="N", help="seeds for random detectors (default: 3)")
     add("--config", type=Path, metavar="YAML", help="a run file; flags win over it")
@@ -46,7 +47,8 @@ def _parser() -> ArgumentParser:
 
 def _run(arguments: Namespace) -> int:
     from tab_ncl.cli.running import run
-    from tab_ncl.runs.options import build_options, parse_assignments
+    from tab_ncl.detectors.settings import parse_assignments
+    from tab_ncl.runs.options import build_options
 
     flags = vars(arguments) | {"settings": parse_assignments(arguments.settings)}
     if arguments.cache_dir:

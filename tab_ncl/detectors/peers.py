@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import cache
@@ -18,6 +19,7 @@ from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError
 
 PREFIX = "TSB-AD."
+_CLASH_PREFIX = "TabNCL_"
 
 # Copied now, because `hosts.tsb_ad.register` adds our names to the originals.
 _UNIVARIATE, _MULTIVARIATE = dict(Optimal_Uni_algo_HP_dict), dict(Optimal_Multi_algo_HP_dict)
@@ -85,3 +87,8 @@ def peer_specs() -> dict[str, DetectorSpec]:
         )
         for name in _UNIVARIATE | _MULTIVARIATE
     }
+
+
+def identifier(name: str) -> str:
+    """A detector's name as TSB-AD spells names, and apart from those that it already uses."""
+    return _CLASH_PREFIX * (name in peer_specs()) + re.sub(r"\W+", "_", name).strip("_")

@@ -62,5 +62,11 @@ def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) 
     return {name: setting.check(name, given.get(name)) for name, setting in known.items()}
 
 
+def parse_assignments(assignments: list[str]) -> dict[str, str]:
+    if malformed := [text for text in assignments if "=" not in text]:
+        raise TabNclError(f"--set takes KEY=VALUE, such as k=8, not {malformed[0]!r}.")
+    return {key.strip().replace("-", "_"): value.strip() for key, _, value in (a.partition("=") for a in assignments)}
+
+
 SEED = Setting(0, low=0, high=2**32 - 1)
 PRECISION = Setting("auto", choices=("auto", "float32", "bfloat16"))

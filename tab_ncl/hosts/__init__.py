@@ -1,0 +1,1 @@
+"""Bridges into TSB-AD's and TAB's own runners."""

@@ -22,6 +22,7 @@ _LIMITS = {
     "device": Setting("auto"),
     "seeds": Setting(3, low=1, high=1000),
     "jobs": Setting(1, low=1, high=4096),
+    "train_size": Setting(0.25, low=0),
     "precision": PRECISION,
     "cache_gb": Setting(DEFAULT_GIGABYTES, low=0),
     "ray_gpus": Setting(0.0, low=0, high=1),
@@ -53,6 +54,7 @@ class Options:
     datasets: tuple[str, ...] = ()
     series: str = "*"
     file_list: Path | None = None
+    train_size: float | None = None
     out: Path | None = None
     seeds: int = 3
     jobs: int = field(default_factory=_cores)
@@ -82,12 +84,6 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
     if "shard" in given:
         given["shard"] = _shard(given["shard"])
     return Options(**given)
-
-
-def parse_assignments(assignments: list[str]) -> dict[str, str]:
-    if malformed := [text for text in assignments if "=" not in text]:
-        raise TabNclError(f"--set takes KEY=VALUE, such as k=8, not {malformed[0]!r}.")
-    return {key.strip().replace("-", "_"): value.strip() for key, _, value in (a.partition("=") for a in assignments)}
 
 
 def _read_run_file(path: Path) -> dict[str, Any]:

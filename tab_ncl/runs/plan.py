@@ -58,7 +58,7 @@ class Plan:
 
 
 def make_plan(options: Options) -> Plan:
-    suite = find_suite(options.suite)
+    suite = find_suite(options.suite, options.train_size)
     if options.reference_metrics and not suite.has_reference_metrics:
         raise TabNclError(f"--reference-metrics is TSB-AD's get_metrics, which is not the protocol of {suite.name}.")
     detectors = _detectors(options)
@@ -144,6 +144,7 @@ class _Setup:
         for flag, value in [
             ("--data", options.data),
             ("--file-list", options.file_list),
+            ("--train-size", options.train_size),
             ("--out", options.out),
             ("--seeds", seed + 1),
             *(("--set", f"{name}={value}") for name, value in self.changed.items()),

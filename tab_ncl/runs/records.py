@@ -7,15 +7,13 @@ from importlib.metadata import version
 from pathlib import Path
 from subprocess import run
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import digest, replacing, write_text
+from tab_ncl.files import folder_name, replacing, write_text
 
 FORMAT = 1
-_LONGEST_FOLDER_NAME = 200
 
 
 @dataclass
@@ -44,11 +42,6 @@ class Record:
 class Outcome:
     record: Record
     scores: np.ndarray | None = None
-
-
-def folder_name(detector: str) -> str:
-    name = quote(detector, safe="+[]=,")
-    return name if len(name) <= _LONGEST_FOLDER_NAME else name[: _LONGEST_FOLDER_NAME - 16] + digest(detector)
 
 
 @dataclass(frozen=True)

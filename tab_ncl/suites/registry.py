@@ -1,8 +1,11 @@
 """From a name to a suite."""
 
+from pathlib import Path
+
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.suites.base import Suite
 from tab_ncl.suites.demo import Demo
+from tab_ncl.suites.folder import Folder
 from tab_ncl.suites.tab import Tab
 from tab_ncl.suites.tsb_ad import TsbAd
 
@@ -19,7 +22,11 @@ SUITES: dict[str, Suite] = {
 }
 
 
-def find_suite(name: str) -> Suite:
+def find_suite(name: str, train_size: float | None = None) -> Suite:
     if name.lower() in SUITES:
+        if train_size is not None:
+            raise TabNclError(f"{name} has its own split; --train-size is for a folder of your own files.")
         return SUITES[name.lower()]
+    if Path(name).expanduser().is_dir():
+        return Folder(Path(name).expanduser(), train_size)
     raise TabNclError(f"{name!r} is neither a suite nor a folder. {suggest(name, SUITES)}")
