@@ -76,3 +76,23 @@ def _spread_over_seeds(scored: pd.DataFrame, by_dataset_first: bool) -> pd.Serie
         for detector, rows in scored.groupby("detector")
     }
     return pd.Series(spreads, dtype=float)
+
+
+def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
+    """A row for each detector and dataset. Ranks are within the dataset."""
+    scored, seconds = scored_rows(results), per_series(results, "seconds")
+    tables = []
+    for dataset, part in per_series(results).groupby("dataset"):
+        part = part.dropna(axis=1, how="all")
+        ranked = rankable(part)
+        columns = {
+            "dataset": dataset,
+            HEADLINE: part.mean(),
+            "seed_std": _spread_over_seeds(scored[scored["dataset"] == dataset], False),
+            "series": part.count(),
+            "mean_rank": ranked.rank(axis=1, ascending=False).mean(),
+            "ranked_on": pd.Series(len(ranked), index=ranked.columns, dtype="Int64"),
+            "mean_seconds": seconds.loc[dataset, part.columns].mean(),
+        }
+        tables.append(pd.DataFrame(columns).sort_values(HEADLINE, ascending=False, kind="stable"))
+    return pd.concat(tables).rename_axis("detector").reset_index()

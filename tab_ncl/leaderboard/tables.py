@@ -1,17 +1,102 @@
-"""Writing the tables."""
+"""Every table of a set of results, and the files that hold them."""
 
+import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from tab_ncl.files import write_csv
+from tab_ncl.files import folder_name, write_csv, write_text
+from tab_ncl.leaderboard.gains import OVERALL, gains
+from tab_ncl.leaderboard.published import beside_the_paper, published_table
+from tab_ncl.leaderboard.results import write_results
+from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, by_dataset, leaderboard, scored_rows
+
+DATA_NOTES = {
+    "demo": "These series are synthetic.",
+    "tab": "The headline is the mean of the datasets' means.",
+}
+_FILES = ("leaderboard.csv", "datasets.csv", "gains.csv", "published.csv", "tables.md")
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
-    write_csv(path, table, float_format="%.6g")
+    write_csv(path, table, float_format="%.6f")
 
 
 def show_columns(board: pd.DataFrame) -> list[str]:
     """The columns that fit a terminal."""
     counts = [column for column in ("failed", "unscorable", "flagged") if board[column].any()]
-    return ["detector", "VUS-PR", "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", "mean_seconds"]
+    return ["detector", HEADLINE, "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", "mean_seconds"]
+
+
+def all_tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    suite, scored = results["suite"].iloc[0], scored_rows(results)
+    tables = {"leaderboard": leaderboard(results)}
+    if len(scored):
+        datasets = by_dataset(results)
+        tables["datasets"] = beside_the_paper(datasets) if suite == "tab" else datasets
+        tables["gains"] = gains(results)
+    if (published := published_table(suite, scored["series"])) is not None:
+        tables["published"] = published
+    return tables
+
+
+def write_tables(results: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    """Returns the leaderboard."""
+    tables = all_tables(results)
+    for name, table in tables.items():
+        write_table(folder / f"{name}.csv", table)
+    write_text(folder / "tables.md", _page(results, tables))
+    return tables["leaderboard"]
+
+
+def stale_tables(results: pd.DataFrame, folder: Path) -> list[str]:
+    """The files in `folder` that differ from what the results give."""
+
+    def content(path: Path) -> bytes | None:
+        return path.read_bytes() if path.exists() else None
+
+    with TemporaryDirectory() as fresh:
+        write_tables(results, Path(fresh))
+        return [name for name in _FILES if content(Path(fresh) / name) != content(folder / name)]
+
+
+def write_evidence(results: pd.DataFrame, folder: Path, by_detector: bool) -> None:
+    if by_detector:
+        for detector, rows in results.groupby("detector"):
+            write_results(folder / "results" / f"{folder_name(detector)}.csv", rows)
+    else:
+        write_results(folder / "results.csv", results)
+
+
+def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> str:
+    suite, board = results["suite"].iloc[0], tables["leaderboard"]
+    columns = ["detector", HEADLINE, "seed_std", "coverage", "mean_rank", "mean_seconds"]
+    if averages_datasets(results):
+        columns += [f"{HEADLINE}_over_series", *sorted(set(scored_rows(results)["dataset"]))]
+    parts = [
+        f"# {_escape(suite)}",
+        f"Written by `tab-ncl leaderboard` from the result rows. Figures are {HEADLINE}. {DATA_NOTES.get(suite, '')}",
+        _markdown(board[columns]),
+    ]
+    if len(tables.get("gains", [])):
+        overall = tables["gains"][tables["gains"]["dataset"] == OVERALL]
+        parts += ["## What NCL adds", _markdown(overall.drop(columns="dataset"))]
+    if "published" in tables:
+        parts += ["## Published by others, not rerun", _markdown(tables["published"])]
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\`*|<>\[\]&])", r"\\\1", " ".join(text.split()))
+
+
+def format_cell(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.4f}" if isinstance(value, float) else str(value)
+
+
+def _markdown(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
+    return "\n".join("| " + " | ".join(_escape(format_cell(cell)) for cell in row) + " |" for row in rows)

@@ -9,7 +9,7 @@ from tab_ncl.ncl.connc import contrastive_loss, misalignment, view_distances
 from tab_ncl.ncl.normspace import residual
 from tab_ncl.ncl.patchnt import PatchNT, RandomAffine, seeded_linear
 
-_PATCHES_AT_ONCE = 512  # their k x k distances stay in the CPU's cache
+_AT_ONCE = 512  # patches whose k x k distances stay in the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,12 @@ class NCL(nn.Module):
         self.head = seeded_linear(d if head_per_patch else patches * d, outputs, generator)
         self.gate = nn.Parameter(torch.full((channels,), gate).logit())
 
-    def steps(self, z: Tensor) -> tuple[Tensor, Tensor]:
-        """Eqs. 3 to 5: the projections p and the steps a, each (B, M, k)."""
-        p = z @ self.v.T
-        return p, self.transform(z, p)
-
     def predict(self, z: Tensor, a: Tensor) -> Tensor:
-        """The head (B, H) on the mean view z + aV/k. The head is linear, so it takes the two terms apart."""
+        """The head (B, H) on the mean view z + aV/k, from z (B, M, d) and a (k, N). Being linear, it takes them apart."""
+        k, d = self.v.shape
+        a = a.T.unflatten(0, z.shape[:2])
         if self.head_per_patch:
             z, a = z.mean(1, keepdim=True), a.mean(1, keepdim=True)
-        k, d = self.v.shape
         along = self.head.weight.unflatten(1, (-1, d)) @ self.v.T / k
         return self.head(z.flatten(1)) + a.flatten(1) @ along.flatten(1).T
 
@@ -79,19 +75,19 @@ class NCL(nn.Module):
         return gate * own + (1 - gate) * backbone
 
     def distances(self, z: Tensor, p: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        """|view_i - c_j| (k, k, N) for patches z (N, d), with p and a (N, k)."""
+        """|view_i - c_j| (k, k, N) for patches z (N, d), with p and a (k, N)."""
         spread = torch.linalg.vector_norm(z - self.m, dim=1).square()
-        return view_distances(spread, (p - self.v @ self.m).T.contiguous(), a.T.contiguous(), b)
+        return view_distances(spread, p - (self.v @ self.m)[:, None], a, b)
 
     def loss(self, examples: Examples, margin: float) -> Tensor:
         """Eq. 11."""
-        p, a = self.steps(examples.z)
+        patches = examples.z.flatten(0, 1)
+        p, a = self.transform(patches, self.v)
         own = self.predict(examples.z, a) * examples.scale + examples.loc
         errors = self.fuse(own, examples.backbone, examples.channel) - examples.target
         loss = errors.square().sum() * len(self.gate) / len(errors)
         if "C" in self.parts:
-            z, p, a = (tensor.flatten(0, 1) for tensor in (examples.z, p, a))
-            loss = loss + contrastive_loss(self.distances(z, p, a, a.mean(0)), margin)
+            loss = loss + contrastive_loss(self.distances(patches, p, a, a.mean(1)), margin)
         return loss
 
     def fit(self, examples: Examples, epochs: int, learning_rate: float, margin: float) -> None:
@@ -105,16 +101,17 @@ class NCL(nn.Module):
                     self.loss(examples, margin).backward()
                     optimiser.step()
         self.requires_grad_(False)
-        self.b = self.steps(examples.z)[1].mean((0, 1))
+        self.b = self.transform(examples.z.flatten(0, 1), self.v)[1].mean(1)
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor | None]:
         """The head's output (B, H), and eq. 12 (B,). Without ConNC there are no centres to be misaligned with."""
-        p, a = self.steps(z)
+        patches = z.flatten(0, 1)
+        p, a = self.transform(patches, self.v)
         own = self.predict(z, a)
         if self.parts == "N":
             return own, residual(z, self.v).amax(1)
         if "C" not in self.parts or len(self.v) == 1:
             return own, None
-        blocks = zip(*(tensor.flatten(0, 1).split(_PATCHES_AT_ONCE) for tensor in (z, p, a)), strict=True)
+        blocks = zip(patches.split(_AT_ONCE), p.split(_AT_ONCE, 1), a.split(_AT_ONCE, 1), strict=True)
         by_patch = torch.cat([misalignment(self.distances(*block, self.b)) for block in blocks])
         return own, by_patch.view(z.shape[:2]).amax(1)

@@ -1,8 +1,11 @@
 """ConNC (section 4.4) and the misalignment score (section 4.5)."""
 
+import math
+
 import torch
 from torch import Tensor
 
+_LOG2_E = math.log2(math.e)
 _SMALLEST_SQUARE = 1e-12  # keeps the square root's gradient finite
 
 
@@ -15,7 +18,7 @@ def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
     b = b[:, None]
     squares = (spread + a * (a + 2 * q))[:, None] + (b * (b - 2 * q))[None]
     squares.diagonal().sub_((2 * a * b).T)
-    return squares.clamp_min_(_SMALLEST_SQUARE).sqrt_()
+    return squares.clamp_min_(_SMALLEST_SQUARE).rsqrt_().reciprocal()  # faster than sqrt on AMD CPUs
 
 
 def contrastive_loss(distances: Tensor, margin: float) -> Tensor:
@@ -26,8 +29,8 @@ def contrastive_loss(distances: Tensor, margin: float) -> Tensor:
 
 
 def misalignment(distances: Tensor) -> Tensor:
-    """Eq. 12 before its maximum over patches: (N,) from distances (k, k, N), which it overwrites."""
-    own = distances.diagonal().T.clone()
-    nearest = distances.amin(1, keepdim=True)
-    total = torch.sub(nearest, distances, out=distances).exp_().sum(1)
-    return (own - nearest[:, 0] + total.log_()).mean(0)
+    """Eq. 12 before its maximum over patches: (N,) from distances (k, k, N)."""
+    nearest = distances.amin(1)
+    # A log-softmax in base 2, which PyTorch exponentiates several times faster than base e.
+    total = torch.add(nearest[:, None] * _LOG2_E, distances, alpha=-_LOG2_E).exp2_().sum(1)
+    return (distances.diagonal().T - nearest + total.log()).mean(0)

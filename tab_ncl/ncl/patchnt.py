@@ -14,15 +14,23 @@ def seeded_linear(inputs: int, outputs: int, generator: torch.Generator) -> nn.L
     return layer
 
 
+def _project(z: Tensor, v: Tensor, *layers: nn.Linear) -> tuple[Tensor, ...]:
+    """Eq. 3 and each layer's output, each (k, N), from one product."""
+    weight = torch.cat([v, *(layer.weight for layer in layers)])
+    bias = torch.cat([v.new_zeros(len(v)), *(layer.bias for layer in layers)])
+    return torch.addmm(bias[:, None], weight, z.T).split(len(v))
+
+
 class PatchNT(nn.Module):
     def __init__(self, d: int, k: int, generator: torch.Generator) -> None:
         super().__init__()
         self.alpha = seeded_linear(d, k, generator)
         self.beta = seeded_linear(d, k, generator)
 
-    def forward(self, z: Tensor, p: Tensor) -> Tensor:
-        """Eqs. 4 and 5: steps (..., k) for patches z (..., d) with projections p (..., k)."""
-        return 2 * self.beta(z).sigmoid() * (self.alpha(z).sigmoid() - p)
+    def forward(self, z: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+        """Eqs. 3 to 5: the projections p and the steps a, each (k, N), of patches z (N, d) along v (k, d)."""
+        p, alpha_logit, beta_logit = _project(z, v, self.alpha, self.beta)
+        return p, 2 * beta_logit.sigmoid() * (alpha_logit.sigmoid() - p)
 
 
 class RandomAffine(nn.Module):
@@ -32,5 +40,6 @@ class RandomAffine(nn.Module):
         super().__init__()
         self.step = seeded_linear(d, k, generator).requires_grad_(False)
 
-    def forward(self, z: Tensor, p: Tensor) -> Tensor:
-        return self.step(z)
+    def forward(self, z: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
+        p, a = _project(z, v, self.step)
+        return p, a

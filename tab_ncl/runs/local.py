@@ -45,8 +45,9 @@ def run_locally(jobs: list[Job], workers: int) -> Generator[tuple[Job, list[Outc
                     outcomes = job.failed("The worker process died: it crashed, was killed, or ran out of memory.")
                 yield job, outcomes
     finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
+        if running:
+            for process in set(multiprocessing.active_children()) - others:
+                process.kill()
 
 
 def _new_pool() -> ProcessPoolExecutor:
