@@ -1,6 +1,7 @@
 """The detectors that one backbone yields, with their settings."""
 
 from tab_ncl.backbones import BackboneSpec
+from tab_ncl.detectors.memory import memory_settings
 from tab_ncl.detectors.settings import Setting
 from tab_ncl.detectors.spec import DetectorSpec
 
@@ -57,9 +58,11 @@ def family(backbone: BackboneSpec) -> list[DetectorSpec]:
     adapted = plain | NCL_SETTINGS
     untrained = adapted | {"epochs": Setting(0, "this control takes no step", low=0, high=0)}
     smoothed = plain | {"smoothing": Setting(100, "points in the centred mean", low=1)}
+    memory = weight_settings(backbone) | memory_settings(shape_weight=1.5, ridge=0.03)
     members = [
         ("", "error:ErrorDetector", plain, False, "the frozen model's squared error"),
         ("+NCL", "adapted:NCLDetector", adapted, True, "NCL, as the paper has it"),
+        ("+NCL-Memory", "memory.detector:BackboneMemory", memory, False, "distance to remembered normal windows"),
         ("+NCL-Untrained", "adapted:NCLDetector", untrained, True, "control: NCL with no training step"),
         ("+Halfway", "error:HalfwayDetector", plain, False, "control: the prediction moved halfway to the window mean"),
         ("+Smooth", "error:SmoothDetector", smoothed, False, "control: the error's centred moving mean"),

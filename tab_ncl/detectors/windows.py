@@ -32,6 +32,22 @@ def distinct(windows: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
     return rows[np.unique(place, return_index=True)[1]], place
 
 
+def mean_over_windows(scores: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:
+    """For each point up to the last end, the mean score of the windows that cover it."""
+    points = np.arange(ends[-1])
+    first, beyond = np.searchsorted(ends, points, "right"), np.searchsorted(ends, points + length, "right")
+    # Summed window by window: a running total would let one huge score blur all that follow it.
+    sums = np.add.reduceat(np.append(scores, 0), np.column_stack([first, beyond]).ravel())[::2]
+    return sums / (beyond - first)
+
+
+def offset_of(train: np.ndarray, x: np.ndarray) -> int | None:
+    """Where the training part starts in `x`, if either contains the other. TSB-AD scores the training part too."""
+    inner, outer = sorted([train.tobytes(), x.tobytes()], key=len)
+    found = outer.find(inner)
+    return None if found < 0 else found // x.itemsize * (1 if len(train) <= len(x) else -1)
+
+
 @dataclass(frozen=True)
 class Layout:
     """A window scores its own last `horizon` points if it reconstructs, and the next `horizon` if it forecasts."""

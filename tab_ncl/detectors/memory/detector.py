@@ -1,0 +1,150 @@
+"""The memory detector: scale each term by its usual size, average the terms, and combine the channels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from scipy.ndimage import median_filter
+from torch import Tensor
+
+from tab_ncl.detectors.backed import CHUNK, BackedDetector
+from tab_ncl.detectors.base import Detector, State
+from tab_ncl.detectors.memory import relations
+from tab_ncl.detectors.memory.bank import Bank, scattered
+from tab_ncl.detectors.memory.descriptors import amplitude, encoded_shape, raw_shape
+from tab_ncl.detectors.windows import distinct, mean_over_windows, offset_of, windows_by_end
+from tab_ncl.errors import TabNclError
+
+_FEWEST_POINTS = 4
+_WINDOWS_IN_TRAINING = 3  # so that each training window has others that it does not overlap
+_STRIDES_IN_A_WINDOW = 8
+_SHORTEST_WITH_SHAPE = 32
+_CHANNELS_WITH_FULL_MEMORY, _SMALLEST_MEMORY = 8, 250
+_SMALLEST_SPREAD = 1e-2
+_SPIKE_NEIGHBOURHOOD = 5
+_DRIFT_BLOCKS, _DRIFT_CORRELATION = 8, 0.95
+_LINEAR_UP_TO = 3
+
+
+class Memory(Detector):
+    def _shape(self, windows: Tensor, out_of: int) -> Tensor:
+        return raw_shape(windows)
+
+    def _lengths(self, training_points: int) -> list[int]:
+        """Each length is halved until the training part holds enough windows of it."""
+        lengths, length = set(), min(self.settings["shortest_window"], self.settings["longest_window"])
+        while length <= self.settings["longest_window"]:
+            halvings = max(0, int(np.ceil(np.log2(_WINDOWS_IN_TRAINING * length / training_points))))
+            lengths.add(max(length >> halvings, 2))
+            length *= self.settings["window_ratio"]
+        return sorted(lengths)
+
+    def _describe(
+        self, x: np.ndarray, length: int, ends: np.ndarray, keep_level: bool
+    ) -> Iterator[tuple[Tensor, Tensor]]:
+        """Amplitudes and shapes, a chunk at a time."""
+        windows = windows_by_end(x, length)
+        rows, place = distinct(windows, ends)
+        with_shape = length >= _SHORTEST_WITH_SHAPE and self.settings["shape_weight"] > 0
+        for start in range(0, len(ends), CHUNK):
+            needed, repeats = np.unique(place[start : start + CHUNK], return_inverse=True)
+            chunk = torch.from_numpy(windows[rows[needed]])
+            shape = self._shape(chunk, len(rows) * len(self.state["mean"])) if with_shape else chunk[:, :0]
+            yield amplitude(chunk, keep_level)[repeats], shape.double()[repeats]
+
+    def _fit(self, train: np.ndarray) -> State:
+        points, channels = train.shape
+        if points < _FEWEST_POINTS:
+            raise TabNclError(f"{self.spec.name} needs {_FEWEST_POINTS} training points or more, but got {points}.")
+        standardised = np.column_stack([self.standardiser.channel(train, index) for index in range(channels)])
+        state = {
+            "first_channel": train[:, 0].copy(),
+            "lengths": np.array(self._lengths(points)),
+            "keep_level": np.array([not _drifts(x) for x in standardised.T]),
+            "usual_spike": np.array([_usual(_spikes(x)) for x in standardised.T]),
+        }
+        size = self.settings["memory"]
+        size = min(size, max(size * _CHANNELS_WITH_FULL_MEMORY // channels, _SMALLEST_MEMORY))
+        for channel, x in enumerate(standardised.T):
+            for length in state["lengths"].tolist():
+                state |= self._remember(x, length, size, bool(state["keep_level"][channel]), f"{channel}.{length}.")
+        if channels > 1 and self.settings["relations"]:
+            state["regression"] = relations.regression(standardised)
+            state["usual_misfit"] = relations.usual_misfit(standardised)
+        return state
+
+    def _remember(self, x: np.ndarray, length: int, size: int, keep_level: bool, prefix: str) -> State:
+        settings, candidates = self.settings, len(x) - length + 1
+        ends = length + scattered(min(size, max(candidates // 2, _SMALLEST_MEMORY)), candidates)
+        amplitudes, shapes = map(torch.cat, zip(*self._describe(x, length, ends, keep_level), strict=True))
+        bank = Bank.fit(amplitudes, shapes, ends, length, settings["shape_weight"], settings["ridge"])
+        bank = bank.cleaned(settings["neighbours"], settings["cleaning"])
+        usual = [_usual(term) for term in bank.own_distances(settings["neighbours"]).double().numpy()]
+        return bank.arrays(prefix) | {prefix + "usual": np.array(usual)}
+
+    def _scaled(self, term: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        mean, spread = usual if self.settings["scaling"] == "fit" else _usual(term)
+        return (term - mean) / spread
+
+    def _window_score(self, x: np.ndarray, channel: int, length: int, offset: int | None) -> np.ndarray:
+        prefix, settings = f"{channel}.{length}.", self.settings
+        bank = Bank.from_arrays(self.state, prefix)
+        ends = np.append(np.arange(length, len(x), max(length // _STRIDES_IN_A_WINDOW, 1)), len(x))
+        terms = np.empty((2, len(ends)))
+        for number, parts in enumerate(self._describe(x, length, ends, bool(self.state["keep_level"][channel]))):
+            chunk = slice(number * CHUNK, (number + 1) * CHUNK)
+            in_training = None if offset is None else torch.from_numpy(ends[chunk] - offset)
+            terms[:, chunk] = bank.distances(torch.cat(parts, 1), in_training, settings["neighbours"]).numpy()
+        absolute, relative = map(self._scaled, terms, self.state[prefix + "usual"])
+        return mean_over_windows(absolute + settings["density_weight"] * (relative - absolute), ends, length)
+
+    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
+        state, channels = self.state, values.shape[1]
+        offset = offset_of(state["first_channel"], values[:, 0])
+        causal = self.settings["scaling"] == "fit"
+        residuals = self._residuals(values, causal) if "regression" in state else None
+        total = np.zeros(len(values))
+        for channel in range(channels):
+            x = self.standardiser.channel(values, channel, causal)
+            scores = np.mean(
+                [self._window_score(x, channel, length, offset) for length in state["lengths"].tolist()], 0
+            )
+            scores += self.settings["spike_weight"] * self._scaled(_spikes(x), state["usual_spike"][channel])
+            if residuals is not None:
+                misfit = self._scaled(relations.misfit(residuals[channel]), state["usual_misfit"][channel])
+                scores = np.maximum(scores, misfit)
+            if by_channel is not None:
+                by_channel[:, channel] = scores
+            if channels == 1:
+                return scores
+            # Logarithmic, so that no channel drowns the rest; then cubed, so that quiet ones do not hide one that is not.
+            total += np.logaddexp(0, _LINEAR_UP_TO * np.arcsinh(scores / _LINEAR_UP_TO)) ** 3
+        return np.cbrt(total)
+
+    def _residuals(self, values: np.ndarray, causal: bool) -> np.ndarray:
+        """(D, T)"""
+        standardised = np.empty(values.shape[::-1], dtype=np.float32)
+        for channel, row in enumerate(standardised):
+            row[:] = self.standardiser.channel(values, channel, causal)
+        return self.state["regression"].T.astype(np.float32) @ standardised
+
+
+class BackboneMemory(Memory, BackedDetector):
+    def _shape(self, windows: Tensor, out_of: int) -> Tensor:
+        return encoded_shape(windows, self.encoder, out_of)
+
+
+def _usual(term: np.ndarray) -> np.ndarray:
+    return np.array([term.mean(), term.std() + _SMALLEST_SPREAD])
+
+
+def _spikes(x: np.ndarray) -> np.ndarray:
+    return np.abs(x - median_filter(x, _SPIKE_NEIGHBOURHOOD, mode="mirror"))
+
+
+def _drifts(x: np.ndarray) -> bool:
+    """Whether the level climbs or falls steadily, so that any later level would be new."""
+    if len(x) < _DRIFT_BLOCKS:
+        return False
+    levels = np.array([block.mean() for block in np.array_split(x, _DRIFT_BLOCKS)])
+    return bool(np.ptp(levels) > 0 and abs(np.corrcoef(levels, np.arange(_DRIFT_BLOCKS))[0, 1]) > _DRIFT_CORRELATION)
