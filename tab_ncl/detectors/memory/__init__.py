@@ -6,7 +6,7 @@ from tab_ncl.detectors.spec import DetectorSpec
 
 def memory_settings(shape_weight: float, ridge: float) -> dict[str, Setting]:
     return {
-        "shortest_window": Setting(16, "points in the shortest window", low=4, high=4096),
+        "shortest_window": Setting(64, "points in the shortest window", low=4, high=4096),
         "longest_window": Setting(256, "points in the longest window, at most", low=4, high=4096),
         "window_ratio": Setting(4, "from one window length to the next", low=2, high=16),
         "memory": Setting(2000, "training windows kept for each length, at most", low=10, high=50_000),
@@ -16,7 +16,6 @@ def memory_settings(shape_weight: float, ridge: float) -> dict[str, Setting]:
         ),
         "ridge": Setting(ridge, "limit on the whitening of shapes", low=1e-4, high=100),
         "density_weight": Setting(0.5, "share of the score that is relative to the neighbours' spacing", low=0, high=1),
-        "spike_weight": Setting(0.1, "weight of a single point's departure from its neighbours", low=0, high=100),
         "cleaning": Setting(0.1, "largest share of training windows that may be dropped as anomalous", low=0, high=0.5),
         "relations": Setting(True, "whether to score each channel against the others"),
         "scaling": Setting("fit", "what terms are scaled by: the training part, or the scored span", ("fit", "span")),

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from scipy.ndimage import median_filter
 from torch import Tensor
 
 from tab_ncl.detectors.backed import CHUNK, BackedDetector
@@ -18,10 +17,8 @@ from tab_ncl.errors import TabNclError
 _FEWEST_POINTS = 4
 _WINDOWS_IN_TRAINING = 3  # so that each training window has others that it does not overlap
 _STRIDES_IN_A_WINDOW = 8
-_SHORTEST_WITH_SHAPE = 32
 _CHANNELS_WITH_FULL_MEMORY, _SMALLEST_MEMORY = 8, 250
 _SMALLEST_SPREAD = 1e-2
-_SPIKE_NEIGHBOURHOOD = 5
 _DRIFT_BLOCKS, _DRIFT_CORRELATION = 8, 0.95
 _LINEAR_UP_TO = 3
 
@@ -45,7 +42,7 @@ class Memory(Detector):
         """Amplitudes and shapes, a chunk at a time."""
         windows = windows_by_end(x, length)
         rows, place = distinct(windows, ends)
-        with_shape = length >= _SHORTEST_WITH_SHAPE and self.settings["shape_weight"] > 0
+        with_shape = self.settings["shape_weight"] > 0
         for start in range(0, len(ends), CHUNK):
             needed, repeats = np.unique(place[start : start + CHUNK], return_inverse=True)
             chunk = torch.from_numpy(windows[rows[needed]])
@@ -61,7 +58,6 @@ class Memory(Detector):
             "first_channel": train[:, 0].copy(),
             "lengths": np.array(self._lengths(points)),
             "keep_level": np.array([not _drifts(x) for x in standardised.T]),
-            "usual_spike": np.array([_usual(_spikes(x)) for x in standardised.T]),
         }
         size = self.settings["memory"]
         size = min(size, max(size * _CHANNELS_WITH_FULL_MEMORY // channels, _SMALLEST_MEMORY))
@@ -109,7 +105,6 @@ class Memory(Detector):
             scores = np.mean(
                 [self._window_score(x, channel, length, offset) for length in state["lengths"].tolist()], 0
             )
-            scores += self.settings["spike_weight"] * self._scaled(_spikes(x), state["usual_spike"][channel])
             if residuals is not None:
                 misfit = self._scaled(relations.misfit(residuals[channel]), state["usual_misfit"][channel])
                 scores = np.maximum(scores, misfit)
@@ -136,10 +131,6 @@ class BackboneMemory(Memory, BackedDetector):
 
 def _usual(term: np.ndarray) -> np.ndarray:
     return np.array([term.mean(), term.std() + _SMALLEST_SPREAD])
-
-
-def _spikes(x: np.ndarray) -> np.ndarray:
-    return np.abs(x - median_filter(x, _SPIKE_NEIGHBOURHOOD, mode="mirror"))
 
 
 def _drifts(x: np.ndarray) -> bool:
