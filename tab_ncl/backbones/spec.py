@@ -55,10 +55,13 @@ class BackboneSpec:
     def installed(self) -> bool:
         return all(find_spec(module) is not None for module in self.requires)
 
+    @property
+    def install_command(self) -> str:
+        return self.install or f"pip install {' '.join(self.requires)}"
+
     def require_installed(self) -> None:
         if not self.installed:
-            command = self.install or f"pip install {' '.join(self.requires)}"
-            raise TabNclError(f"{self.name} needs a package that is not installed. Run: {command}")
+            raise TabNclError(f"{self.name} needs a package that is not installed. Run: {self.install_command}")
 
 
 @dataclass(frozen=True, kw_only=True)

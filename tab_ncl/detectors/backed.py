@@ -1,5 +1,6 @@
 """What detectors with a backbone have in common: finding its weights, and streaming windows through it."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,6 +27,10 @@ class BackedDetector(Detector):
             assert backbone is not None
             self._encoder = Encoder(backbone, *locate(backbone, self.settings, self.device, self.precision))
         return self._encoder
+
+    @abstractmethod
+    def workload(self, training_points: int, scored_points: int) -> list[tuple[int, int]]:
+        """For one channel: each window length that the backbone will see, and how many windows at most."""
 
     def provenance(self) -> dict[str, str]:
         source = self.encoder.source

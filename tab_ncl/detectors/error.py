@@ -31,6 +31,9 @@ class ErrorDetector(BackedDetector):
         horizon = self.settings["horizon"] if task == "forecast" else min(self.settings["horizon"], context)
         return Layout(context, horizon, reconstructs=task != "forecast", forecasts=task != "reconstruction")
 
+    def workload(self, training_points: int, scored_points: int) -> list[tuple[int, int]]:
+        return [(self.layout.context, len(self.layout.ends(scored_points)))]
+
     def backbone_output(self, encoding: Encoding) -> Tensor:
         """The backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
         layout = self.layout

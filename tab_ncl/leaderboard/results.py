@@ -1,6 +1,6 @@
 """The result rows: their columns, and reading, merging and writing them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,17 +37,20 @@ def write_results(path: Path, results: pd.DataFrame) -> None:
     write_csv(path, results)
 
 
-def result_files(source: Path) -> list[Path]:
+def _result_files(source: Path) -> list[Path]:
     """A results file, a run's folder, or a leaderboard's folder."""
-    found = [source] if source.is_file() else [*source.glob("results.csv"), *sorted(source.glob("results/*.csv"))]
-    if not found:
-        raise TabNclError(f"{source} holds no results.csv and no results folder.")
-    return found
+    return [source] if source.is_file() else [*source.glob("results.csv"), *sorted(source.glob("results/*.csv"))]
 
 
-def read_results(sources: Iterable[Path]) -> pd.DataFrame:
-    """The rows of several runs or shards, each result once."""
-    rows = pd.concat([_read_file(path) for source in sources for path in result_files(source)], ignore_index=True)
+def read_results(sources: Sequence[Path], beneath: Path | None = None) -> pd.DataFrame:
+    """The rows of several runs or shards, each result once, over those that the folder `beneath` may hold."""
+    for source in sources:
+        if not _result_files(source):
+            raise TabNclError(f"{source} holds no results.csv and no results folder.")
+    rows = pd.concat([_read_file(path) for source in sources for path in _result_files(source)], ignore_index=True)
+    if beneath and (earlier := _result_files(beneath)):
+        kept = pd.concat(map(_read_file, earlier))
+        rows = pd.concat([rows, kept[~kept.set_index(IDENTITY).index.isin(rows.set_index(IDENTITY).index)]])
     suites = sorted(rows["suite"].unique())
     if len(suites) != 1:
         raise TabNclError(f"One table takes the results of exactly one suite, but these hold {suites}.")

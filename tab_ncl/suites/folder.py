@@ -25,9 +25,9 @@ class Folder(Suite):
     def entries(self, data: Path | None) -> list[Entry]:
         by_stem: dict[str, Path] = {}
         for path in sorted(self.folder.rglob("*")):
-            if path.suffix.lower() in _SUFFIXES and path.name not in _OUR_OUTPUT and not path.name.startswith("."):
-                if by_stem.setdefault(path.stem, path) != path:
-                    raise TabNclError(f"{by_stem[path.stem]} and {path} would share a name in the results; rename one.")
+            wanted = path.suffix.lower() in _SUFFIXES and path.name not in _OUR_OUTPUT and not path.name.startswith(".")
+            if wanted and by_stem.setdefault(path.stem, path) != path:
+                raise TabNclError(f"{by_stem[path.stem]} and {path} would share a name in the results; rename one.")
         if not by_stem:
             raise TabNclError(f"{self.folder} holds no CSV or Parquet file.")
         return [Entry(path.name, path.parent.name, 0, path) for path in by_stem.values()]

@@ -1,10 +1,12 @@
 """Describing a window by its amplitude and by its shape."""
 
-import numpy as np
+import math
+
 import torch
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool1d, interpolate
 
+from tab_ncl.backbones import BackboneSpec
 from tab_ncl.backbones.base import normalise
 from tab_ncl.backbones.encoder import Encoder
 
@@ -40,10 +42,13 @@ def raw_shape(windows: Tensor) -> Tensor:
     return normalise(_resample(windows, min(windows.shape[1], _RAW_POINTS)))[0]
 
 
+def encoded_length(spec: BackboneSpec, length: int) -> int:
+    """What a window is resampled to. A model whose usual context is its largest always gets that."""
+    wanted = math.ceil(min(length, _ENCODED_POINTS) / spec.context_step) * spec.context_step
+    return spec.context if spec.context == spec.max_context else min(wanted, spec.max_context)
+
+
 def encoded_shape(windows: Tensor, encoder: Encoder, out_of: int) -> Tensor:
     """The backbone's features, averaged over patches: the average hardly changes when a pattern shifts."""
-    spec = encoder.spec
-    wanted = int(np.ceil(min(windows.shape[1], _ENCODED_POINTS) / spec.context_step)) * spec.context_step
-    length = spec.context if spec.context == spec.max_context else min(wanted, spec.max_context)
-    encoding = encoder.encode(_resample(windows, length).numpy(), features_only=True, out_of=out_of)
-    return encoding.features.float().mean(1)
+    resampled = _resample(windows, encoded_length(encoder.spec, windows.shape[1]))
+    return encoder.encode(resampled.numpy(), features_only=True, out_of=out_of).features.float().mean(1)

@@ -10,7 +10,7 @@ from tab_ncl.detectors.backed import CHUNK, BackedDetector
 from tab_ncl.detectors.base import Detector, State
 from tab_ncl.detectors.memory import relations
 from tab_ncl.detectors.memory.bank import Bank, scattered
-from tab_ncl.detectors.memory.descriptors import amplitude, encoded_shape, raw_shape
+from tab_ncl.detectors.memory.descriptors import amplitude, encoded_length, encoded_shape, raw_shape
 from tab_ncl.detectors.windows import distinct, mean_over_windows, offset_of, windows_by_end
 from tab_ncl.errors import TabNclError
 
@@ -70,8 +70,7 @@ class Memory(Detector):
         return state
 
     def _remember(self, x: np.ndarray, length: int, size: int, keep_level: bool, prefix: str) -> State:
-        settings, candidates = self.settings, len(x) - length + 1
-        ends = length + scattered(min(size, max(candidates // 2, _SMALLEST_MEMORY)), candidates)
+        settings, ends = self.settings, _remembered_ends(len(x), length, size)
         amplitudes, shapes = map(torch.cat, zip(*self._describe(x, length, ends, keep_level), strict=True))
         bank = Bank.fit(amplitudes, shapes, ends, length, settings["shape_weight"], settings["ridge"])
         bank = bank.cleaned(settings["neighbours"], settings["cleaning"])
@@ -85,7 +84,7 @@ class Memory(Detector):
     def _window_score(self, x: np.ndarray, channel: int, length: int, offset: int | None) -> np.ndarray:
         prefix, settings = f"{channel}.{length}.", self.settings
         bank = Bank.from_arrays(self.state, prefix)
-        ends = np.append(np.arange(length, len(x), max(length // _STRIDES_IN_A_WINDOW, 1)), len(x))
+        ends = _scored_ends(len(x), length)
         terms = np.empty((2, len(ends)))
         for number, parts in enumerate(self._describe(x, length, ends, bool(self.state["keep_level"][channel]))):
             chunk = slice(number * CHUNK, (number + 1) * CHUNK)
@@ -127,6 +126,25 @@ class Memory(Detector):
 class BackboneMemory(Memory, BackedDetector):
     def _shape(self, windows: Tensor, out_of: int) -> Tensor:
         return encoded_shape(windows, self.encoder, out_of)
+
+    def workload(self, training_points: int, scored_points: int) -> list[tuple[int, int]]:
+        return [
+            (
+                encoded_length(self.encoder.spec, length),
+                len(_remembered_ends(training_points, length, self.settings["memory"]))
+                + len(_scored_ends(scored_points, length)),
+            )
+            for length in self._lengths(training_points)
+        ]
+
+
+def _remembered_ends(points: int, length: int, size: int) -> np.ndarray:
+    candidates = points - length + 1
+    return length + scattered(min(size, max(candidates // 2, _SMALLEST_MEMORY)), candidates)
+
+
+def _scored_ends(points: int, length: int) -> np.ndarray:
+    return np.append(np.arange(length, points, max(length // _STRIDES_IN_A_WINDOW, 1)), points)
 
 
 def _usual(term: np.ndarray) -> np.ndarray:

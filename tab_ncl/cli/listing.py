@@ -1,0 +1,52 @@
+"""`tab-ncl list`."""
+
+from argparse import Namespace
+
+from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.cli.output import show_table
+from tab_ncl.detectors.family import family
+from tab_ncl.detectors.peers import peer_specs
+from tab_ncl.detectors.registry import find_detector, standalone_specs
+from tab_ncl.suites.registry import SUITES
+
+
+def show(arguments: Namespace) -> None:
+    if arguments.name:
+        _show_settings(arguments.name)
+        return
+    backbones = backbone_specs().values()
+    show_table(
+        ("backbone", "task", "checkpoint", "licence", "verified with", "installed"),
+        (
+            (
+                spec.name,
+                spec.task,
+                spec.checkpoint or (f"yours, from {spec.repository}" if spec.repository else "none"),
+                spec.licence,
+                spec.verified,
+                "yes" if spec.installed else f"no: {spec.install_command}",
+            )
+            for spec in backbones
+        ),
+    )
+    print()
+    example = family(next((spec for spec in backbones if spec.installed), next(iter(backbones))))
+    show_table(("detector", "score"), ((spec.name, spec.summary) for spec in [*example, *standalone_specs()]))
+    print(
+        f"\nEvery backbone has the same variants as {example[0].name}: {', '.join(f'{spec.name}+NCL' for spec in backbones)}."
+    )
+    print(f"\nTSB-AD's own: {', '.join(sorted(spec.name for spec in peer_specs().values()))}.")
+    print(f"\nSuites: {', '.join(SUITES)}, or a folder of labelled files.")
+
+
+def _show_settings(name: str) -> None:
+    spec = find_detector(name)
+    print(f"{spec.name}: {spec.summary}")
+    if spec.settings:
+        show_table(
+            ("setting", "default", "meaning"),
+            (
+                (key, str(setting.default), setting.help + f" ({', '.join(setting.choices)})" * bool(setting.choices))
+                for key, setting in spec.settings.items()
+            ),
+        )
