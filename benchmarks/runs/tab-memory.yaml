@@ -1,0 +1,2 @@
+suite: tab
+detectors: [Memory, Chronos+NCL-Memory, TTM+NCL-Memory, TSPulse+NCL-Memory]
