@@ -42,7 +42,8 @@ class FeatureCache:
         path = self._path(key)
         try:
             with safe_open(path, "pt") as entry:
-                tensors = {name: entry.get_tensor(name) for name in entry.keys()}  # noqa: SIM118
+                # Copied, because kernels round differently on memory that is aligned differently.
+                tensors = {name: entry.get_tensor(name).clone() for name in entry.keys()}  # noqa: SIM118
                 notes = entry.metadata()
             if notes[_CHECKSUM_KEY] != _checksum(key, tensors):
                 return None

@@ -32,9 +32,8 @@ def show(arguments: Namespace) -> None:
     print()
     example = family(next((spec for spec in backbones if spec.installed), next(iter(backbones))))
     show_table(("detector", "score"), ((spec.name, spec.summary) for spec in [*example, *standalone_specs()]))
-    print(
-        f"\nEvery backbone has the same variants as {example[0].name}: {', '.join(f'{spec.name}+NCL' for spec in backbones)}."
-    )
+    adapted = ", ".join(f"{spec.name}+NCL" for spec in backbones)
+    print(f"\nEvery backbone has the same variants as {example[0].name}: {adapted}, and so on.")
     print(f"\nTSB-AD's own: {', '.join(sorted(spec.name for spec in peer_specs().values()))}.")
     print(f"\nSuites: {', '.join(SUITES)}, or a folder of labelled files.")
 

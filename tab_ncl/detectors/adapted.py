@@ -64,7 +64,7 @@ class NCLDetector(ErrorDetector):
 
     def _restore(self, patches: int) -> NCL:
         saved = {name: torch.from_numpy(array) for name, array in self.state.items() if name.startswith(_PREFIX)}
-        module = self._build(saved[_PREFIX + "v"], patches, torch.Generator())
+        module = self._build(saved[_PREFIX + "v"].clone(), patches, torch.Generator())
         module.load_state_dict({name.removeprefix(_PREFIX): tensor for name, tensor in saved.items()})
         return module
 

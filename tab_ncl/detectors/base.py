@@ -83,6 +83,14 @@ class Detector(ABC):
 
     @property
     def threshold_(self) -> float:
+        """What `predict` flags above, set on the training part on first use."""
+        if "threshold" not in self.state:
+            if self._train is None:
+                raise AttributeError(f"{self.spec.name} has no threshold until it is fitted.")
+            self.state["threshold"] = np.array(self._threshold())
+        return float(self.state["threshold"])
+
+    def _threshold(self) -> float:
         """The score that one training point in a thousand exceeds."""
         return float(np.quantile(self.decision_scores_, 1 - CONTAMINATION))
 

@@ -1,7 +1,7 @@
 """The detectors that one backbone yields, with their settings."""
 
 from tab_ncl.backbones import BackboneSpec
-from tab_ncl.detectors.memory import memory_settings
+from tab_ncl.detectors.memory import MEMORY_SETTINGS
 from tab_ncl.detectors.settings import Setting
 from tab_ncl.detectors.spec import DetectorSpec
 
@@ -58,7 +58,7 @@ def family(backbone: BackboneSpec) -> list[DetectorSpec]:
     adapted = plain | NCL_SETTINGS
     untrained = adapted | {"epochs": Setting(0, "this control takes no step", low=0, high=0)}
     smoothed = plain | {"smoothing": Setting(100, "points in the centred mean", low=1)}
-    memory = weight_settings(backbone) | memory_settings(shape_weight=1.5, ridge=0.03)
+    memory = weight_settings(backbone) | MEMORY_SETTINGS
     members = [
         ("", "error:ErrorDetector", plain, False, "the frozen model's squared error"),
         ("+NCL", "adapted:NCLDetector", adapted, True, "NCL, as the paper has it"),

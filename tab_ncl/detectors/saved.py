@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save as serialise
 
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.registry import create
@@ -19,7 +19,7 @@ _NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so who
 
 
 def save(detector: Detector, path: str | PathLike[str]) -> None:
-    state = detector.state | {"training_scores": detector.decision_scores_}
+    state = {"training_scores": detector.decision_scores_, "threshold": np.array(detector.threshold_)} | detector.state
     provenance = detector.provenance()
     description = {
         "format": FORMAT,
@@ -32,7 +32,7 @@ def save(detector: Detector, path: str | PathLike[str]) -> None:
     }
     with replacing(Path(path)) as partial:
         arrays = {name: np.array(array, order="C") for name, array in state.items()}
-        save_file(arrays, partial, {_HEADER_KEY: json.dumps(description)})
+        partial.write_bytes(serialise(arrays, {_HEADER_KEY: json.dumps(description)}))
 
 
 def load(path: str | PathLike[str], *, device: str = "auto", **location: object) -> Detector:

@@ -59,7 +59,7 @@ class NCL(nn.Module):
         self.gate = nn.Parameter(torch.full((channels,), gate).logit())
 
     def predict(self, z: Tensor, a: Tensor) -> Tensor:
-        """The head (B, H) on the mean view z + aV/k, from z (B, M, d) and a (k, N). Being linear, it takes them apart."""
+        """The head (B, H) on the mean view z + aV/k, which is never formed. z is (B, M, d), and a (k, N)."""
         k, d = self.v.shape
         a = a.T.unflatten(0, z.shape[:2])
         if self.head_per_patch:

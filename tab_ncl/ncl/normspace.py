@@ -21,7 +21,7 @@ def normspace(z: Tensor, k: int, sign: str = "mean") -> Tensor:
     """
     v = principal_directions(z)[1][:k]
     witness = v @ z.mean(0) if sign == "mean" else v.gather(1, v.abs().argmax(1, keepdim=True))[:, 0]
-    return v * torch.where(witness < 0, -1.0, 1.0)[:, None]
+    return (v * torch.where(witness < 0, -1.0, 1.0)[:, None]).contiguous()
 
 
 def random_directions(k: int, d: int, generator: torch.Generator) -> Tensor:
@@ -35,7 +35,7 @@ def residual(z: Tensor, v: Tensor) -> Tensor:
 
 
 def whitening(centred: Tensor, ridge: float) -> Tensor:
-    """NormSpace with soft weights: a map (d, d) that stretches the directions along which `centred` (N, d) varies least.
+    """NormSpace with soft weights: a map (d, d) that stretches the directions in which `centred` (N, d) varies least.
 
     `ridge` is a share of the mean variance, and limits the stretch.
     """

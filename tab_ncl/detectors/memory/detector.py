@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from tab_ncl.detectors.backed import CHUNK, BackedDetector
-from tab_ncl.detectors.base import Detector, State
+from tab_ncl.detectors.base import CONTAMINATION, Detector, State
 from tab_ncl.detectors.memory import relations
 from tab_ncl.detectors.memory.bank import Bank, scattered
 from tab_ncl.detectors.memory.descriptors import amplitude, encoded_length, encoded_shape, raw_shape
@@ -21,6 +21,7 @@ _CHANNELS_WITH_FULL_MEMORY, _SMALLEST_MEMORY = 8, 250
 _SMALLEST_SPREAD = 1e-2
 _DRIFT_BLOCKS, _DRIFT_CORRELATION = 8, 0.95
 _LINEAR_UP_TO = 3
+_HELD_OUT = 0.25
 
 
 class Memory(Detector):
@@ -111,9 +112,20 @@ class Memory(Detector):
                 by_channel[:, channel] = scores
             if channels == 1:
                 return scores
-            # Logarithmic, so that no channel drowns the rest; then cubed, so that quiet ones do not hide one that is not.
+            # Logarithmic, so that no channel drowns the rest; then cubed, so that quiet ones do not hide a loud one.
             total += np.logaddexp(0, _LINEAR_UP_TO * np.arcsinh(scores / _LINEAR_UP_TO)) ** 3
         return np.cbrt(total)
+
+    def _threshold(self) -> float:
+        """New data lies a little further out than training data, so the last quarter also gets a trial as new."""
+        assert self._train is not None
+        threshold, split = super()._threshold(), round(len(self._train) * (1 - _HELD_OUT))
+        if split < _FEWEST_POINTS:
+            return threshold
+        trial = self.__sklearn_clone__()
+        trial.fit_in_place(self._train[:split])
+        held_out = trial.decision_function(self._train)[split:]
+        return max(threshold, float(np.quantile(held_out, 1 - CONTAMINATION)))
 
     def _residuals(self, values: np.ndarray, causal: bool) -> np.ndarray:
         """(D, T)"""
