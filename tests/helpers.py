@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from pathlib import Path
@@ -40,3 +41,18 @@ def serving(handler):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+
+
+def write_long(path, values, labels):
+    """A series in TAB's layout."""
+    wide = (
+        pd.DataFrame(values).add_prefix("channel_").assign(label=labels.astype(int), date=np.arange(1, len(labels) + 1))
+    )
+    wide.melt("date", var_name="cols", value_name="data")[["date", "data", "cols"]].to_csv(path, index=False)

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from tests.helpers import command
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("tsb-run --help", "--detector"),
+        ("tab-ncl --help", "check-backbone"),
+        ("tab-ncl list", "architecture only"),
+        ("tab-ncl list ttm_ncl", "shots"),
+        ("tab-ncl leaderboard results/demo", "Last-1"),
+    ],
+)
+def test_they_never_import_torch(arguments, expected, tsb_run):
+    tsb_run("--detector", "Last-1")
+    result = command(*arguments.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "PYTHONPATH": ""})
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0 and expected in result.stdout
+    assert "tab_ncl" in imported and "torch" not in imported

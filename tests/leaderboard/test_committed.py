@@ -1,0 +1,45 @@
+"""The committed rows still match the code. `tox -e leaderboard` runs this."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.leaderboard.results import read_results
+from tests.helpers import ROOT
+
+pytestmark = pytest.mark.leaderboard
+
+# The committed rows are bfloat16 and the rerun is float32, which every CPU has. docs/leaderboards.md has the reasons.
+TOLERANCE_WITH_A_BACKBONE, TOLERANCE_WITHOUT = 0.01, 1e-4
+
+
+@pytest.mark.parametrize(
+    ("suite", "family", "series"),
+    [
+        ("demo", None, "synthetic_frequency_change.csv"),
+        ("tab", "tab", "T-12.csv"),
+        ("tab", "tab", "speed_7578.csv"),
+        ("tsb-ad-u", "tsb-ad", "001_NAB_id_1_Facility_tr_1007_1st_2014.csv"),
+    ],
+)
+def test_rerunning_gives_the_committed_rows(suite, family, series, request, tsb_run, tmp_path):
+    data = ["--data", request.getfixturevalue("real_data") / family] if family else []
+    committed = read_results([ROOT / "leaderboards" / suite]).query("series == @series")
+    slow_or_absent = tuple(name for name, spec in backbone_specs().items() if name == "TimesFM" or not spec.installed)
+    committed = committed[~committed["detector"].str.startswith(slow_or_absent)]
+    assert len(committed) > 3
+    requests = [
+        {"name": label.partition("[")[0], **json.loads(changed or "{}")}
+        for label, changed in committed[["detector", "changed_settings"]].drop_duplicates().to_numpy()
+    ]
+    (tmp_path / "run.yaml").write_text(json.dumps({"suite": suite, "series": series, "detectors": requests}))
+    assert tsb_run("--config", "run.yaml", "--precision", "float32", "--out", "out", *data).returncode == 0
+
+    both = pd.merge(committed, read_results([tmp_path / "out"]), on=["detector", "seed"], suffixes=("", " now"))
+    assert len(both) == len(committed) and both["data_digest"].equals(both["data_digest now"])
+    both["allowed"] = both["checkpoint"].map(lambda used: TOLERANCE_WITH_A_BACKBONE if used else TOLERANCE_WITHOUT)
+    for metric in ("VUS-PR", "VUS-ROC"):
+        moved = both[~((both[metric] - both[f"{metric} now"]).abs() <= both["allowed"])]
+        assert moved.empty, moved[["detector", "seed", metric, f"{metric} now"]].to_string()

@@ -1,0 +1,44 @@
+"""The report and the submission."""
+
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.suites.base import manifest
+from tests.helpers import wave
+
+HOSTILE = "<img src=x onerror=alert(1)> $x^$"
+
+
+def labelled(seed):
+    return pd.DataFrame({"Data": wave(600, seed=seed), "Label": (np.arange(600) // 10 == 55).astype(int)})
+
+
+def test_the_report_is_self_contained_and_text_stays_text(tsb_run, cli, tmp_path):
+    (tmp_path / "own" / HOSTILE).mkdir(parents=True)
+    for seed in range(3):
+        labelled(seed).to_csv(tmp_path / "own" / HOSTILE / f"{HOSTILE}{seed}.csv")
+    tsb_run("--suite", "own", "--detector", "Toy", "Toy+NCL", "Last-1", "--out", "out")
+    assert cli("report", "out", "--data", "own").returncode == 0
+    page = (tmp_path / "report.html").read_text()
+    for title in ("Critical difference", "With NCL and without", "against time", "Score distributions", "Score traces"):
+        assert title in page
+    assert HOSTILE not in page and "&lt;img src=x" in page
+    assert {source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:"}
+    assert "left out" in cli("report", "out/results.csv").stderr
+
+
+def test_the_exported_script_gives_the_exported_figures(tsb_run, cli, tmp_path):
+    name = manifest("tsb-ad-u").query("file_name.str.contains('tr_500_')", engine="python")["file_name"].iloc[0]
+    (tmp_path / "TSB-AD-U").mkdir()
+    labelled(0).to_csv(tmp_path / "TSB-AD-U" / name, index=False)
+    tsb_run("--suite", "tsb-ad-u", "--data", ".", "--detector", "Toy+NCL", "--set", "k=4", "--out", "out")
+    assert "1 of 350" in cli("export", "out", "--seed", 1).stderr
+    script = ["submission/Run_Toy_NCL_k_4.py", "--data_direc", "TSB-AD-U", "--filename", name, "--save", "again.csv"]
+    subprocess.run([sys.executable, *script], check=True)
+    exported, again = (pd.read_csv(path) for path in ("submission/Uni_Toy_NCL_k_4.csv", "again.csv"))
+    assert list(exported)[:4] == ["file", "Time", "AUC-PR", "AUC-ROC"] and exported.shape == (1, 11)
+    pd.testing.assert_frame_equal(exported.drop(columns="Time"), again.drop(columns="Time"), atol=1e-6)

@@ -1,0 +1,49 @@
+import pytest
+import torch
+
+from tab_ncl import create
+from tab_ncl.backbones import check_backbone
+from tab_ncl.backbones.encoder import load_backbone
+from tab_ncl.backbones.spec import find_backbone
+from tests.helpers import wave
+
+
+@pytest.fixture(params=["Chronos", "TTM", "TSPulse", "TimesFM"])
+def name(request):
+    spec = find_backbone(request.param)
+    if not spec.installed:
+        pytest.skip(f"needs {spec.install_command}")
+    return request.param
+
+
+def load(name, **settings):
+    encoder = create(name, **settings).encoder
+    return load_backbone(encoder.spec, encoder.source, encoder.revision)
+
+
+def test_the_contract(name):
+    check_backbone(name)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 2e-4), ("bfloat16", 0.05)])
+def test_raw_windows_get_the_vendors_prediction(name, precision, tolerance):
+    backbone = load(name, precision=precision)
+    windows = torch.from_numpy(3 * wave(find_backbone(name).context, 4).T + 10)
+    encoding = backbone.encode(windows)
+    with torch.no_grad():
+        expected = backbone.reference(windows.float()).double()
+    assert (encoding.prediction * encoding.scale + encoding.loc - expected).square().mean().sqrt() < tolerance
+
+
+@pytest.mark.parametrize(
+    ("backbone_name", "tap", "vendors"),
+    [
+        ("Chronos", "encoder", lambda model, x: model.encode(x)[0][:, :-1]),
+        ("TTM", "encoder", lambda model, x: model(x[..., None]).backbone_hidden_state[:, 0]),
+        ("TTM", "decoder", lambda model, x: model(x[..., None]).decoder_hidden_state[:, 0]),
+    ],
+)
+def test_features_are_the_vendors(backbone_name, tap, vendors):
+    backbone, windows = load(backbone_name, precision="float32", features=tap), torch.from_numpy(wave(512, 2).T)
+    expected = vendors(backbone.model, windows.float())
+    torch.testing.assert_close(backbone.encode(windows).features, expected, atol=1e-3, rtol=1e-3)

@@ -1,0 +1,81 @@
+"""Real worker processes: every way of running gives the same results, whatever dies on the way."""
+
+import os
+import signal
+import subprocess
+
+import pandas as pd
+import pytest
+
+from tests.helpers import command, executable, untimed, wait_until
+
+RUN = ("--detector", "Toy+NCL", "Troubled", "--seeds", "2")
+
+
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    out = tmp_path_factory.mktemp("plain")
+    assert command("tsb-run", *RUN, "--jobs", 1, "--no-cache", "--out", out).returncode == 0
+    return untimed(out)
+
+
+def test_shards_merge_into_the_same_results(expected, tmp_path, cli):
+    for shard in (1, 2):
+        assert command("tsb-run", *RUN, "--shard", f"{shard}/2", "--out", tmp_path / str(shard)).returncode == 0
+    assert not set(untimed(tmp_path / "1")["series"]) & set(untimed(tmp_path / "2")["series"])
+    assert cli("leaderboard", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "all").returncode == 0
+    pd.testing.assert_frame_equal(untimed(tmp_path / "all"), expected)
+
+
+def running(group):
+    listed = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True).stdout.splitlines()
+    return any(int(pgid) == group and not state.startswith("Z") for pgid, state in map(str.split, listed))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_resuming_after_an_interruption(stop, expected, tmp_path):
+    arguments = [executable("tsb-run"), *RUN, "--jobs", "2", "--out", str(tmp_path)]
+    process = subprocess.Popen(
+        arguments,
+        env=os.environ | {"TROUBLE": "hang"},
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),  # a background shell ignores it
+    )
+    wait_until(lambda: len(list(tmp_path.glob("records/*/*/*.json"))) >= 4)
+    process.send_signal(stop)
+    assert process.wait(30) == (130 if stop == signal.SIGINT else -stop)
+    wait_until(lambda: not running(process.pid))
+    resumed = command("tsb-run", *arguments[1:])
+    assert resumed.returncode == 0 and ", 0 already stored" not in resumed.stderr
+    pd.testing.assert_frame_equal(untimed(tmp_path), expected)
+
+
+def test_a_worker_that_dies_costs_one_series(tmp_path):
+    result = command("tsb-run", *RUN, "--jobs", 1, "--out", tmp_path, env=os.environ | {"TROUBLE": "die"})
+    rows = untimed(tmp_path)
+    assert result.returncode == 1 and rows["status"].value_counts().to_dict() == {"ok": 14, "failed": 1}
+    assert "worker process died" in "".join(rows["error"])
+
+
+def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray keep to the loopback address
+    # Ray asks cloud metadata services where it is even with statistics off; a dead proxy keeps that on this machine.
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    cluster_utils = pytest.importorskip("ray.cluster_utils")
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
+    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        mark = tmp_path / "stalled"
+        second = cluster.add_node(**node, env_vars={"STALL_MARK": str(mark)})
+        arguments = [*RUN[:3], "Stalling", *RUN[3:], "--ray", cluster.address, "--out", str(tmp_path / "out")]
+        process = subprocess.Popen([executable("tsb-run"), *arguments])
+        wait_until(mark.exists)
+        cluster.remove_node(second, allow_graceful=False)
+        assert process.wait(240) == 0
+    finally:
+        cluster.shutdown()
+    rows = untimed(tmp_path / "out")
+    assert rows.query("detector == 'Stalling'")["status"].tolist() == ["ok"] * 5
+    pd.testing.assert_frame_equal(rows.query("detector != 'Stalling'").reset_index(drop=True), expected)
