@@ -38,7 +38,7 @@ def read_table(path: Path, options: ReadOptions | None = None) -> Table:
     raw = _read(path, options)
     frame, unnamed = _named(raw)
     label = _label_column(frame, raw.has_header, options)
-    rest = frame.drop(columns=[label] if label else [])
+    rest = frame.drop(columns=[name for name in frame if name == label or _LABEL_NAME.fullmatch(_plain(name))])
     chosen = [_find(name, frame, "--channels") for name in options.channels]
     clocks = _clock_columns(rest.drop(columns=chosen, errors="ignore"), frame, unnamed, options)
     channels = {}
@@ -118,7 +118,7 @@ def _labels(column: pd.Series) -> np.ndarray:
     if strange := sorted(set(words) - set(_LABEL_WORDS)):
         raise TabNclError(
             f"Labels are 0 or 1, but column {column.name!r} holds {strange[0]!r}; "
-            "name another with --label-column, or give --label-column none and --channels."
+            "name another with --label-column, or give --label-column none."
         )
     if len(words) < len(column):
         warn(f"{len(column) - len(words)} empty label(s) count as normal.", stacklevel=3)
@@ -142,9 +142,10 @@ def _clock_columns(candidates: pd.DataFrame, frame: pd.DataFrame, indexes: set[s
     clocks = [_find(options.time_column, frame, "--time-column")] if options.time_column else []
     for name, column in candidates.drop(columns=clocks, errors="ignore").items():
         plain, alone = _plain(name), candidates.shape[1] - len(clocks) == 1 and not options.channels
+        leading = list(frame).index(name) <= len(clocks)
         if holds_dates(column) or (not alone and (name in indexes or _TIME_NAME.fullmatch(plain))):
             clocks.append(name)
-        elif not alone and (_counts(column) or (_MAYBE_TIME_NAME.fullmatch(plain) and _rises(column))):
+        elif not alone and (_rises(column) if _MAYBE_TIME_NAME.fullmatch(plain) else leading and _counts(column)):
             warn(
                 f"Column {name!r} runs like a clock or an index, and is not scored; --channels can name it.",
                 stacklevel=3,
@@ -154,7 +155,7 @@ def _clock_columns(candidates: pd.DataFrame, frame: pd.DataFrame, indexes: set[s
 
 
 def _rises(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column) and (column.astype("float64").diff() > 0).mean() > 0.9
+    return pd.api.types.is_numeric_dtype(column) and (column.astype("float64").diff().dropna() > 0).mean() > 0.9
 
 
 def _times(frame: pd.DataFrame, clocks: list[str], indexes: set[str]) -> pd.Series | None:

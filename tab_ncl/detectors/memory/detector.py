@@ -117,15 +117,17 @@ class Memory(Detector):
         return np.cbrt(total)
 
     def _threshold(self) -> float:
-        """New data lies a little further out than training data, so the last quarter also gets a trial as new."""
+        """Twice as far from the median as the top training score: smoothed scores are few, so their top is low.
+
+        New data also lies a little further out than training data, so the last quarter gets a trial as new.
+        """
         assert self._train is not None
-        threshold, split = super()._threshold(), round(len(self._train) * (1 - _HELD_OUT))
-        if split < _FEWEST_POINTS:
-            return threshold
-        trial = self.__sklearn_clone__()
-        trial.fit_in_place(self._train[:split])
-        held_out = trial.decision_function(self._train)[split:]
-        return max(threshold, float(np.quantile(held_out, 1 - CONTAMINATION)))
+        top, split = super()._threshold(), round(len(self._train) * (1 - _HELD_OUT))
+        if split >= _FEWEST_POINTS:
+            trial = self.__sklearn_clone__()
+            trial.fit_in_place(self._train[:split])
+            top = max(top, float(np.quantile(trial.decision_function(self._train)[split:], 1 - CONTAMINATION)))
+        return 2 * top - float(np.median(self.decision_scores_))
 
     def _residuals(self, values: np.ndarray, causal: bool) -> np.ndarray:
         """(D, T)"""

@@ -1,6 +1,6 @@
 # The points that the paper leaves open, one at a time.
 suite: tsb-ad-u-tuning
-file_list: benchmarks/runs/tuning-short.csv
+file_list: benchmarks/runs/tsb-ad-u-tuning/short-series.csv
 seeds: 2
 detectors:
   - {name: [Chronos, TTM, Chronos+Halfway, TTM+Halfway]}

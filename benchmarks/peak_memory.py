@@ -1,0 +1,78 @@
+"""Peak memory of a whole job on a series the size of SMD, read from a file in TAB's layout. Linux only.
+
+python benchmarks/peak_memory.py [--share 0.1]
+"""
+
+import multiprocessing
+import resource
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow
+import pyarrow.csv
+import torch
+from torch import Tensor
+
+from tab_ncl.backbones import Backbone, BackboneSpec, Source
+from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.runs.options import Options, Request
+from tab_ncl.runs.plan import make_plan
+from tab_ncl.runs.worker import work
+
+TRAIN, TEST, CHANNELS = 708_405, 708_420, 38
+
+
+class Cheap(Backbone):
+    """One patch, as wide as Chronos's: all its features together would take 27 GB."""
+
+    batch_size = 512
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(torch.nn.Linear(16, 256), source)
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        return self.model(windows)[:, None], self.reference(windows)
+
+    def reference(self, windows: Tensor) -> Tensor:
+        return windows[:, -1:]
+
+
+def write_series(folder: Path, train: int, length: int) -> None:
+    (folder / "data").mkdir()
+    (folder / "DETECT_META.csv").write_text(f"file_name,dataset_name,train_lens\nSMD.csv,M_SMD,{train}\n")
+    random, time = np.random.default_rng(0), np.arange(length)
+    schema = pyarrow.schema({"date": pyarrow.int64(), "data": pyarrow.float64(), "cols": pyarrow.string()})
+    with pyarrow.csv.CSVWriter(folder / "data" / "SMD.csv", schema) as writer:
+        for name in [*map(str, range(CHANNELS)), "label"]:
+            data = (time % 10_000 < 100) * 1.0 if name == "label" else random.standard_normal(length).round(4)
+            writer.write_table(pyarrow.table([time, data, pyarrow.repeat(name, length)], schema=schema))
+
+
+def peak_gigabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--share", type=float, default=1.0, help="of SMD's length")
+    share = parser.parse_args().share
+    train, length = round(TRAIN * share), round((TRAIN + TEST) * share)
+    backbone_specs()["Cheap"] = BackboneSpec(name="Cheap", load=Cheap, context=16)
+    with TemporaryDirectory() as name:
+        folder, before = Path(name), peak_gigabytes()
+        writer = multiprocessing.Process(target=write_series, args=(folder, train, length))
+        writer.start()
+        writer.join()
+        detectors = (Request("Cheap"), Request("Cheap+NCL"))
+        options = Options(detectors=detectors, suite="tab", data=folder, out=folder, seeds=1, no_cache=True)
+        (job,) = make_plan(options).jobs
+        for outcome in work(job):
+            assert outcome.record.status == "ok", outcome.record.error
+    series = length * CHANNELS * 8 / 1e9
+    print(f"{length:,} x {CHANNELS}: peak {peak_gigabytes():.2f} GB (imports {before:.2f}, the series {series:.2f})")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,204 @@
+"""Speed and memory targets, each a ratio measured side by side on one core. Run it on an otherwise idle machine.
+
+python benchmarks/speed.py [metrics backbones seeds end-to-end cache fit scaling] --data TSB_AD_FOLDER
+"""
+
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tab_ncl.backbones import Backbone
+from tab_ncl.backbones.dense import Dense
+from tab_ncl.backbones.encoder import load_backbone
+from tab_ncl.detectors.backed import BackedDetector
+from tab_ncl.detectors.registry import create
+from tab_ncl.detectors.windows import windows_by_end
+from tab_ncl.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
+from tab_ncl.runs.job import run_job
+from tab_ncl.runs.options import Options, Request
+from tab_ncl.runs.plan import make_plan
+from tab_ncl.runs.worker import ENVIRONMENT
+
+BACKBONES = ("Chronos", "TTM")
+
+
+def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1) -> float:
+    """The best of `repeats`."""
+    best = np.inf
+    for _ in range(repeats):
+        started = perf_counter()
+        work(*arguments)
+        best = min(best, perf_counter() - started)
+    return best
+
+
+def signal(length: int, channels: int = 1) -> np.ndarray:
+    noise = np.random.default_rng(0).standard_normal((length, channels))
+    return np.sin(np.arange(length) * np.pi / 12)[:, None] + 0.1 * noise
+
+
+def loaded(name: str, precision: str = "auto") -> tuple[Backbone, int]:
+    """A backbone and its context."""
+    detector = create(name, device="cpu", precision=precision)
+    assert isinstance(detector, BackedDetector)
+    encoder = detector.encoder
+    return load_backbone(encoder.spec, encoder.source, encoder.revision), encoder.spec.context
+
+
+def run(data: Path, *requests: Request, **choices: Any) -> None:
+    """What `tsb-run --jobs 1` does on TSB-AD's NAB files, with the weights already loaded."""
+    options = Options(detectors=requests, suite="tsb-ad-u", data=data, datasets=("NAB",), device="cpu", no_cache=True)
+    with TemporaryDirectory() as out:
+        plan = make_plan(replace(options, out=Path(out), **choices))
+        for job in plan.jobs:
+            for outcome in run_job(job):
+                assert outcome.record.status == "ok", outcome.record.error
+                plan.store.write(outcome)
+
+
+def warm_up(name: str) -> None:
+    create(f"{name}+NCL", device="cpu").fit(signal(600)).decision_function(signal(600))
+
+
+def metrics(arguments: Any) -> None:
+    labels = np.arange(50_000) % 10_000 // 100 == 50
+    scores = np.random.default_rng(0).standard_normal(len(labels)) + labels
+    ReferenceEvaluator(labels[4900:5200], 2)(scores[:300])
+    theirs = seconds(lambda: ReferenceEvaluator(labels, 100)(scores))
+    ours = seconds(lambda: TsbAdEvaluator(labels, 100)(scores), repeats=3)
+    print(f"nine metrics, 50,000 points: get_metrics {theirs:.1f} s, ours {ours:.4f} s: {theirs / ours:.0f} times")
+
+
+def backbones(arguments: Any) -> None:
+    for name in BACKBONES:
+        backbone, context = loaded(name, "float32")
+        windows = torch.tensor(sliding_window_view(signal(context + 1023)[:, 0], context))
+        vendor = {
+            size: len(windows) / seconds(_vendor, backbone, windows, size, repeats=2)
+            for size in (32, 64, 128, 256, 512)
+        }
+        size, best = max(vendor.items(), key=lambda item: item[1])
+        print(f"{name}: the vendor's call, {best:.0f} windows/s at its best batch size, {size}")
+        for precision in ("float32", "auto"):
+            backbone = loaded(name, precision)[0]
+            rate = len(windows) / seconds(backbone.encode, windows, repeats=5)
+            share = rate * _operations(backbone, windows) / _peak_rate(backbone.source.precision)
+            print(f"  {backbone.source.precision}: {rate:.0f} windows/s, {rate / best:.2f} times; {share:.0%} of peak")
+
+
+def _vendor(backbone: Backbone, windows: torch.Tensor, batch_size: int) -> torch.Tensor:
+    return torch.cat([backbone.reference(batch) for batch in windows.float().split(batch_size)])
+
+
+def _operations(backbone: Backbone, windows: torch.Tensor) -> float:
+    """Multiplications and additions in the matrix products for one window."""
+    with torch.profiler.profile(record_shapes=True) as profile:
+        backbone.encode(windows)
+    total = 0
+    for event in profile.events():
+        shapes = event.input_shapes
+        if event.name == "mkldnn::_linear_pointwise":
+            total += np.prod(shapes[0]) * shapes[1][0]
+        elif event.name in ("aten::mm", "aten::bmm", "aten::addmm"):
+            left, right = shapes[event.name == "aten::addmm" :][:2]
+            total += np.prod(left) * right[-1]
+    return 2 * total / len(windows)
+
+
+def _peak_rate(precision: str) -> float:
+    layer, x = Dense(torch.randn(1024, 1024), None, precision), torch.randn(2048, 1024).to(getattr(torch, precision))
+    return 2 * 2048 * 1024**2 / seconds(layer, x, repeats=10)
+
+
+def seeds(arguments: Any) -> None:
+    for name in BACKBONES:
+        warm_up(name)
+        plain, adapted, memory = (
+            seconds(run, arguments.data, Request(name + end)) for end in ("", "+NCL", "+NCL-Memory")
+        )
+        print(
+            f"{name}: {plain:.1f} s; +NCL x 3 seeds {adapted / plain - 1:+.1%}; +NCL-Memory {memory / plain:.2f} times"
+        )
+
+
+def end_to_end(arguments: Any) -> None:
+    """The stock way is spared NCL's own work, which only flatters it."""
+    options = Options(detectors=(Request("Last-1"),), suite="tsb-ad-u", data=arguments.data, datasets=("NAB",))
+    with TemporaryDirectory() as out:
+        plan = make_plan(replace(options, out=Path(out), series=arguments.series))
+    every_series = [plan.suite.load(entry) for entry in plan.selection.entries]
+    backbone, context = loaded("Chronos", "float32")
+
+    def stock() -> None:
+        for series in every_series:
+            x = series.values[:, 0]
+            for _ in range(4):
+                forecast = _vendor(backbone, torch.tensor(windows_by_end(x, context)[:-1]), 128)[:, 0].numpy()
+                plan.suite.evaluator(series, reference=True)((forecast - x) ** 2)
+
+    warm_up("Chronos")
+    ours = seconds(lambda: run(arguments.data, Request("Chronos"), Request("Chronos+NCL"), series=arguments.series))
+    theirs = seconds(stock)
+    print(
+        f"Chronos and +NCL x 3, {len(every_series)} files: stock {theirs:.0f} s, ours {ours:.1f} s: {theirs / ours:.1f} times"
+    )
+
+
+def cache(arguments: Any) -> None:
+    def with_cache(name: str, k: int, folder: str, count: int) -> None:
+        run(arguments.data, Request(f"{name}+NCL", {"k": k}), no_cache=False, cache_dir=Path(folder), seeds=count)
+
+    for name in BACKBONES:
+        warm_up(name)
+        with TemporaryDirectory() as folder:
+            cold, warm = (seconds(with_cache, name, k, folder, 3) for k in (16, 12))
+            print(f"{name}+NCL x 3 seeds: cold {cold:.1f} s, warm with a new k {warm:.1f} s: {cold / warm:.1f} times")
+
+
+def fit(arguments: Any) -> None:
+    for name in BACKBONES:
+        warm_up(name)
+        print(f"fitting {name}+NCL: {seconds(create(f'{name}+NCL', device='cpu').fit, signal(5000), repeats=5):.3f} s")
+
+
+def scaling(arguments: Any) -> None:
+    def score(name: str, length: int, channels: int) -> None:
+        values = signal(length, channels)
+        create(name, device="cpu").fit(values[: length // 4]).decision_function(values)
+
+    warm_up("TTM")
+    for name, length in (("TTM+NCL", 4000), ("Memory", 40_000)):
+        base = seconds(score, name, length, 1, repeats=3)
+        longer, wider = seconds(score, name, 10 * length, 1), seconds(score, name, length, 10)
+        print(
+            f"{name}, from {length:,} points: 10 x length {longer / base:.1f} times, 10 x channels {wider / base:.1f}"
+        )
+
+
+def main() -> None:
+    if any(os.environ.get(name) != value for name, value in ENVIRONMENT.items()):
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | ENVIRONMENT)  # become like a worker
+    parts = {
+        part.__name__.replace("_", "-"): part for part in (metrics, backbones, seeds, end_to_end, cache, fit, scaling)
+    }
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")
+    parser.add_argument("--series", default="*", help="a glob that shortens end-to-end")
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](arguments)
+
+
+if __name__ == "__main__":
+    main()
