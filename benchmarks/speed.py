@@ -149,9 +149,7 @@ def end_to_end(arguments: Any) -> None:
     warm_up("Chronos")
     ours = seconds(lambda: run(arguments.data, Request("Chronos"), Request("Chronos+NCL"), series=arguments.series))
     theirs = seconds(stock)
-    print(
-        f"Chronos and +NCL x 3, {len(every_series)} files: stock {theirs:.0f} s, ours {ours:.1f} s: {theirs / ours:.1f} times"
-    )
+    print(f"{len(every_series)} files: stock {theirs:.0f} s, ours {ours:.1f} s: {theirs / ours:.1f} times")
 
 
 def cache(arguments: Any) -> None:

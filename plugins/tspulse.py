@@ -29,6 +29,10 @@ class TSPulse(Backbone):
         tokens = output.backbone_hidden_state.reshape(len(windows), -1, self.width)
         return tokens[:, : self.time_patches], _prediction(output)
 
+    def embed(self, windows: Tensor) -> Tensor:
+        tokens = self.fast.backbone(windows[..., None]).last_hidden_state
+        return tokens.reshape(len(windows), -1, self.width)[:, : self.time_patches]
+
     def reference(self, windows: Tensor) -> Tensor:
         return _prediction(self.model(windows[..., None], return_loss=False))
 

@@ -1,7 +1,7 @@
 """The contract between a frozen model and the detectors."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -44,7 +44,7 @@ class Backbone(ABC):
 
     def __init__(self, model: nn.Module, source: Source) -> None:
         self.source = source
-        self.model = model.to(source.device).eval().requires_grad_(False)
+        self.model: Any = model.to(source.device).eval().requires_grad_(False)
 
     @abstractmethod
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:

@@ -71,7 +71,7 @@ def test_tsb_ads_unmodified_runner_agrees_with_tsb_run(track, checkout, real_dat
 
 @pytest.mark.parametrize("strategy", ["score", "label"])
 def test_tabs_unmodified_runner_agrees_with_tsb_run(strategy, checkout, real_data, tsb_run, tmp_path):
-    clone, series = tmp_path / "TAB", "speed_7578.csv"
+    clone, series = tmp_path / "TAB", "NAB_data_Traffic_6.csv"
     for part in ("ts_benchmark", "scripts", "config"):
         shutil.copytree(checkout("TAB") / part, clone / part, ignore=shutil.ignore_patterns("*.sh"))
     (clone / "dataset/anomaly_detect/data").mkdir(parents=True)

@@ -20,7 +20,7 @@ TOLERANCE_WITH_A_BACKBONE, TOLERANCE_WITHOUT = 0.01, 1e-4
     [
         ("demo", None, "synthetic_frequency_change.csv"),
         ("tab", "tab", "T-12_1145.csv"),
-        ("tab", "tab", "speed_7578.csv"),
+        ("tab", "tab", "NAB_data_Traffic_6.csv"),
         ("tsb-ad-u", "tsb-ad", "001_NAB_id_1_Facility_tr_1007_1st_2014.csv"),
     ],
 )
