@@ -1,6 +1,7 @@
 """The report's pictures."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from tab_ncl.metrics.events import runs
 
 _BLUE, _RED, _GREY = "#2563a8", "#d1495b", "#777777"
 _TRACE_BINS = 1500
-_TEXT = {"parse_math": False}  # a name with dollar signs is not a formula
+_TEXT: dict[str, Any] = {"parse_math": False}  # a name with dollar signs is not a formula
 
 
 def _figure(width: float, height: float) -> Figure:
@@ -79,7 +80,7 @@ def distributions(samples: Mapping[str, Sequence[tuple[np.ndarray, np.ndarray]]]
         percentiles = np.concatenate([100 * rankdata(scores) / len(scores) for scores, _ in series])
         labels = np.concatenate([labels for _, labels in series])
         for chosen, label, colour in ((~labels, "normal", _BLUE), (labels, "anomalous", _RED)):
-            axes.hist(percentiles[chosen], 25, (0, 100), density=True, alpha=0.6, label=label, color=colour)
+            axes.hist(percentiles[chosen], 25, range=(0, 100), density=True, alpha=0.6, label=label, color=colour)
         axes.set_title(name, **_TEXT)
         axes.set(xlabel="score, as a percentile of its series", yticks=[])
         axes.legend(frameon=False, loc="upper left")

@@ -35,7 +35,8 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
     """`runs` are folders that may hold scores. Returns why any picture was left out."""
     suite, tables = results["suite"].iloc[0], all_tables(results)
     board = tables["leaderboard"]
-    sections, omitted = [], []
+    sections: list[Section] = []
+    omitted = []
     if "datasets" in tables:
         sections += _summaries(per_series(results), board)
         try:

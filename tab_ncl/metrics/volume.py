@@ -64,7 +64,7 @@ class Volume:
         keys = np.ravel_multi_index((first, first - self.lag * (behind < ahead), second), shape)
         groups, self.group = np.unique(keys, return_inverse=True)
         # The half-buffer at which the nearest event reaches a group, its distance, and that at which a second does.
-        self.reached, self.distance, self.saturated = np.unravel_index(groups, shape)
+        self.reached, self.distance, self.saturated = np.array(np.unravel_index(groups, shape))
 
     def areas(self, scores: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The ROC and PR areas for each buffer size."""
