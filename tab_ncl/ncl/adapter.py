@@ -1,14 +1,25 @@
 """The NCL module: the three parts together, gated fusion, and Algorithm 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from tab_ncl.ncl.connc import contrastive_loss, misalignment, view_distances
 from tab_ncl.ncl.normspace import residual
 from tab_ncl.ncl.patchnt import PatchNT, RandomAffine, seeded_linear
 
+_ADAM_DEFAULTS: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
 _AT_ONCE = 512  # patches whose k x k distances stay in the CPU's cache
 
 
@@ -94,14 +105,20 @@ class NCL(nn.Module):
         """Algorithm 1: full-batch Adam steps, then the centres that scoring uses."""
         self.m = examples.z.mean((0, 1))
         if self.parts != "N":
-            optimiser = torch.optim.Adam(self.parameters(), learning_rate)
-            with torch.enable_grad():
-                for _ in range(epochs):
-                    optimiser.zero_grad()
-                    self.loss(examples, margin).backward()
-                    optimiser.step()
+            self._descend(lambda: self.loss(examples, margin), epochs, learning_rate)
         self.requires_grad_(False)
         self.b = self.transform(examples.z.flatten(0, 1), self.v)[1].mean(1)
+
+    @torch.enable_grad()
+    def _descend(self, loss: Callable[[], Tensor], steps: int, learning_rate: float) -> None:
+        # Adam as a function: its class imports the compiler, which takes a hundred times longer than the fit.
+        weights: list[Tensor] = [weight for weight in self.parameters() if weight.requires_grad]
+        means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+        counts = [torch.zeros(()) for _ in weights]
+        for _ in range(steps):
+            gradients = list(torch.autograd.grad(loss(), weights))
+            with torch.no_grad():
+                adam(weights, gradients, means, squares, [], counts, lr=learning_rate, **_ADAM_DEFAULTS)
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor | None]:
         """The head's output (B, H), and eq. 12 (B,). Without ConNC there are no centres to be misaligned with."""

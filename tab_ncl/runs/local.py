@@ -1,4 +1,4 @@
-"""Jobs on this machine's cores. Each worker has a pool of its own, so that its death costs only its own job."""
+"""Jobs on this machine's cores. Each worker has a pipe of its own, so that its death costs only its own job."""
 
 import multiprocessing
 import os
@@ -6,62 +6,75 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Generator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
 
 from tab_ncl.runs.plan import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.runs.worker import ENVIRONMENT, work
 
 
-def run_locally(jobs: list[Job], workers: int) -> Generator[tuple[Job, list[Outcome]], None, None]:
-    os.environ.update(ENVIRONMENT)  # workers inherit it, and read it as they start
-    others = set(multiprocessing.active_children())
-    waiting = deque(jobs)
-    running: dict[Future[list[Outcome]], tuple[Job, ProcessPoolExecutor]] = {}
+class _Worker:
+    job: Job
 
-    def start_next(pool: ProcessPoolExecutor) -> None:
-        if not waiting:
-            pool.shutdown(wait=False)
-            return
-        job = waiting.popleft()
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self.process = context.Process(target=_serve, args=(theirs,))
+        self.process.start()
+        theirs.close()
+
+    def give(self, job: Job) -> None:
+        self.job = job
+        with suppress(OSError):  # if it is dead, `take` says so
+            self.pipe.send(job)
+
+    def take(self) -> list[Outcome]:
         try:
-            future = pool.submit(work, job)
-        except BrokenProcessPool:
-            pool = _new_pool()
-            future = pool.submit(work, job)
-        running[future] = job, pool
+            return self.pipe.recv()
+        except (EOFError, OSError):
+            self.stop()
+            cause = f"exit code {self.process.exitcode}"
+            return self.job.failed(f"The worker process died ({cause}): it crashed, was killed, or ran out of memory.")
 
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+
+def run_locally(jobs: list[Job], count: int) -> Generator[tuple[Job, list[Outcome]], None, None]:
+    os.environ.update(ENVIRONMENT)  # workers inherit it, and read it as they start
+    waiting = deque(jobs)
+    workers: list[_Worker] = []
     try:
-        for _ in range(min(workers, len(jobs))):
-            start_next(_new_pool())
-        while running:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                job, pool = running.pop(future)
-                start_next(pool)
-                try:
-                    outcomes = future.result()
-                except BrokenProcessPool:
-                    outcomes = job.failed("The worker process died: it crashed, was killed, or ran out of memory.")
-                yield job, outcomes
+        while waiting or workers:
+            while waiting and len(workers) < count:
+                workers.append(_Worker())
+                workers[-1].give(waiting.popleft())
+            ready = wait([worker.pipe for worker in workers])
+            worker = next(worker for worker in workers if worker.pipe in ready)
+            finished = worker.job, worker.take()
+            if waiting and worker.process.is_alive():
+                worker.give(waiting.popleft())
+            else:
+                worker.stop()
+                workers.remove(worker)
+            yield finished
     finally:
-        if running:
-            for process in set(multiprocessing.active_children()) - others:
-                process.kill()
+        for worker in workers:
+            worker.stop()
 
 
-def _new_pool() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_follow_parent)
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    with suppress(EOFError):
+        while True:
+            pipe.send(work(pipe.recv()))
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and stop when it is gone, however it went."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _stop_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
