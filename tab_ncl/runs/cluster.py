@@ -26,7 +26,9 @@ def run_on_ray(jobs: list[Job], address: str, gpus: float) -> Generator[tuple[Jo
         if gpus and not ray.cluster_resources().get("GPU"):
             raise TabNclError(f"--ray-gpus asks for GPUs, but the cluster at {address} has none.")
         # max_calls=0 keeps a GPU worker, and so its loaded weights, from one job to the next.
-        remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(work)
+        remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0, scheduling_strategy="SPREAD")(
+            work
+        )
         waiting = deque(jobs)
         running: dict[Any, Job] = {}
         while waiting or running:
