@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 from warnings import warn
@@ -39,9 +39,12 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
     try:
         sample = [(row, reader.line_num) for row in islice(reader, _SAMPLE_ROWS)]
         rows = [row for row, _ in sample]
-        names, first = _header(rows, options.header)
+        usual = _usual_kinds(rows)
+        names, first = _header(rows, usual, options.header)
+        if (skipped := first - bool(names)) > 0:
+            warn(f"{skipped} line(s) of titles or units above the data of {path.name} were skipped.", stacklevel=2)
         width = max(len(names), *map(len, rows[first:]), 0)
-        body = "\n".join(lines[sample[first - 1][1] if first else 0 :])
+        body = "\n".join(_without_footer(lines[sample[first - 1][1] if first else 0 :], delimiter, usual))
         frame = pd.read_csv(
             io.StringIO(body),
             sep=delimiter,
@@ -88,34 +91,43 @@ def _delimiter(lines: list[str], options: ReadOptions) -> str:
     raise TabNclError(f"A row like {body[-1]} could be one number or two; give --decimal , or --delimiter ,")
 
 
-def _header(rows: list[list[str]], has_header: bool | None) -> tuple[list[str], int]:
+def _usual_kinds(rows: list[list[str]]) -> dict[int, str]:
+    """The columns that hold numbers or dates, judged by the later rows."""
+    columns = zip_longest(*rows[len(rows) // 2 :], fillvalue="")
+    counted = (Counter(found for found in map(kind, column) if found != "empty").most_common(1) for column in columns)
+    return {index: top[0][0] for index, top in enumerate(counted) if top and top[0][0] != "text"}
+
+
+def _fit(row: list[str], usual: dict[int, str]) -> int:
+    """How many cells are what their column usually holds; -1 for a row of words, such as a title or a total."""
+    found = [(kind(row[index]), wanted) for index, wanted in usual.items() if index < len(row)]
+    fitting, words = sum(cell == wanted for cell, wanted in found), sum(cell == "text" for cell, _ in found)
+    return -1 if ("text", "date") in found or words >= max(fitting, 1) else fitting
+
+
+def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | None) -> tuple[list[str], int]:
     """The names, if there are any, and the first row of data."""
-    kinds = [[kind(cell) for cell in row] for row in rows]
-    body = kinds[len(kinds) // 2 :]
-    usual = [
-        Counter(row[index] for row in body if row[index : index + 1] not in ([], ["empty"])).most_common(1)
-        for index in range(max(map(len, body)))
-    ]
-    expected = [counted[0][0] if counted else "empty" for counted in usual]
-
-    def is_data(row: list[str]) -> bool:
-        found = [(cell, wanted) for cell, wanted in zip(row, expected, strict=False) if wanted in ("number", "date")]
-        misfits = sum(cell == "text" for cell, _ in found)
-        fits = sum(cell == wanted for cell, wanted in found)
-        return fits > misfits and ("text", "date") not in found and not (misfits and row[0] == "text" != expected[0])
-
-    first = next((index for index, row in enumerate(kinds) if is_data(row)), None)
-    if first is None:
+    fits = [_fit(row, usual) for row in rows]
+    if max(fits) < 1:
         raise TabNclError("No row of numbers was found; --delimiter may settle it.")
-    above = [index for index in range(first) if "text" in kinds[index]]
+    # Notes above the table may hold a date or a number, but not a whole row of them.
+    first = fits.index(max(fits))
+    words = [[kind(cell) for cell in row].count("text") for row in rows[:first]]
+    above = [index for index in range(first) if fits[index] < 0 or (fits[index] == 0 and words[index])]
     start = above[-1] + 1 if above else 0
-    # A title has one cell, and the header has the most.
+    # A title has one cell, and the header has the most words.
     candidates = [index for index in above if len(rows[first]) == 1 or _filled(rows[index]) > 1 or not rows[index][0]]
     if candidates and has_header is not False:
-        return rows[max(candidates, key=lambda index: (kinds[index].count("text"), index))], start
+        return rows[max(candidates, key=lambda index: (words[index], index))], start
     if has_header or (has_header is None and _is_numbered(rows[first:])):
         return rows[first], first + 1
     return [], start
+
+
+def _without_footer(lines: list[str], delimiter: str, usual: dict[int, str]) -> list[str]:
+    while len(usual) > 1 and len(lines) > 1 and _fit(next(csv.reader(lines[-1:], delimiter=delimiter)), usual) < 0:
+        warn(f"The closing line {lines.pop()!r} is not data, and was skipped.", stacklevel=3)
+    return lines
 
 
 def _filled(row: list[str]) -> int:
