@@ -73,7 +73,7 @@ def _execute(plan: Plan, options: Options) -> int:
 def _write_tables(plan: Plan) -> pd.DataFrame | None:
     folder = plan.store.folder
     with FileLock(folder / ".lock"):  # shards may share a folder
-        results = from_rows((record.row() for record in plan.store.records()), plan.suite.name)
+        results = from_rows((record.row() for record in plan.current_records()), plan.suite.name)
         write_results(folder / "results.csv", results)
         if results.empty:
             return None

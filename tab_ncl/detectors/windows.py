@@ -41,8 +41,13 @@ def mean_over_windows(scores: np.ndarray, ends: np.ndarray, length: int) -> np.n
     return sums / (beyond - first)
 
 
+def fingerprint(values: np.ndarray) -> np.ndarray:
+    """A number (T,) for each row of (T, D) float64 values. Integer sums are exact, whatever the array's layout."""
+    return values.view(np.uint64).sum(1)
+
+
 def offset_of(train: np.ndarray, x: np.ndarray) -> int | None:
-    """Where the training part starts in `x`, if either contains the other. TSB-AD scores the training part too."""
+    """Where one fingerprint starts in another, if either contains the other: TSB-AD scores the training part too."""
     inner, outer = sorted([train.tobytes(), x.tobytes()], key=len)
     found = outer.find(inner)
     return None if found < 0 else found // x.itemsize * (1 if len(train) <= len(x) else -1)

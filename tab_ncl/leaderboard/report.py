@@ -17,7 +17,7 @@ from tab_ncl.files import folder_name, write_text
 from tab_ncl.leaderboard import figures
 from tab_ncl.leaderboard.gains import OVERALL, pairs
 from tab_ncl.leaderboard.standings import per_series, rankable, scored_rows
-from tab_ncl.leaderboard.tables import DATA_NOTES, all_tables, format_cell
+from tab_ncl.leaderboard.tables import all_tables, describe_data, format_cell
 from tab_ncl.suites.folder import PREFIX
 from tab_ncl.suites.registry import find_suite
 
@@ -47,7 +47,7 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
     environment = Environment(loader=PackageLoader("tab_ncl.leaderboard", "."), autoescape=True)
     environment.filters["cell"] = format_cell
     template = environment.get_template("report.html.jinja")
-    note = DATA_NOTES.get(suite, "")
+    note = describe_data(suite, runs)
     write_text(path, template.render(suite=suite, note=note, tables=tables, sections=sections, omitted=omitted))
     return omitted
 

@@ -1,6 +1,7 @@
 """Every table of a set of results, and the files that hold them."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,11 +13,17 @@ from tab_ncl.leaderboard.published import beside_the_paper, published_table
 from tab_ncl.leaderboard.results import write_results
 from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, by_dataset, leaderboard, scored_rows
 
-DATA_NOTES = {
+_SUITE_NOTES = {
     "demo": "These series are synthetic.",
     "tab": "The headline is the mean of the datasets' means.",
 }
 _FILES = ("leaderboard.csv", "datasets.csv", "gains.csv", "published.csv", "tables.md")
+
+
+def describe_data(suite: str, folders: Sequence[Path]) -> str:
+    """What readers must know about the series. A folder's `about.txt` adds to it."""
+    abouts = [path.read_text(encoding="utf-8-sig") for folder in folders if (path := folder / "about.txt").is_file()]
+    return " ".join(" ".join([_SUITE_NOTES.get(suite, ""), *abouts]).split())
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -41,12 +48,12 @@ def all_tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def write_tables(results: pd.DataFrame, folder: Path) -> pd.DataFrame:
-    """Returns the leaderboard."""
+def write_tables(results: pd.DataFrame, folder: Path, scratch: Path | None = None) -> pd.DataFrame:
+    """Write the tables of `folder`, into it or into `scratch`. Returns the leaderboard."""
     tables = all_tables(results)
     for name, table in tables.items():
-        write_table(folder / f"{name}.csv", table)
-    write_text(folder / "tables.md", _page(results, tables))
+        write_table((scratch or folder) / f"{name}.csv", table)
+    write_text((scratch or folder) / "tables.md", _page(results, tables, folder))
     return tables["leaderboard"]
 
 
@@ -57,7 +64,7 @@ def stale_tables(results: pd.DataFrame, folder: Path) -> list[str]:
         return path.read_bytes() if path.exists() else None
 
     with TemporaryDirectory() as fresh:
-        write_tables(results, Path(fresh))
+        write_tables(results, folder, Path(fresh))
         return [name for name in _FILES if content(Path(fresh) / name) != content(folder / name)]
 
 
@@ -69,14 +76,15 @@ def write_evidence(results: pd.DataFrame, folder: Path, by_detector: bool) -> No
         write_results(folder / "results.csv", results)
 
 
-def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> str:
+def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame], folder: Path) -> str:
     suite, board = results["suite"].iloc[0], tables["leaderboard"]
     columns = ["detector", HEADLINE, "seed_std", "coverage", "mean_rank", "mean_seconds"]
     if averages_datasets(results):
         columns += [f"{HEADLINE}_over_series", *sorted(set(scored_rows(results)["dataset"]))]
     parts = [
         f"# {_escape(suite)}",
-        f"Written by `tab-ncl leaderboard` from the result rows. Figures are {HEADLINE}. {DATA_NOTES.get(suite, '')}",
+        f"Written by `tab-ncl leaderboard` from the result rows. Figures are {HEADLINE}.",
+        _escape(describe_data(suite, [folder])),
         _markdown(board[columns]),
     ]
     if len(tables.get("gains", [])):
@@ -84,7 +92,7 @@ def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> str:
         parts += ["## What NCL adds", _markdown(overall.drop(columns="dataset"))]
     if "published" in tables:
         parts += ["## Published by others, not rerun", _markdown(tables["published"])]
-    return "\n\n".join(part.strip() for part in parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _escape(text: str) -> str:

@@ -55,6 +55,15 @@ class Plan:
     store: Store
     jobs: list[Job]
     reused: int
+    data_digests: dict[str, str]
+
+    def current_records(self) -> list[Record]:
+        """What the store holds, but for results on an earlier version of one of this run's series."""
+        return [
+            record
+            for record in self.store.records()
+            if self.data_digests.get(record.series) in (None, record.provenance["data_digest"])
+        ]
 
 
 def make_plan(options: Options) -> Plan:
@@ -69,19 +78,19 @@ def make_plan(options: Options) -> Plan:
         None if options.no_cache else FeatureCache(options.cache_dir or default_folder(), int(options.cache_gb * 1e9))
     )
     setups = [_Setup(label, detector, options) for label, detector in detectors.items()]
+    digests = {entry.name: suite.digest(entry) for entry in selection.entries}
     jobs, reused = [], 0
     for entry in selection.entries:
-        data_digest = suite.digest(entry)
         by_backbone = defaultdict(list)
         for setup in setups:
             for seed in range(options.seeds if setup.spec.random else 1):
-                task = setup.task(suite, entry, data_digest, seed, selection.suite_size)
+                task = setup.task(suite, entry, digests[entry.name], seed, selection.suite_size)
                 if store.finished(task.record):
                     reused += 1
                 else:
                     by_backbone[setup.spec.backbone].append(task)
         jobs += [Job(suite, entry, tasks, cache, options.reference_metrics) for tasks in by_backbone.values()]
-    return Plan(suite, selection, store, jobs, reused)
+    return Plan(suite, selection, store, jobs, reused, digests)
 
 
 def _detectors(options: Options) -> dict[str, Detector]:

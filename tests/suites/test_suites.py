@@ -47,6 +47,14 @@ def test_changed_data_is_scored_again_and_a_broken_file_is_a_failed_row(tab, tsb
     assert result.returncode == 1 and "1 results to compute" in result.stderr and "equally long" in result.stderr
 
 
+def test_results_on_an_earlier_version_of_a_series_leave_the_tables(tab, tsb_run, tmp_path):
+    run = ("--suite", "tab", "--data", tab, "--series", "PSM", "--detector", "Random", "--out", "out")
+    tsb_run(*run)
+    write_long(tab / "data/PSM.csv", wave(400, 3), np.roll(LABELS, 50))
+    tsb_run(*run, "--seeds", 1)
+    assert untimed(tmp_path / "out")["seed"].tolist() == ["0"]
+
+
 def test_tsb_ad_scores_whole_series_and_drops_rows_with_gaps(tsb_run, tmp_path):
     name = "900_Own_id_1_Sensor_tr_150_1st_300.csv"
     (tmp_path / "TSB-AD-U").mkdir()

@@ -11,7 +11,7 @@ from tab_ncl.detectors.base import CONTAMINATION, Detector, State
 from tab_ncl.detectors.memory import relations
 from tab_ncl.detectors.memory.bank import Bank, scattered
 from tab_ncl.detectors.memory.descriptors import amplitude, encoded_length, encoded_shape, raw_shape
-from tab_ncl.detectors.windows import distinct, mean_over_windows, offset_of, windows_by_end
+from tab_ncl.detectors.windows import distinct, fingerprint, mean_over_windows, offset_of, windows_by_end
 from tab_ncl.errors import TabNclError
 
 _FEWEST_POINTS = 4
@@ -56,7 +56,7 @@ class Memory(Detector):
             raise TabNclError(f"{self.spec.name} needs {_FEWEST_POINTS} training points or more, but got {points}.")
         standardised = np.column_stack([self.standardiser.channel(train, index) for index in range(channels)])
         state = {
-            "first_channel": train[:, 0].copy(),
+            "fingerprint": fingerprint(train),
             "lengths": np.array(self._lengths(points)),
             "keep_level": np.array([not _drifts(x) for x in standardised.T]),
         }
@@ -96,7 +96,7 @@ class Memory(Detector):
 
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
         state, channels = self.state, values.shape[1]
-        offset = offset_of(state["first_channel"], values[:, 0])
+        offset = offset_of(state["fingerprint"], fingerprint(values))
         causal = self.settings["scaling"] == "fit"
         residuals = self._residuals(values, causal) if "regression" in state else None
         total = np.zeros(len(values))
