@@ -132,23 +132,25 @@ def seeds(arguments: Any) -> None:
 
 
 def end_to_end(arguments: Any) -> None:
-    """The stock way is spared NCL's own work, which only flatters it."""
+    """The stock way does the same work for each of the four detectors and seeds, so it runs once and counts four times.
+
+    It is spared NCL's own work, which only flatters it.
+    """
     options = Options(detectors=(Request("Last-1"),), suite="tsb-ad-u", data=arguments.data, datasets=("NAB",))
     with TemporaryDirectory() as out:
-        plan = make_plan(replace(options, out=Path(out), series=arguments.series))
+        plan = make_plan(replace(options, out=Path(out)))
     every_series = [plan.suite.load(entry) for entry in plan.selection.entries]
     backbone, context = loaded("Chronos", "float32")
 
     def stock() -> None:
         for series in every_series:
             x = series.values[:, 0]
-            for _ in range(4):
-                forecast = _vendor(backbone, torch.tensor(windows_by_end(x, context)[:-1]), 128)[:, 0].numpy()
-                plan.suite.evaluator(series, reference=True)((forecast - x) ** 2)
+            forecast = _vendor(backbone, torch.tensor(windows_by_end(x, context)[:-1]), 128)[:, 0].numpy()
+            plan.suite.evaluator(series, reference=True)((forecast - x) ** 2)
 
     warm_up("Chronos")
-    ours = seconds(lambda: run(arguments.data, Request("Chronos"), Request("Chronos+NCL"), series=arguments.series))
-    theirs = seconds(stock)
+    ours = seconds(lambda: run(arguments.data, Request("Chronos"), Request("Chronos+NCL")))
+    theirs = 4 * seconds(stock)
     print(f"{len(every_series)} files: stock {theirs:.0f} s, ours {ours:.1f} s: {theirs / ours:.1f} times")
 
 
@@ -192,7 +194,6 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")
-    parser.add_argument("--series", default="*", help="a glob that shortens end-to-end")
     arguments = parser.parse_args()
     for name in arguments.parts:
         parts[name](arguments)

@@ -10,8 +10,7 @@ from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.encoder import private_random_state
 from tab_ncl.backbones.taps import Tap
 
-_HORIZON = 48
-_SAMPLES = 20
+_SAMPLING = {"max_output_length": 48, "inference_token_len": 48, "num_samples": 20}
 
 
 class Aurora(Backbone):
@@ -26,12 +25,12 @@ class Aurora(Backbone):
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         with private_random_state():
-            output = self.model(input_ids=windows, max_output_length=_HORIZON, num_samples=_SAMPLES, return_dict=True)
+            output = self.model(input_ids=windows, return_dict=True, **_SAMPLING)
         return self.encoded.value, output.logits.mean(1)
 
     def reference(self, windows: Tensor) -> Tensor:
         forecasts = []
         for window in windows.split(1):
             with private_random_state():
-                forecasts.append(self.model.generate(inputs=window, max_output_length=_HORIZON, num_samples=_SAMPLES))
+                forecasts.append(self.model.generate(inputs=window, **_SAMPLING))
         return torch.cat(forecasts).mean(1)
