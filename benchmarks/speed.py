@@ -5,6 +5,7 @@ python benchmarks/speed.py [metrics backbones seeds end-to-end cache fit scaling
 
 import os
 import sys
+import warnings
 from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import replace
@@ -195,6 +196,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")
     arguments = parser.parse_args()
+    warnings.showwarning = lambda *_, **__: None  # get_metrics remarks on every empty threshold
     for name in arguments.parts:
         parts[name](arguments)
 

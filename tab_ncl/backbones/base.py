@@ -9,6 +9,8 @@ from torch.nn.functional import pad
 
 from tab_ncl.backbones.spec import Source
 
+_SMALL_BATCH = 8  # for the few windows that NCL trains on
+
 
 class Encoding(NamedTuple):
     features: Tensor
@@ -37,7 +39,7 @@ class Backbone(ABC):
     """A frozen model of single-channel windows. Subclasses write `forward` and `reference`."""
 
     batch_size = 64
-    """Every call of `forward` gets exactly this many windows, so that rounding never depends on how many there were."""
+    """The most windows that `forward` gets. Smaller batches are padded, so that kernels see two shapes only."""
 
     tolerance = 1e-3
     """How far `forward` may be from `reference`, in window deviations. Only a vendor that samples needs more."""
@@ -67,6 +69,7 @@ class Backbone(ABC):
     def _encode_batch(self, windows: Tensor, features_only: bool) -> Encoding:
         count = len(windows)
         batch, loc, scale = normalise(windows)
-        batch = pad(batch, (0, 0, 0, self.batch_size - count)).to(self.source.device)
+        size = min(_SMALL_BATCH, self.batch_size) if count <= _SMALL_BATCH else self.batch_size
+        batch = pad(batch, (0, 0, 0, size - count)).to(self.source.device)
         features, prediction = (self.embed(batch), batch[:, :0]) if features_only else self.forward(batch)
         return Encoding(features[:count].cpu(), prediction[:count].float().cpu(), loc, scale)
