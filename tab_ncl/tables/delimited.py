@@ -119,8 +119,9 @@ def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | Non
     candidates = [index for index in above if len(rows[first]) == 1 or _filled(rows[index]) > 1 or not rows[index][0]]
     if candidates and has_header is not False:
         return rows[max(candidates, key=lambda index: (words[index], index))], start
-    if has_header or (has_header is None and _is_numbered(rows[first:])):
-        return rows[first], first + 1
+    top = next(index for index in range(start, first + 1) if _filled(rows[index]))
+    if has_header or (has_header is None and _is_numbered(rows[top:])):
+        return rows[top], top + 1
     return [], start
 
 

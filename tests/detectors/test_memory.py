@@ -24,15 +24,14 @@ def test_it_finds_each_kind_with_500_training_points(name, kind):
 
 @BOTH
 def test_training_windows_never_match_themselves(name):
-    """On noise, the training part must look as odd as the rest, wherever it lies in what is scored."""
+    """Wherever the training part lies in what is scored, it gets the usual score of 0, not the floor of a match."""
     values = np.random.default_rng(0).standard_normal(3000)
     detector = create(name).fit(values[1000:2000])
-    scores = detector.decision_function(values)
-    assert abs(scores[1200:1800].mean() - scores[2200:].mean()) < 1.5
-    assert abs(detector.decision_function(values[1200:1900]).mean() - scores[2200:].mean()) < 1.5
-    assert detector.predict(values[2000:]).mean() < 0.1
+    assert abs(detector.decision_function(values)[1200:1800].mean()) < 0.7
+    assert abs(detector.decision_function(values[1200:1900]).mean()) < 0.7
     unrecognised = detector.decision_function(values + 1e-9)
-    assert unrecognised[1200:1800].mean() < scores[2200:].mean() - 3
+    assert unrecognised[1200:1800].mean() < -3
+    assert detector.predict(values[2000:]).mean() < 0.1
 
 
 @BOTH
