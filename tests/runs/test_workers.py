@@ -60,6 +60,7 @@ def test_a_worker_that_dies_costs_one_series(tmp_path):
 def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # makes Ray keep to the loopback address
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or its workers starve on a busy machine
     # Ray asks cloud metadata services where it is even with statistics off; a dead proxy keeps that on this machine.
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
