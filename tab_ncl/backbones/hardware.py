@@ -22,7 +22,14 @@ def choose_precision(spec: BackboneSpec, precision: str, device: str) -> str:
     if precision != "auto":
         return precision
     if device == "cpu":
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+        faster = _cpu_is_faster_in_bfloat16()
     else:
-        native = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
-    return "bfloat16" if native else "float32"
+        faster = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if faster else "float32"
+
+
+def _cpu_is_faster_in_bfloat16() -> bool:
+    """Intel's AVX-512 bfloat16 is slower than its float32, so there it takes AMX."""
+    has = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot say
+    is_amd = has.get("sse4a")
+    return bool(has.get("amx_bf16") or (is_amd and has.get("avx512_bf16")))

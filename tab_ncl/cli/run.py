@@ -13,7 +13,7 @@ def add_backbone_arguments(parser: ArgumentParser) -> None:
         help="change a setting; `tab-ncl list NAME` shows them",
     )  # fmt: skip
     parser.add_argument("--device", metavar="D", help="auto (default), cpu, cuda, cuda:1 or mps")
-    parser.add_argument("--precision", metavar="P", help="auto (default: bfloat16 where native), float32 or bfloat16")
+    parser.add_argument("--precision", metavar="P", help="auto (default: bfloat16 where faster), float32 or bfloat16")
 
 
 def _parser() -> ArgumentParser:
