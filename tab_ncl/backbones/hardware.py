@@ -30,6 +30,6 @@ def choose_precision(spec: BackboneSpec, precision: str, device: str) -> str:
 
 def _cpu_is_faster_in_bfloat16() -> bool:
     """Intel's AVX-512 bfloat16 is slower than its float32, so there it takes AMX."""
-    has = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot say
+    has: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot say
     is_amd = has.get("sse4a")
     return bool(has.get("amx_bf16") or (is_amd and has.get("avx512_bf16")))
