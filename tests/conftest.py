@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 from tab_ncl.backbones.spec import backbone_specs
@@ -29,6 +30,9 @@ def surroundings(tmp_path_factory):
         patch.setenv("PYTHONPATH", str(site))
         patch.setenv("TAB_NCL_CACHE", str(tmp_path_factory.mktemp("features")))
         patch.setenv("TAB_NCL_DATA", str(tmp_path_factory.mktemp("data")))
+        # On a busy machine, threads spin while they wait for each other, and the tests take many times as long.
+        patch.setenv("OMP_NUM_THREADS", "1")
+        torch.set_num_threads(1)
         backbone_specs.cache_clear()
         standalone_specs.cache_clear()
         yield
