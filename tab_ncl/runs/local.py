@@ -37,6 +37,12 @@ class _Worker:
             cause = f"exit code {self.process.exitcode}"
             return self.job.failed(f"The worker process died ({cause}): it crashed, was killed, or ran out of memory.")
 
+    def dismiss(self) -> None:
+        """Let it exit by itself: killed, it would leave its libraries' semaphores for Python to warn about."""
+        self.pipe.close()
+        self.process.join(timeout=10)
+        self.stop()
+
     def stop(self) -> None:
         self.process.kill()
         self.process.join()
@@ -57,7 +63,7 @@ def run_locally(jobs: list[Job], count: int) -> Generator[tuple[Job, list[Outcom
             if waiting and worker.process.is_alive():
                 worker.give(waiting.popleft())
             else:
-                worker.stop()
+                worker.dismiss()
                 workers.remove(worker)
             yield finished
     finally:

@@ -19,6 +19,11 @@ def expected(tmp_path_factory):
     return untimed(out)
 
 
+def test_a_run_with_real_weights_ends_without_a_warning(tmp_path):
+    result = command("tsb-run", "--detector", "Chronos+NCL", "--set", "horizon=64", "--jobs", 1, "--out", tmp_path)
+    assert result.returncode == 0 and "UserWarning" not in result.stderr
+
+
 def test_shards_merge_into_the_same_results(expected, tmp_path, cli):
     for shard in (1, 2):
         assert command("tsb-run", *RUN, "--shard", f"{shard}/2", "--out", tmp_path / str(shard)).returncode == 0
