@@ -1,4 +1,4 @@
 suite: tsb-ad-m
 detectors:
-  - {name: [Chronos+NCL-Memory, Memory, Var-100, Random]}
+  - {name: [Chronos+NCL-Memory, TSPulse+NCL-Memory, Memory, Var-100, Random]}
   - {name: [Chronos, Chronos+NCL, TTM, TTM+NCL], horizon: 8}
