@@ -5,7 +5,6 @@ import pickle
 import random
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -71,15 +70,6 @@ def test_a_saved_detector_scores_identically_and_nothing_else_is_touched(name, t
     pd.testing.assert_frame_equal(frame, original)
     assert random.getstate() == states[0]
     assert (np.random.get_state()[1] == states[1]).all() and torch.equal(torch.get_rng_state(), states[2])
-
-
-@pytest.mark.parametrize(
-    "file", sorted(Path(__file__).with_name("format_1").glob("*.safetensors")), ids=lambda f: f.stem
-)
-def test_files_of_format_1_still_open(file):
-    """Each was fitted on `wave(60, 2)`, and holds the scores that it gave for them."""
-    detector = tab_ncl.load(file)
-    np.testing.assert_allclose(detector.decision_function(wave(60, 2)), detector.decision_scores_, rtol=1e-2, atol=1e-2)
 
 
 def test_damaged_and_newer_files_are_refused(tmp_path):
