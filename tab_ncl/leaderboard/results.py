@@ -8,7 +8,7 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
-from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS
+from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
 TIMINGS = ["fit_seconds", "score_seconds", "metric_seconds"]
@@ -18,7 +18,7 @@ _TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "
 
 
 def metric_names(suite: str) -> list[str]:
-    return list(TAB_METRICS if suite == "tab" else TSB_AD_METRICS)
+    return [*(TAB_METRICS if suite == "tab" else TSB_AD_METRICS), UNTIED]
 
 
 def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:

@@ -13,6 +13,8 @@ from tab_ncl.metrics.volume import Convention, Volume
 TAB_METRICS = ("VUS-PR", "VUS-ROC", "AUC-PR", "AUC-ROC", "R-AUC-PR", "R-AUC-ROC")
 TSB_AD_METRICS = (*TAB_METRICS[:4], "Standard-F1", "PA-F1", "Event-based-F1", "R-based-F1", "Affiliation-F")
 
+UNTIED = "VUS-PR-untied"
+
 _TAB = Convention(
     buffer_starts_on_last_point=True, touching_buffers_merge=True, unflagged_buffer_counts=True, trapezoid_pr=True
 )
@@ -24,6 +26,7 @@ _TSB_AD = Convention(
 class Evaluator(Protocol):
     buffer: int
     """The largest buffer that VUS averages over."""
+    volume: Volume
 
     def __call__(self, scores: np.ndarray) -> dict[str, float]: ...
 
@@ -69,6 +72,7 @@ class ReferenceEvaluator:
 
     def __init__(self, labels: np.ndarray, buffer: int) -> None:
         self.labels, self.buffer = labels.astype(int), buffer
+        self.volume = Volume(labels, buffer, _TSB_AD)
 
     def __call__(self, scores: np.ndarray) -> dict[str, float]:
         from TSB_AD.evaluation.metrics import get_metrics
@@ -83,6 +87,17 @@ def tsb_ad_buffer(values: np.ndarray) -> int:
 
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant channel has no autocorrelation
         return int(find_length_rank(values[:, :1], rank=1))
+
+
+def untied_vus_pr(evaluator: Evaluator, scores: np.ndarray, tied: float) -> float:
+    """VUS-PR once equal scores are put in a seeded random order. `tied` is that of the scores as they are."""
+    shuffled = np.random.RandomState(0).permutation(len(scores))  # the legacy generator's stream never changes
+    order = shuffled[np.argsort(scores[shuffled], kind="stable")]
+    if np.diff(scores[order]).all():
+        return tied
+    ranks = np.empty(len(scores))
+    ranks[order] = np.arange(len(scores))
+    return float(evaluator.volume.areas(ranks, ranks[order])[1].mean())
 
 
 def suspicion(scores: np.ndarray) -> str:

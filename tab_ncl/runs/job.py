@@ -14,7 +14,7 @@ from tab_ncl.detectors.error import ErrorDetector, score_together
 from tab_ncl.detectors.inputs import as_matrix
 from tab_ncl.detectors.registry import create
 from tab_ncl.errors import describe
-from tab_ncl.metrics.protocols import suspicion
+from tab_ncl.metrics.protocols import UNTIED, suspicion, untied_vus_pr
 from tab_ncl.runs.plan import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.suites.base import Series
@@ -98,6 +98,7 @@ def _evaluate_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
             with _attempt(outcome):
                 record, started = outcome.record, perf_counter()
                 record.metrics = evaluate(outcome.scores)
+                record.metrics[UNTIED] = untied_vus_pr(evaluate, outcome.scores, record.metrics["VUS-PR"])
                 record.timings["metric_seconds"] = perf_counter() - started
                 record.provenance["buffer"] = evaluate.buffer
                 record.status, record.flag = "ok", suspicion(outcome.scores)
