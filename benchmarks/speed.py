@@ -21,9 +21,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
+from tab_ncl.backbones.windows import windows_by_end
 from tab_ncl.detectors.backed import BackedDetector
 from tab_ncl.detectors.registry import create
-from tab_ncl.detectors.windows import windows_by_end
 from tab_ncl.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
 from tab_ncl.runs.job import run_job
 from tab_ncl.runs.options import Options, Request

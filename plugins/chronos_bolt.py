@@ -1,68 +1,108 @@
-"""Chronos-Bolt: a T5 encoder over patches of 16 points, and one decoder step that gives every quantile."""
+"""Chronos-Bolt: a T5 encoder over patches of 16 points, and one decoder step that gives every quantile.
 
+It runs straight from the checkpoint's tensors: importing the vendor's library would take longer than most series do.
+"""
+
+import json
+from functools import cached_property
 from typing import Any
 
 import torch
-from chronos.chronos_bolt import ChronosBoltModelForForecasting, ChronosBoltPipeline
 from torch import Tensor
 
 from tab_ncl.backbones import Backbone, Source
+from tab_ncl.backbones.checkpoints import read_checkpoint
 from tab_ncl.backbones.dense import Dense
-from tab_ncl_plugins.loading import load_pretrained
-from tab_ncl_plugins.t5_layers import DecoderStep, EncoderLayer, unit_rms
+from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.errors import TabNclError
+from tab_ncl_plugins.loading import Weights, load_pretrained
+from tab_ncl_plugins.t5_layers import DecoderStep, EncoderLayer, position_bias, unit_rms
 
 
 class ChronosBolt(Backbone):
     batch_size = 128
 
     def __init__(self, source: Source) -> None:
-        super().__init__(load_pretrained(ChronosBoltModelForForecasting, source.path), source)
-        model, precision = self.model, source.precision
-        config = model.chronos_config
-        self.patch = config.input_patch_size
-        self.register = model.shared.weight[model.config.reg_token_id]
-        self.embed_patches = _Residual(model.input_patch_embedding, slice(None), precision)
-        self.encoder = [EncoderLayer(block, precision) for block in model.encoder.block]
-        self.decoder = [DecoderStep(block, precision) for block in model.decoder.block]
-        median = config.quantiles.index(0.5) * config.prediction_length
+        self.source = source
+        self.config = json.loads((source.path / "config.json").read_bytes())
+        if (found := self.config.get("architectures")) != ["ChronosBoltModelForForecasting"]:
+            raise TabNclError(f"Chronos takes a Chronos-Bolt checkpoint, but {source.path} holds {found}.")
+        self.patch, quantiles = (self.config["chronos_config"][key] for key in ("input_patch_size", "quantiles"))
+        self.median = quantiles.index(0.5)
+        self._build(read_checkpoint(source.path / "model.safetensors"))
+
+    @cached_property
+    def model(self) -> Any:  # type: ignore[override]
+        with private_random_state():
+            from chronos.chronos_bolt import ChronosBoltModelForForecasting
+
+            model = load_pretrained(ChronosBoltModelForForecasting, self.source.path)
+        return model.to(self.source.device).eval().requires_grad_(False)
+
+    def refresh(self) -> None:
+        self._build(self.model.state_dict())
+
+    def _build(self, tensors: dict[str, Tensor]) -> None:
+        config, precision = self.config, self.source.precision
+        weights = Weights(
+            {name: each.to(self.source.device).float() for name, each in tensors.items()}, self.source.path
+        )
+        heads, steps = config["num_heads"], config["chronos_config"]["prediction_length"]
+        self.start, self.register = (
+            weights["shared.weight"][config[f"{key}_token_id"]] for key in ("decoder_start", "reg")
+        )
+        self.embed_patches = _Residual(weights / "input_patch_embedding", slice(None), precision)
+        self.positions = weights["encoder.block.0.layer.0.SelfAttention.relative_attention_bias.weight"]
+        self.encoder = [
+            EncoderLayer(weights / f"encoder.block.{n}", heads, precision) for n in range(config["num_layers"])
+        ]
+        self.decoder = [
+            DecoderStep(weights / f"decoder.block.{n}", heads, precision) for n in range(config["num_decoder_layers"])
+        ]
+        self.encoder_gain, self.decoder_gain = (
+            weights[f"{part}.final_layer_norm.weight"] for part in ("encoder", "decoder")
+        )
         # float32 whatever the precision: rounding the forecast itself would swamp small errors.
-        self.head = _Residual(model.output_patch_embedding, slice(median, median + config.prediction_length), "float32")
+        median = slice(self.median * steps, (self.median + 1) * steps)
+        self.head = _Residual(weights / "output_patch_embedding", median, "float32")
 
     def _encode(self, windows: Tensor) -> Tensor:
         patches = windows.unflatten(1, (-1, self.patch))
         tokens = self.embed_patches(torch.cat([patches, torch.ones_like(patches)], 2))
         hidden = torch.cat([tokens, self.register.to(tokens.dtype).expand(len(tokens), 1, -1)], 1)
-        length = hidden.shape[1]
-        bias = self.model.encoder.block[0].layer[0].SelfAttention.compute_bias(length, length)
+        bias = position_bias(self.positions, hidden.shape[1], self.config["relative_attention_max_distance"])
         for layer in self.encoder:
             hidden = layer(hidden, bias)
-        return unit_rms(hidden) * self.model.encoder.final_layer_norm.weight.to(hidden.dtype)
+        return unit_rms(hidden) * self.encoder_gain.to(hidden.dtype)
 
     def embed(self, windows: Tensor) -> Tensor:
         return self._encode(windows)[:, :-1] if self.source.tap == "encoder" else self.forward(windows)[0]
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         encoded = self._encode(windows)
-        hidden = self.model.shared.weight[self.model.config.decoder_start_token_id].repeat(len(windows), 1)
-        memory = encoded.float()
+        hidden, memory = self.start.repeat(len(windows), 1), encoded.float()
         for step in self.decoder:
             hidden = step(hidden, memory)
-        hidden = self.model.decoder.final_layer_norm(hidden)
+        hidden = unit_rms(hidden) * self.decoder_gain
         features = encoded[:, :-1] if self.source.tap == "encoder" else hidden[:, None]
         return features, self.head(hidden)
 
+    def trainable_prediction(self, windows: Tensor) -> Tensor:
+        return self.model(context=windows).quantile_preds[:, self.median]
+
     def reference(self, windows: Tensor) -> Tensor:
-        quantiles = ChronosBoltPipeline(self.model).predict(windows)
-        return quantiles[:, self.model.chronos_config.quantiles.index(0.5)]
+        from chronos.chronos_bolt import ChronosBoltPipeline
+
+        return ChronosBoltPipeline(self.model).predict(windows)[:, self.median]
 
 
 class _Residual:
     """Bolt's input or output block, cut down to the outputs in `rows`."""
 
-    def __init__(self, block: Any, rows: slice, precision: str) -> None:
-        self.hidden = Dense.of(block.hidden_layer, precision, "relu")
-        self.output = Dense(block.output_layer.weight[rows], block.output_layer.bias[rows], precision)
-        self.skip = Dense(block.residual_layer.weight[rows], block.residual_layer.bias[rows], precision)
+    def __init__(self, block: Weights, rows: slice, precision: str) -> None:
+        self.hidden = Dense(block["hidden_layer.weight"], block["hidden_layer.bias"], precision, "relu")
+        self.output = Dense(block["output_layer.weight"][rows], block["output_layer.bias"][rows], precision)
+        self.skip = Dense(block["residual_layer.weight"][rows], block["residual_layer.bias"][rows], precision)
 
     def __call__(self, x: Tensor) -> Tensor:
         return self.output(self.hidden(x)).add_(self.skip(x))

@@ -1,13 +1,37 @@
 """Loading vendors' checkpoints so that no weight is ever left random."""
 
+import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from torch import Tensor
+
 from tab_ncl.backbones.checkpoints import require_complete
+from tab_ncl.errors import TabNclError
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A checkpoint's tensors. `weights / "encoder"` holds those under that name."""
+
+    tensors: dict[str, Tensor]
+    path: Path
+    prefix: str = ""
+
+    def __getitem__(self, name: str) -> Tensor:
+        require_complete(self.path, {self.prefix + name} - self.tensors.keys())
+        return self.tensors[self.prefix + name]
+
+    def __truediv__(self, name: str) -> "Weights":
+        return Weights(self.tensors, self.path, f"{self.prefix}{name}.")
 
 
 def load_pretrained(architecture: Any, folder: Path, **options: Any) -> Any:
     """A transformers model in float32."""
+    found = json.loads((folder / "config.json").read_bytes()).get("architectures") or [architecture.__name__]
+    if architecture.__name__ not in found:
+        raise TabNclError(f"{folder} holds a checkpoint of another family: {found[0]}, not {architecture.__name__}.")
     model, report = architecture.from_pretrained(str(folder), output_loading_info=True, **options)
     require_complete(folder, report["missing_keys"])
     return model.float()

@@ -19,6 +19,21 @@ CHRONOS = BackboneSpec(
     verified=_REAL,
 )
 
+CHRONOS_2 = BackboneSpec(
+    name="Chronos-2",
+    load="tab_ncl_plugins.chronos_2:Chronos2",
+    checkpoint="amazon/chronos-2",
+    licence="Apache-2.0",
+    context_step=16,
+    max_context=8192,
+    max_horizon=16,
+    requires=("chronos",),
+    install="pip install chronos-forecasting",
+    bfloat16=True,
+    mixes_channels=True,
+    verified=_REAL,
+)
+
 TTM = BackboneSpec(
     name="TTM",
     load="tab_ncl_plugins.ttm:TinyTimeMixer",
@@ -125,6 +140,7 @@ CHRONOS_T5 = BackboneSpec(
     max_context=512,
     requires=("chronos",),
     install="pip install chronos-forecasting",
+    trainable=False,  # its forecast is a choice of token
     verified=_ARCHITECTURE,
 )
 

@@ -1,11 +1,12 @@
 """T5 layers for inference on a few unmasked tokens. Each norm's gain is folded into the weights that follow it."""
 
-from typing import Any
+import math
 
 import torch
 from torch import Tensor
 
 from tab_ncl.backbones.dense import Dense
+from tab_ncl_plugins.loading import Weights
 
 _EPSILON = 1e-6
 
@@ -15,6 +16,16 @@ def unit_rms(x: Tensor) -> Tensor:
     return x * norm.square_().div_(x.shape[-1]).add_(_EPSILON).rsqrt_().to(x.dtype)
 
 
+def position_bias(table: Tensor, tokens: int, furthest: int) -> Tensor:
+    """(heads, tokens, tokens) from T5's table (buckets, heads): exact for near tokens, logarithmic for far ones."""
+    positions = torch.arange(tokens, device=table.device)
+    offset = positions - positions[:, None]
+    a_side, exact = len(table) // 2, len(table) // 4
+    far = exact + ((offset.abs() / exact).log() / math.log(furthest / exact) * (a_side - exact)).long()
+    buckets = torch.where(offset.abs() < exact, offset.abs(), far.clamp_max(a_side - 1)) + a_side * (offset > 0)
+    return table[buckets].permute(2, 0, 1)
+
+
 def _softmax(logits: Tensor) -> Tensor:
     # PyTorch's own is several times slower on rows shorter than a CPU vector.
     weights = logits.sub_(logits.amax(-1, keepdim=True)).exp_()
@@ -22,22 +33,21 @@ def _softmax(logits: Tensor) -> Tensor:
 
 
 class _FeedForward:
-    def __init__(self, layer: Any, precision: str) -> None:
-        self.widen = Dense(layer.DenseReluDense.wi.weight * layer.layer_norm.weight, None, precision, "relu")
-        self.narrow = Dense.of(layer.DenseReluDense.wo, precision)
+    def __init__(self, layer: Weights, precision: str) -> None:
+        self.widen = Dense(layer["DenseReluDense.wi.weight"] * layer["layer_norm.weight"], None, precision, "relu")
+        self.narrow = Dense(layer["DenseReluDense.wo.weight"], None, precision)
 
     def __call__(self, hidden: Tensor) -> Tensor:
         return hidden.add_(self.narrow(self.widen(unit_rms(hidden))))
 
 
 class EncoderLayer:
-    def __init__(self, block: Any, precision: str) -> None:
-        attention, gain = block.layer[0].SelfAttention, block.layer[0].layer_norm.weight
-        self.heads = attention.n_heads
-        stacked = torch.cat([attention.q.weight, attention.k.weight, attention.v.weight])
-        self.project = Dense(stacked * gain, None, precision)
-        self.output = Dense.of(attention.o, precision)
-        self.feed_forward = _FeedForward(block.layer[1], precision)
+    def __init__(self, block: Weights, heads: int, precision: str) -> None:
+        attention, self.heads = block / "layer.0.SelfAttention", heads
+        stacked = torch.cat([attention[f"{name}.weight"] for name in "qkv"])
+        self.project = Dense(stacked * block["layer.0.layer_norm.weight"], None, precision)
+        self.output = Dense(attention["o.weight"], None, precision)
+        self.feed_forward = _FeedForward(block / "layer.1", precision)
 
     def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
         """(B, tokens, width), changed in place."""
@@ -50,18 +60,19 @@ class EncoderLayer:
 class DecoderStep:
     """A decoder layer for the first token, which can only attend to itself and to the encoder."""
 
-    def __init__(self, block: Any, precision: str) -> None:
-        own, cross = block.layer[0].SelfAttention, block.layer[1].EncDecAttention
-        self.attend_self = Dense(own.o.weight @ own.v.weight * block.layer[0].layer_norm.weight, None, precision)
+    def __init__(self, block: Weights, heads: int, precision: str) -> None:
+        own, cross, self.heads = block / "layer.0.SelfAttention", block / "layer.1.EncDecAttention", heads
+        self.attend_self = Dense(
+            own["o.weight"] @ own["v.weight"] * block["layer.0.layer_norm.weight"], None, precision
+        )
         # With one query, it is cheaper to move the key and value maps to its side than to apply them to every token.
         query, key, value, output = (
-            weight.unflatten(0, (cross.n_heads, -1))
-            for weight in (cross.q.weight, cross.k.weight, cross.v.weight, cross.o.weight.T)
+            weight.unflatten(0, (heads, -1))
+            for weight in (cross["q.weight"], cross["k.weight"], cross["v.weight"], cross["o.weight"].T)
         )
-        self.heads = cross.n_heads
-        self.probe = Dense((key.mT @ query).flatten(0, 1) * block.layer[1].layer_norm.weight, None, precision)
+        self.probe = Dense((key.mT @ query).flatten(0, 1) * block["layer.1.layer_norm.weight"], None, precision)
         self.output = Dense((value.mT @ output).flatten(0, 1).T, None, precision)
-        self.feed_forward = _FeedForward(block.layer[2], precision)
+        self.feed_forward = _FeedForward(block / "layer.2", precision)
 
     def __call__(self, hidden: Tensor, encoded: Tensor) -> Tensor:
         """(B, width), changed in place, given the encoder's (B, tokens, width)."""

@@ -19,16 +19,25 @@ class TimesFM(Backbone):
         model = TimesFM_2p5_200M_torch_module()
         load_weights(model, read_checkpoint(source.path / "model.safetensors"), source.path)
         super().__init__(model, source)
-        self.layers = sped_up(self.model.stacked_xf, source.precision)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.layers = sped_up(self.model.stacked_xf, self.source.precision)
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        return self._run(self.layers, windows)
+
+    def trainable_prediction(self, windows: Tensor) -> Tensor:
+        return self._run(self.model.stacked_xf, windows)[1]
+
+    def _run(self, layers: torch.nn.ModuleList, windows: Tensor) -> tuple[Tensor, Tensor]:
         # Each patch is normalised by everything up to its own end.
         prefixes = [windows[:, :end] for end in range(self.model.p, windows.shape[1] + 1, self.model.p)]
         mean = torch.stack([prefix.mean(1) for prefix in prefixes], 1)
         deviation = torch.stack([prefix.std(1, correction=0) for prefix in prefixes], 1)
         patches = revin(windows.unflatten(1, (-1, self.model.p)), mean, deviation)
         hidden = self.model.tokenizer(torch.cat([patches, torch.zeros_like(patches)], 2))
-        for layer in self.layers:
+        for layer in layers:
             hidden, _ = layer(hidden, torch.zeros_like(mean, dtype=torch.bool), None)
         quantiles = self.model.output_projection_point(hidden[:, -1]).unflatten(1, (self.model.o, -1))
         return hidden, quantiles[..., _MEDIAN] * deviation[:, -1:] + mean[:, -1:]

@@ -18,9 +18,12 @@ class TSPulse(Backbone):
     def __init__(self, source: Source) -> None:
         # Any other mask type hides random patches, even in evaluation mode.
         super().__init__(load_pretrained(TSPulseForReconstruction, source.path, mask_type="user"), source)
+        self.refresh()
+
+    def refresh(self) -> None:
         self.fast = deepcopy(self.model)
         for block in [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]:
-            block.mixers = nn.ModuleList([_OneChannel(Mixer(block.mixers, source.precision))])
+            block.mixers = nn.ModuleList([_OneChannel(Mixer(block.mixers, self.source.precision))])
         config = self.model.config
         self.time_patches, self.width = config.context_length // config.patch_length, config.d_model
 
@@ -32,6 +35,9 @@ class TSPulse(Backbone):
     def embed(self, windows: Tensor) -> Tensor:
         tokens = self.fast.backbone(windows[..., None]).last_hidden_state
         return tokens.reshape(len(windows), -1, self.width)[:, : self.time_patches]
+
+    def trainable_prediction(self, windows: Tensor) -> Tensor:
+        return self.reference(windows)
 
     def reference(self, windows: Tensor) -> Tensor:
         return _prediction(self.model(windows[..., None], return_loss=False))

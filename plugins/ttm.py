@@ -15,7 +15,10 @@ class TinyTimeMixer(Backbone):
 
     def __init__(self, source: Source) -> None:
         super().__init__(load_pretrained(TinyTimeMixerForPrediction, source.path), source)
-        model, precision = self.model, source.precision
+        self.refresh()
+
+    def refresh(self) -> None:
+        model, precision = self.model, self.source.precision
         self.config = model.config
         encoder = model.backbone.encoder
         self.embed_patches = Dense.of(encoder.patcher, "float32")
@@ -42,6 +45,9 @@ class TinyTimeMixer(Backbone):
         encoded = self._encode(windows)
         hidden = self.decoder(self.adapter(encoded))
         return encoded if self.source.tap == "encoder" else hidden, self.head(hidden.flatten(1))
+
+    def trainable_prediction(self, windows: Tensor) -> Tensor:
+        return self.reference(pad(windows, (self.config.context_length - windows.shape[1], 0)))
 
     def reference(self, windows: Tensor) -> Tensor:
         return self.model(windows[..., None], return_loss=False).prediction_outputs[..., 0]

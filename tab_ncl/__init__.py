@@ -6,16 +6,21 @@ from typing import TYPE_CHECKING, Any
 from tab_ncl.errors import TabNclError
 
 if TYPE_CHECKING:
+    from tab_ncl.api import compare, evaluate, run, tune
+    from tab_ncl.detectors.loading import load
     from tab_ncl.detectors.registry import create
-    from tab_ncl.detectors.saved import load
 
-__all__ = ["TabNclError", "create", "load"]
+__all__ = ["TabNclError", "compare", "create", "evaluate", "load", "run", "tune"]
 
-_LAZY = {"create": "tab_ncl.detectors.registry", "load": "tab_ncl.detectors.saved"}
+_HOMES = {"create": "tab_ncl.detectors.registry", "load": "tab_ncl.detectors.loading"}
 
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `--help` does not wait for pandas.
-    if name in _LAZY:
-        return getattr(import_module(_LAZY[name]), name)
+    if name in __all__:
+        return getattr(import_module(_HOMES.get(name, "tab_ncl.api")), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

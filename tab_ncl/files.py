@@ -1,6 +1,8 @@
 """Writing files whole or not at all, naming content by digest, and CSVs that are safe in a spreadsheet."""
 
+import errno
 import hashlib
+import io
 import json
 import re
 import uuid
@@ -10,7 +12,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pandas as pd
+
+from tab_ncl.errors import TabNclError
 
 _LONGEST_FOLDER_NAME = 200
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -24,6 +29,12 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise TabNclError(
+            f"The disk is full, so {path} was not written. Free some space and run this again."
+        ) from error
     finally:
         partial.unlink(missing_ok=True)
 
@@ -31,6 +42,27 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_array(path: Path, array: np.ndarray) -> None:
+    content = io.BytesIO()  # NumPy's own writes do not say why they failed
+    np.save(content, array)
+    with replacing(path) as partial:
+        partial.write_bytes(content.getbuffer())
+
+
+def read_array(path: Path) -> np.ndarray | None:
+    """The array in a `.npy` file, mapped and not yet read. None if it is missing or cut short."""
+    try:
+        return np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError):
+        return None
+
+
+def result_path(folder: Path, kind: str, detector: str, seed: int, series: str) -> Path:
+    """Where a run's folder keeps the `records` or the `scores` of one result."""
+    name = Path(series).with_suffix(".json" if kind == "records" else ".npy")
+    return folder / kind / folder_name(detector) / f"seed{seed}" / name
 
 
 def digest(content: Any) -> str:
@@ -51,13 +83,17 @@ def unguard(cell: Any) -> Any:
     return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
+def guarded(table: pd.DataFrame) -> pd.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     table = table.rename(columns=_guard)
     for column in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
         table[column] = table[column].map(_guard)
+    return table
+
+
+def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) -> None:
     with replacing(path) as partial:
-        table.to_csv(partial, index=False, float_format=float_format, lineterminator="\n")
+        guarded(table).to_csv(partial, index=False, float_format=float_format, lineterminator="\n")
 
 
 def folder_name(detector: str) -> str:

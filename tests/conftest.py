@@ -7,8 +7,10 @@ import pytest
 import torch
 from hypothesis import settings
 
+from tab_ncl.adapters.spec import adapters
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.cli import main, run
+from tab_ncl.cli import main
+from tab_ncl.cli import tsb_run as tsb_run_command
 from tab_ncl.detectors.registry import standalone_specs
 from tests.helpers import ROOT
 from tests.toys import ENTRY_POINTS
@@ -34,6 +36,7 @@ def surroundings(tmp_path_factory):
         patch.setenv("OMP_NUM_THREADS", "1")
         torch.set_num_threads(1)
         backbone_specs.cache_clear()
+        adapters.cache_clear()
         standalone_specs.cache_clear()
         yield
 
@@ -54,11 +57,11 @@ def cli(capsys):
 @pytest.fixture
 def tsb_run(capsys, monkeypatch, tmp_path):
     """`tsb-run` with its jobs in this process, which saves starting workers. tests/runs starts real ones."""
-    from tab_ncl.runs.job import run_job
+    from tab_ncl.runs.scoring import run_job
 
-    monkeypatch.setattr("tab_ncl.cli.running.run_locally", lambda jobs, workers: ((job, run_job(job)) for job in jobs))
+    monkeypatch.setattr("tab_ncl.runs.execution.run_locally", lambda jobs, *_: ((job, run_job(job)) for job in jobs))
     monkeypatch.chdir(tmp_path)
-    return _in_process(run.main, capsys)
+    return _in_process(tsb_run_command.main, capsys)
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,27 @@ class Backbone(ABC):
         """The features alone. Override this if the decoder can be skipped."""
         return self.forward(windows)[0]
 
+    def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward` for windows (B, channels, L) that the model reads together. Results have B x channels rows."""
+        raise NotImplementedError
+
+    def trainable_prediction(self, windows: Tensor) -> Tensor:
+        """The prediction, with gradients to `self.model`. Override this if `forward` bypasses the model's layers."""
+        return self.forward(windows)[1]
+
+    def refresh(self) -> None:  # noqa: B027
+        """Rebuild whatever `forward` derived from `self.model`, whose weights have been trained."""
+
+    @torch.no_grad()
+    def encode_channels(self, windows: Tensor, channels: int) -> Encoding:
+        """`encode` where each `channels` consecutive windows are one moment of one series."""
+        parts = []
+        for rows in windows.split(max(self.batch_size // channels, 1) * channels):
+            batch, loc, scale = normalise(rows)
+            features, prediction = self.forward_channels(batch.unflatten(0, (-1, channels)).to(self.source.device))
+            parts.append(Encoding(features.cpu(), prediction.float().cpu(), loc, scale))
+        return Encoding(*map(torch.cat, zip(*parts, strict=True)))
+
     @torch.no_grad()
     def encode(self, windows: Tensor, features_only: bool = False) -> Encoding:
         """Any number of raw float64 windows (B, L), on the CPU, in and out."""

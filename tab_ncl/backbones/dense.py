@@ -25,9 +25,19 @@ class Dense(nn.Module):
         self.register_buffer("weight", weight.detach().to(dtype).contiguous())
         self.register_buffer("bias", None if bias is None else bias.detach().to(dtype))
         self.activation = activation
+        self._pack()
+
+    def _pack(self) -> None:
         self._packed = None
-        if weight.is_cpu and _onednn_supports(dtype):
+        if self.weight.is_cpu and _onednn_supports(self.weight.dtype):
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_packed": None}  # oneDNN's tensors cannot be copied or pickled
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._pack()
 
     @classmethod
     def of(cls, linear: nn.Linear, precision: str, activation: str = "none") -> "Dense":

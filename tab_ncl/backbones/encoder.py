@@ -1,9 +1,11 @@
 """A backbone as the detectors use it: loaded on first need, once per process, behind the cache."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from threading import RLock
 from time import perf_counter
 
 import numpy as np
@@ -14,28 +16,45 @@ from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
 from tab_ncl.backbones.spec import BackboneSpec, Source
 from tab_ncl.errors import TabNclError, describe
+from tab_ncl.factories import imported
 from tab_ncl.files import digest
-from tab_ncl.objects import follow
+
+CHUNK = 512
+"""Windows in memory at a time, and in one cache entry."""
+
+_GLOBAL_GENERATORS = RLock()
 
 
-@lru_cache(maxsize=4)
-def load_backbone(spec: BackboneSpec, source: Source, revision: str) -> Backbone:
-    """`revision` is here so that changed files at one path are loaded afresh."""
+def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
+    """A copy that nothing else uses, so that it can be trained."""
     try:
         with private_random_state():
-            return follow(spec.load)(source)
+            return imported(spec.load)(source)
     except TabNclError:
         raise
     except Exception as error:
         raise TabNclError(f"{spec.name} could not be loaded from {source.path}: {describe(error)}") from error
 
 
+@lru_cache(maxsize=4)
+def load_backbone(spec: BackboneSpec, source: Source, revision: str) -> Backbone:
+    """`revision` is here so that changed files at one path are loaded afresh."""
+    return private_backbone(spec, source)
+
+
 @contextmanager
-def private_random_state() -> Iterator[None]:
-    """Vendors draw initial weights and samples from the global generator. Seed it, and then put it back."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        yield
+def private_random_state(seed: int = 0) -> Iterator[None]:
+    """Vendors draw initial weights and samples from the global generators. Seed those, and then put them back."""
+    with _GLOBAL_GENERATORS, torch.random.fork_rng(devices=[]):
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        try:
+            torch.default_generator.manual_seed(seed)
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
 
 
 @dataclass
@@ -46,35 +65,55 @@ class Encoder:
     cache: FeatureCache | None = None
     adjustment: float = 0.0
     """Seconds to add to elapsed time so that it counts cached encodings at their first cost, and no loading."""
+    trained: Backbone | None = None
+    """A private copy that stands in for the shared weights. Its encodings are never cached."""
 
     @property
     def identity(self) -> str:
         """Everything but the windows that an encoding depends on."""
         source = self.source
         device = source.device.partition(":")[0]
-        return digest([self.spec.name, self.spec.version, self.revision, source.tap, source.precision, device])
+        parts = [self.spec.name, self.spec.version, self.revision, source.tap, source.precision, device]
+        return digest(parts if self.trained is None else [*parts, id(self.trained)])
 
-    def encode(self, windows: np.ndarray, features_only: bool = False, out_of: int = 0) -> Encoding:
-        """`out_of` is how many windows the whole series has: one that cannot fit in the cache is not stored."""
-        if self.cache is None:
-            return self._compute(windows, features_only)[0]
-        key = xxhash.xxh3_128(f"{self.identity}{windows.shape}{features_only}".encode())
+    def trainable_copy(self) -> Backbone:
+        """A private copy of the backbone."""
+        asked = perf_counter()
+        backbone = private_backbone(self.spec, self.source)
+        backbone.model  # noqa: B018  (it may load on first use)
+        self.adjustment -= perf_counter() - asked
+        return backbone
+
+    def encode(self, windows: np.ndarray, pooled: bool = False, out_of: int = 0, channels: int = 1) -> Encoding:
+        """Encode raw windows (B, L).
+
+        Args:
+            pooled: Skip the prediction, and average the features over patches.
+            out_of: How many windows the whole series has: one that cannot fit in the cache is not stored.
+            channels: How many consecutive windows the model reads together.
+        """
+        if self.cache is None or self.trained is not None:
+            return self._compute(windows, pooled, channels)[0]
+        key = xxhash.xxh3_128(f"{self.identity}{windows.shape}{pooled and 'pooled'}{channels}".encode())
         key.update(np.ascontiguousarray(windows).data)
         if hit := self.cache.get(key.hexdigest()):
             tensors, seconds = hit
             self.adjustment += seconds
             return Encoding(**tensors)
-        encoding, seconds = self._compute(windows, features_only)
+        encoding, seconds = self._compute(windows, pooled, channels)
         if sum(tensor.nbytes for tensor in encoding) / len(windows) * out_of <= self.cache.budget:
             self.cache.put(key.hexdigest(), encoding._asdict(), seconds)
         return encoding
 
-    def _compute(self, windows: np.ndarray, features_only: bool) -> tuple[Encoding, float]:
+    def _compute(self, windows: np.ndarray, pooled: bool, channels: int) -> tuple[Encoding, float]:
         asked = perf_counter()
-        backbone = load_backbone(self.spec, self.source, self.revision)
+        backbone = self.trained or load_backbone(self.spec, self.source, self.revision)
         loaded = perf_counter()
         self.adjustment -= loaded - asked
-        encoding = backbone.encode(torch.from_numpy(windows), features_only)
+        batch = torch.from_numpy(windows)
+        encoding = backbone.encode(batch, pooled) if channels == 1 else backbone.encode_channels(batch, channels)
+        if pooled:
+            encoding = encoding._replace(features=encoding.features.float().mean(1, keepdim=True))
         if not (encoding.features.sum().isfinite() and encoding.prediction.sum().isfinite()):
             raise TabNclError(f"The backbone {self.spec.name} returned NaN or infinity for finite input.")
         return encoding, perf_counter() - loaded

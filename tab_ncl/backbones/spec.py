@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
-from warnings import warn
 
-from tab_ncl.errors import TabNclError, describe, suggest
-from tab_ncl.objects import Factory
+from tab_ncl.discovery import registered
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.factories import Factory
 
-Task = Literal["forecast", "reconstruction", "both"]
+Task = Literal["forecast", "reconstruction", "both", "features"]
+"""A backbone of `features` predicts nothing, and so serves only the detectors that compare windows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +47,10 @@ class BackboneSpec:
     remote_code: bool = False
     bfloat16: bool = False
     """Whether `load` honours `Source.precision`."""
+    trainable: bool = True
+    """Whether gradients flow through `Backbone.trainable_prediction`, as LoRA and fine-tuning need."""
+    mixes_channels: bool = False
+    """Whether it has `Backbone.forward_channels`."""
     verified: str = "not stated"
     version: int = 1
     """Raise this when the wrapper's output changes: it retires cached features and stored records."""
@@ -78,14 +82,7 @@ class Source:
 
 @cache
 def backbone_specs() -> dict[str, BackboneSpec]:
-    specs = {}
-    for entry in entry_points(group="tab_ncl.backbones"):
-        try:
-            spec = entry.load()
-            specs[spec.name] = spec
-        except Exception as error:  # one broken plugin must not take the others down
-            warn(f"The backbone plugin {entry.name} failed to load: {describe(error)}", stacklevel=2)
-    return specs
+    return registered("backbone")
 
 
 def find_backbone(name: str) -> BackboneSpec:

@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from tab_ncl.alarms.intervals import top_intervals
 from tab_ncl.cli.output import note, show_table
 from tab_ncl.detectors import Detector
 from tab_ncl.detectors.inputs import as_matrix
-from tab_ncl.detectors.intervals import top_intervals
+from tab_ncl.detectors.loading import load
 from tab_ncl.detectors.registry import create, find_detector
-from tab_ncl.detectors.saved import load
-from tab_ncl.detectors.settings import parse_assignments, resolve
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import replacing, write_csv
 from tab_ncl.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer
-from tab_ncl.tables.options import DEFAULT_TRAIN_SIZE, ReadOptions, training_rows
-from tab_ncl.tables.roles import Table, read_table
+from tab_ncl.reading.options import DEFAULT_TRAIN_SIZE, ReadOptions, training_rows
+from tab_ncl.reading.roles import Table, read_table
+from tab_ncl.settings import parse_assignments, resolve
 
 DEFAULT_DETECTOR = "Chronos+NCL-Memory"
 _IMAGE_FORMATS = ("png", "svg", "pdf")
@@ -93,12 +93,12 @@ def _read_options(arguments: Namespace) -> ReadOptions:
         header=arguments.header,
         time_column=arguments.time_column,
         label_column=arguments.label_column,
-        channels=tuple(arguments.channels),
+        channels=tuple(arguments.channels or ()),
     )
 
 
 def _detector(arguments: Namespace) -> Detector:
-    settings, device = parse_assignments(arguments.settings), arguments.device or "auto"
+    settings, device = parse_assignments(arguments.settings or []), arguments.device or "auto"
     if arguments.load:
         detector = load(arguments.load, device=device, **settings)
     else:

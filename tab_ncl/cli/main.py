@@ -1,13 +1,13 @@
 """`tab-ncl`."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from tab_ncl.cli.arguments import MANY, add_detector_flags, add_execution_flags, add_reading_flags, add_series_flags
 from tab_ncl.cli.output import exit_code
-from tab_ncl.cli.run import add_backbone_arguments
-from tab_ncl.objects import follow
+from tab_ncl.factories import imported
 
 _RESULTS = "run folders, leaderboard folders or results files, all of one suite"
 
@@ -24,39 +24,61 @@ def _parser() -> ArgumentParser:
     add = command("list", "listing:show", "Show the backbones and detectors, or one detector's settings.").add_argument
     add("name", nargs="?", metavar="DETECTOR")
 
-    add = command("fetch", "upkeep:fetch", "Download a suite's data, for tsb-run to find.").add_argument
+    add = command("fetch", "maintenance:fetch", "Download a suite's data, for tsb-run to find.").add_argument
     add("suite", metavar="SUITE")
     add("--url", help="another address of the archive, or a zip file on disk")
     add("--data", type=Path, metavar="DIR", help="unpack here, and not where tsb-run looks by default")
 
     detect = command("detect", "detect:detect", "Find anomalies in a CSV or Parquet file of your own.")
     _add_detect_arguments(detect.add_argument)
-    add_backbone_arguments(detect)
+    add_detector_flags(detect)
+    add_reading_flags(detect)
+
+    evaluate = command("evaluate", "research:evaluate", "Turn scores that were made elsewhere into result rows.")
+    evaluate.add_argument("scores", type=Path, metavar="DIR", help="with a SERIES.npy or SERIES.csv for each series")
+    evaluate.add_argument("--name", required=True, help="what to call the detector")
+    evaluate.add_argument("--seed", type=int, help="the seed that made these scores (default: 0)")
+    add_series_flags(evaluate)
+
+    add = command("compare", "research:compare", "Test one detector against others, ours or published.").add_argument
+    add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="the first is tested against each other one")
+    add("--suite", help="without DIR: the suite whose committed and published figures to compare")
+    add("--metric", default="VUS-PR", help="default: VUS-PR")
+    add("--format", choices=("text", "markdown", "latex", "csv"), default="text")
+    add("--overall", action="store_true", help="leave out the rows for each dataset")
+
+    tune = command("tune", "research:tune", "Search a detector's settings on a Tuning list.")
+    tune.add_argument("--detector", required=True, metavar="NAME")
+    tune.add_argument("--grid", **MANY, metavar="KEY=VALUES", help="such as k=8,16,24 or learning_rate=1e-5..1e-2")
+    tune.add_argument("--budget", type=int, metavar="N", help="try N candidates drawn at random, not the whole grid")
+    add_series_flags(tune, "tsb-ad-u-tuning")
+    add_execution_flags(tune)
 
     add = command(
-        "leaderboard", "boards:leaderboard", "Build the tables from result rows, merging shards."
+        "leaderboard", "results:leaderboard", "Build the tables from result rows, merging shards."
     ).add_argument
     add("sources", nargs="*", type=Path, metavar="DIR", help=f"{_RESULTS} (default: each of leaderboards/*)")
     add("--out", type=Path, metavar="DIR", help="where merged rows and tables go (default: a lone source itself)")
     add("--by-detector", action="store_true", help="write results/DETECTOR.csv, and not results.csv")
     add("--check", action="store_true", help="write nothing, and fail if a table differs from the rows")
 
-    add = command("report", "boards:report", "Write one self-contained HTML page.").add_argument
+    add = command("report", "results:report", "Write one self-contained HTML page.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)
     add("--data", type=Path, metavar="DIR", help="the suite's data, for the score traces")
     add("--out", type=Path, default=Path("report.html"), metavar="FILE", help="default: report.html")
 
-    add = command("export", "boards:export", "Write the files of a TSB-AD submission.").add_argument
+    add = command("export", "results:export", "Write the files of a TSB-AD submission.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", metavar="NAME", help="default: each one in the results")
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", type=Path, default=Path("submission"), metavar="DIR", help="default: submission")
 
-    add = command("cache", "upkeep:cache", "Show the feature cache, or clear it.").add_argument
+    add = command("cache", "maintenance:cache", "Show the feature cache, or clear it.").add_argument
     add("action", nargs="?", choices=("show", "clear"), default="show")
     add("--cache-dir", type=Path, metavar="DIR")
 
-    add = command("check-backbone", "upkeep:check", "Test a backbone against the contract.").add_argument
+    add = command("check-backbone", "maintenance:check", "Test a backbone against the contract.").add_argument
     add("name", metavar="NAME")
     add("--set", dest="settings", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as checkpoint=DIR")
     add("--device", default="cpu", metavar="D")
@@ -77,14 +99,8 @@ def _add_detect_arguments(add: Callable[..., Any]) -> None:
     add("--threshold", type=float, help="flag scores above this (default: set on the training part)")
     add("--save", type=Path, metavar="FILE", help="save the fitted detector")
     add("--load", type=Path, metavar="FILE", help="use a saved detector, and fit nothing")
-    add("--delimiter", metavar="CHAR", help="such as , or ; or tab")
-    add("--decimal", choices=(".", ","), metavar="CHAR", help=". or ,")
-    add("--header", action=BooleanOptionalAction, help="whether the first row of the table holds names")
-    add("--time-column", metavar="NAME", help="a name, a number from 1, or none")
-    add("--label-column", metavar="NAME", help="a name, a number from 1, or none")
-    add("--channels", nargs="+", action="extend", default=[], metavar="NAME", help="score only these columns")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    return exit_code(lambda: follow(arguments.handler)(arguments))
+    return exit_code(lambda: imported(arguments.handler)(arguments))

@@ -36,10 +36,14 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     out.print(table)
 
 
+def show_frame(frame: Any) -> None:
+    show_table(list(map(str, frame.columns)), frame.itertuples(index=False))
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == value else "-"
-    return str(value)
+    return "-" if str(value) == "<NA>" else str(value)
 
 
 def exit_code(command: Callable[[], int | None]) -> int:

@@ -2,23 +2,38 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from os import PathLike
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.inputs import Standardiser, as_matrix, channel_names, in_training_order
-from tab_ncl.detectors.settings import PRECISION, SEED, resolve
+from tab_ncl.detectors.inputs import as_floats, as_matrix, channel_names, in_training_order
+from tab_ncl.detectors.runnable import Runnable
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.errors import TabNclError
+from tab_ncl.detectors.storage import write_detector
+from tab_ncl.detectors.stream import History, Stream
+from tab_ncl.errors import TabNclError, describe
+from tab_ncl.settings import PRECISION, SEED, resolve
+from tab_ncl.terms.block import Block, Reach, Standardiser
 
 State = dict[str, np.ndarray]
 
 CONTAMINATION = 0.001
+_HISTORY_ROWS = 2048
 
 
-class Detector(ABC):
+@dataclass
+class Explanation:
+    """Filled in while a block is scored."""
+
+    by_channel: np.ndarray
+    by_term: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Detector(Runnable, ABC):
     """Subclasses write `_score`, and `_fit` if they learn. What they learn goes in `self.state`, which is saved."""
 
     def __init__(
@@ -31,6 +46,9 @@ class Detector(ABC):
         self.settings = resolve(spec.name, spec.settings, settings)
         self.state: State = {}
         self.channels: list[str] | None = None
+        self.history: History | None = None
+        self.notes: dict[str, Any] = {}
+        """Plain data that is saved with the detector, for whoever uses it."""
         self._train: np.ndarray | None = None
 
     def _fit(self, train: np.ndarray) -> State:
@@ -41,8 +59,20 @@ class Detector(ABC):
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
         """Scores (T,) for raw (T, D) values. Each channel's own scores go into `by_channel` if it is given."""
 
+    def _reach(self) -> Reach | None:
+        """How far a score looks back and ahead, once fitted. None, for the whole span, rules out streams."""
+        return None
+
+    def _score_block(self, block: Block, explanation: Explanation | None) -> np.ndarray:
+        return self._score(block.values, explanation and explanation.by_channel)
+
     def fit(self, train: Any, y: Any = None) -> Self:
-        """Learn what is normal from (T,) or (T, D) values. `y` is ignored, as in scikit-learn."""
+        """Learn what is normal.
+
+        Args:
+            train: (T,) or (T, D) values, as NumPy or pandas. Gaps and masked cells take the value before them.
+            y: Ignored, as in scikit-learn.
+        """
         self.fit_in_place(as_matrix(train).copy())
         self.channels = channel_names(train)
         return self
@@ -50,27 +80,86 @@ class Detector(ABC):
     def fit_in_place(self, train: np.ndarray) -> None:
         """`fit` for a checked array that the caller will not change, so that many detectors can share it."""
         standardiser = Standardiser.of(train)
-        self.state = {"mean": standardiser.mean, "deviation": standardiser.deviation}
+        self.state, self.notes = {"mean": standardiser.mean, "deviation": standardiser.deviation}, {}
         try:
-            self.state |= self._fit(train)
+            self.state |= self._fit(train) or {}
         except BaseException:
             self.state = {}
             raise
         self._train = train
+        self.remember(History(train, 0, standardiser))
 
-    def decision_function(self, values: Any) -> np.ndarray:
-        """A finite score (T,) for each row; higher is odder."""
-        return self.checked(self._score(self._prepare(values), None))
+    def decision_function(self, values: Any, train_start: int | None = None) -> np.ndarray:
+        """A finite score (T,) for each row; higher is more anomalous.
 
-    def explain(self, values: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The scores (T,), and each channel's own (T, D) in training order: the highest drove the score."""
-        values = self._prepare(values)
-        by_channel = np.zeros(values.shape, dtype=np.float32)
-        return self.checked(self._score(values, by_channel)), by_channel
+        Args:
+            values: (T,) or (T, D) values. A frame's columns are matched to the training ones by name.
+            train_start: The row of `values` at which the training part starts, negative if it is before them.
+                Without it, the training part is recognised by its values.
+        """
+        return self.score_block(self.block_of(values, train_start))
+
+    def explain(self, values: Any, by: Literal["channel", "term"] = "channel") -> tuple[np.ndarray, Any]:
+        """The scores (T,), and what drove them.
+
+        Args:
+            values: As for `decision_function`.
+            by: `channel` gives each channel's own score (T, D) in training order, where the highest drove the
+                score. `term` gives a frame with a column for each kind of evidence.
+        """
+        if by not in ("channel", "term"):
+            raise TabNclError(f"A score is explained by channel or by term, not by {by!r}.")
+        scores, explanation = self.explain_block(self.block_of(values))
+        return scores, explanation.by_channel if by == "channel" else pd.DataFrame(explanation.by_term)
 
     def predict(self, values: Any) -> np.ndarray:
-        """1 where the score is above `threshold_`, else 0."""
+        """1 for each row of `values` whose score is above `threshold_`, else 0."""
         return (self.decision_function(values) > self.threshold_).astype(int)
+
+    def stream(self) -> Stream:
+        """Start scoring rows that follow the training part. The detector itself does not change.
+
+        Example:
+            >>> import tab_ncl
+            >>> stream = tab_ncl.create("Centered-5").fit([-1, 1, -1, 1, 0, 0, 0, 0]).stream()
+            >>> stream.delay, len(stream.update([0, 0, 9])), len(stream.flush())
+            (2, 1, 2)
+        """
+        self._require_fitted()
+        if (reach := self._reach()) is None:
+            raise TabNclError(f"{self.spec.name} needs the whole span, so it cannot stream. {self._why_no_stream()}")
+        if self.history is None:
+            raise TabNclError("This detector was saved without its last training rows; fit it again to stream.")
+        return Stream(self.score_block, self._as_rows, reach, self.history)
+
+    def _why_no_stream(self) -> str:
+        if not self.state["deviation"].all():
+            return "A channel that was constant in training may be the cause; Memory and Ensemble[live=true] allow one."
+        return "Use decision_function, or a causal detector such as Ensemble with live=true."
+
+    def remember(self, history: History) -> None:
+        """Make the end of `history` the place from which streams and new files go on."""
+        reach = self._reach() or Reach(0, 0)
+        self.history = history.trimmed(max(reach.back, _HISTORY_ROWS), reach.stride)
+
+    def block_of(self, values: Any, train_start: int | None = None) -> Block:
+        """`values`, checked."""
+        values = as_matrix(self._as_rows(values))
+        if values.shape[1] != (trained := len(self.state["mean"])):
+            raise TabNclError(f"{self.spec.name} was fitted on {trained} channel(s), but got {values.shape[1]}.")
+        return Block(values, self.standardiser, train_start)
+
+    def score_block(self, block: Block, explanation: Explanation | None = None) -> np.ndarray:
+        scores = np.asarray(self._score_block(block, explanation), dtype=np.float64)
+        if scores.shape not in ((len(block),), (len(block), 1)):
+            raise TabNclError(f"{self.spec.name} gave scores of shape {scores.shape} for {len(block):,} rows.")
+        return self.checked(scores.ravel())
+
+    def explain_block(self, block: Block) -> tuple[np.ndarray, Explanation]:
+        explanation = Explanation(np.zeros(block.values.shape, dtype=np.float32))
+        scores = self.score_block(block, explanation)
+        explanation.by_term = explanation.by_term or {"score": scores}
+        return scores, explanation
 
     @property
     def decision_scores_(self) -> np.ndarray:
@@ -78,7 +167,7 @@ class Detector(ABC):
         if "training_scores" not in self.state:
             if self._train is None:
                 raise AttributeError(f"{self.spec.name} has no training scores until it is fitted.")
-            self.state["training_scores"] = self.decision_function(self._train)
+            self.state["training_scores"] = self.decision_function(self._train, train_start=0)
         return self.state["training_scores"]
 
     @property
@@ -107,18 +196,70 @@ class Detector(ABC):
 
     def set_params(self, **params: Any) -> Self:
         """Change settings. The detector must then be fitted again."""
-        vars(self).update(vars(type(self)(self.spec, **(self.get_params() | params))))
+        self.__dict__ = vars(type(self)(self.spec, **(self.get_params() | params)))
         return self
 
     def __sklearn_clone__(self) -> Self:
         return type(self)(self.spec, **self.get_params())
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted detector to one file, which `tab_ncl.load` reads."""
-        from tab_ncl.detectors.saved import save
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(self.state)
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(None, TargetTags(required=False), input_tags=InputTags(one_d_array=True, allow_nan=True))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted detector to the one file `path`, which `tab_ncl.load` reads."""
         self._require_fitted()
-        save(self, path)
+        state = {"training_scores": self.decision_scores_, "threshold": np.array(self.threshold_)} | self._stored()
+        if history := self.history:
+            state["history/values"], state["history/position"] = history.values, np.array(history.position)
+            state["history/unit"] = history.standardiser.deviation
+        self._require_storable(state)
+        provenance = self.provenance()
+        description = {
+            "detector": self.spec.name,
+            "address": self.spec.address,
+            "seed": self.seed,
+            "settings": self.settings,
+            "channels": self.channels,
+            "revision": provenance.get("revision"),
+            "precision": provenance.get("precision", self.precision),
+            "notes": self.notes,
+        }
+        write_detector(Path(path), description, state)
+
+    def _stored(self) -> State:
+        return self.state
+
+    def _require_storable(self, state: State) -> None:
+        """What a subclass keeps outside `state` is not saved, so a copy that has only `state` must score alike."""
+        advice = "Return all that `_fit` learns as a dictionary of numeric arrays."
+        for name, value in state.items():
+            if not isinstance(name, str) or np.asarray(value).dtype.kind not in "biuf":
+                raise TabNclError(f"{self.spec.name} cannot be saved: {name!r} is not a numeric array. {advice}")
+        if self._train is None or type(self).__module__.startswith("tab_ncl."):
+            return
+        copy = self.__sklearn_clone__()
+        copy.restore({name: np.array(value) for name, value in state.items()}, None, {})
+        try:
+            scores = copy.decision_function(self._train, train_start=0)
+        except Exception as error:
+            raise TabNclError(
+                f"{self.spec.name} cannot be saved: a copy fails with {describe(error)}. {advice}"
+            ) from error
+        if not (self.spec.random or np.allclose(scores, self.decision_scores_)):
+            raise TabNclError(f"{self.spec.name} cannot be saved: a copy scores differently. {advice}")
+
+    def restore(self, state: State, channels: list[str] | None, notes: dict[str, Any]) -> None:
+        """Become the fitted detector that `save` wrote."""
+        self.state = {name: array for name, array in state.items() if not name.startswith("history/")}
+        self.channels, self.notes = channels, notes
+        if "history/values" in state:
+            standardiser = Standardiser(state["mean"], state["history/unit"])
+            self.history = History(state["history/values"], int(state["history/position"]), standardiser)
 
     def provenance(self) -> dict[str, str]:
         """What the scores depend on besides the settings and the seed."""
@@ -133,18 +274,17 @@ class Detector(ABC):
         if not self.state:
             raise TabNclError(f"{self.spec.name} is not fitted; call fit(train) first.")
 
-    def _prepare(self, data: Any) -> np.ndarray:
+    def _as_rows(self, data: Any) -> np.ndarray:
         self._require_fitted()
+        if self.channels and isinstance(data, pd.Series) and set(map(str, data.index)) == set(self.channels):
+            data = data.to_frame().T.infer_objects()  # one row of a frame
         if self.channels and isinstance(data, pd.DataFrame):
             data = in_training_order(data, self.channels)
-        values = as_matrix(data)
-        if values.shape[1] != (trained := len(self.state["mean"])):
-            raise TabNclError(f"{self.spec.name} was fitted on {trained} channel(s), but got {values.shape[1]}.")
-        return values
+        return as_floats(data)
 
     def __repr__(self) -> str:
         changed = "".join(f", {name}={value!r}" for name, value in self.spec.changed(self.settings).items())
-        return f"create({self.spec.name!r}, seed={self.seed}{changed})"
+        return f"create({self.spec.address or self.spec.name!r}, seed={self.seed}{changed})"
 
 
 def mean_over_channels(channels: Iterable[np.ndarray], by_channel: np.ndarray | None) -> np.ndarray:

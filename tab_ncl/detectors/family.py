@@ -1,27 +1,12 @@
-"""The detectors that one backbone yields, with their settings."""
+"""The detectors that one backbone yields: itself, and one for each adapter."""
 
+from tab_ncl.adapters.spec import Adapter, adapters
 from tab_ncl.backbones import BackboneSpec
-from tab_ncl.detectors.memory import MEMORY_SETTINGS
-from tab_ncl.detectors.settings import Setting
 from tab_ncl.detectors.spec import DetectorSpec
+from tab_ncl.settings import Setting
 
-NCL_SETTINGS = {
-    "shots": Setting(5, "training windows", low=1, high=10_000),
-    "k": Setting(16, "directions of NormSpace", low=1, high=256),
-    "margin": Setting(1.0, "ConNC's margin", low=0),
-    "epochs": Setting(5, "full-batch Adam steps", low=0, high=100_000),
-    "learning_rate": Setting(1e-4, "Adam's learning rate", low=0, high=1),
-    "parts": Setting("NPC", "the ablations of Table 2", ("NPC", "N", "P", "C", "NP", "PC")),
-    "head_units": Setting("window", "what the head's output is relative to", ("window", "series")),
-    "head": Setting(
-        "concatenated", "one head over all patches, or one averaged over them", ("concatenated", "per-patch")
-    ),
-    "head_init": Setting("random", "the head's initial weights", ("random", "zero")),
-    "gate": Setting(0.5, "the gate's initial value", low=0.01, high=0.99),
-    "combine": Setting("product", "how error and misalignment combine", ("product", "sum")),
-    "sign": Setting("mean", "what fixes each direction's sign", ("mean", "largest")),
-    "sampling": Setting("random", "where the training windows lie", ("random", "spread")),
-}
+_ERROR_PRESET = "tab_ncl.detectors.presets.error:ErrorDetector"
+_PLAIN = Adapter(name="", summary="the frozen model's squared error")
 
 
 def weight_settings(backbone: BackboneSpec) -> dict[str, Setting]:
@@ -37,7 +22,7 @@ def weight_settings(backbone: BackboneSpec) -> dict[str, Setting]:
     return settings
 
 
-def _window_settings(backbone: BackboneSpec) -> dict[str, Setting]:
+def _window_settings(backbone: BackboneSpec, adapter: Adapter) -> dict[str, Setting]:
     step = backbone.context_step
     reconstructs = backbone.task == "reconstruction"
     longest = backbone.max_context if reconstructs else backbone.max_horizon
@@ -50,31 +35,32 @@ def _window_settings(backbone: BackboneSpec) -> dict[str, Setting]:
     }
     if backbone.task == "forecast":
         settings["target"] = Setting("future", "what the forecast is compared with", ("future", "input"))
+    if backbone.mixes_channels and not adapter.trains_backbone:
+        settings["channels"] = Setting("apart", "how the model reads a series' channels", ("apart", "together"))
     return settings
 
 
+def _suits(backbone: BackboneSpec, adapter: Adapter) -> bool:
+    return bool(adapter.preset) or (backbone.task != "features" and (backbone.trainable or not adapter.trains_backbone))
+
+
 def family(backbone: BackboneSpec) -> list[DetectorSpec]:
-    plain = weight_settings(backbone) | _window_settings(backbone)
-    adapted = plain | NCL_SETTINGS
-    untrained = adapted | {"epochs": Setting(0, "this control takes no step", low=0, high=0)}
-    smoothed = plain | {"smoothing": Setting(100, "points in the centred mean", low=1)}
-    memory = weight_settings(backbone) | MEMORY_SETTINGS
-    members = [
-        ("", "error:ErrorDetector", plain, False, "the frozen model's squared error"),
-        ("+NCL", "adapted:NCLDetector", adapted, True, "NCL, as the paper has it"),
-        ("+NCL-Memory", "memory.detector:BackboneMemory", memory, False, "distance to remembered normal windows"),
-        ("+NCL-Untrained", "adapted:NCLDetector", untrained, True, "control: NCL with no training step"),
-        ("+Halfway", "error:HalfwayDetector", plain, False, "control: the prediction moved halfway to the window mean"),
-        ("+Smooth", "error:SmoothDetector", smoothed, False, "control: the error's centred moving mean"),
-    ]
     return [
         DetectorSpec(
-            name=backbone.name + suffix,
-            build=f"tab_ncl.detectors.{address}",
-            summary=summary,
-            settings=settings,
-            random=random,
+            name=f"{backbone.name}+{adapter.name}" if adapter.name else backbone.name,
+            build=adapter.preset or _ERROR_PRESET,
+            summary=adapter.summary,
+            settings={
+                **weight_settings(backbone),
+                **({} if adapter.preset else _window_settings(backbone, adapter)),
+                **adapter.settings,
+            },
+            random=adapter.random,
             backbone=backbone,
+            version=adapter.version,
+            adapter=adapter.name,
+            rivals=tuple(rival.replace("{X}", backbone.name) for rival in adapter.rivals),
         )
-        for suffix, address, settings, random, summary in members
+        for adapter in (_PLAIN, *adapters().values())
+        if _suits(backbone, adapter)
     ]

@@ -1,6 +1,5 @@
-"""From what users pass to a finite (T, D) array, and from raw channels to standardised ones."""
+"""From what users pass to a finite (T, D) array, and recognising the training part in it."""
 
-from dataclasses import dataclass
 from typing import Any
 from warnings import warn
 
@@ -12,7 +11,6 @@ from tab_ncl.errors import TabNclError
 MAX_CHANNELS = 2_000
 MAX_VALUES = 500_000_000
 _LARGEST_MAGNITUDE = 1e150  # squares must stay finite
-_FURTHEST = 1e12  # in training deviations; further would overflow float32 once squared
 
 
 def channel_names(data: Any) -> list[str] | None:
@@ -31,17 +29,24 @@ def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
     return frame.iloc[:, [given.index(name) for name in trained]]
 
 
-def as_matrix(data: Any) -> np.ndarray:
-    """(T, D) float64 without gaps. It may share memory with `data`, so it is never written to."""
+def as_floats(data: Any) -> np.ndarray:
+    """float64 of any shape, with NaN for what is missing or masked."""
     if isinstance(data, pd.Series | pd.DataFrame):
         frame = pd.DataFrame(data)
         if other := [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
             raise TabNclError(f"The columns {other} are not numeric; leave them out.")
-        data = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+        return frame.to_numpy(dtype=np.float64, na_value=np.nan)
     try:
-        values = np.asarray(data, dtype=np.float64)
+        if np.ma.isMaskedArray(data):
+            return data.astype(np.float64).filled(np.nan)
+        return np.asarray(data, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise TabNclError(f"The series must be numeric: {error}.") from error
+
+
+def as_matrix(data: Any) -> np.ndarray:
+    """(T, D) float64 without gaps. It may share memory with `data`, so it is never written to."""
+    values = as_floats(data)
     if values.ndim not in (1, 2) or values.size == 0:
         raise TabNclError(f"The series must have shape (T,) or (T, D) and not be empty, but it has {values.shape}.")
     values = values.reshape(len(values), -1)
@@ -66,23 +71,13 @@ def _fill_gaps(values: np.ndarray) -> np.ndarray:
     return pd.DataFrame(np.where(finite, values, np.nan)).ffill().bfill().to_numpy()
 
 
-@dataclass(frozen=True)
-class Standardiser:
-    """Each channel's mean and deviation over the training part."""
+def fingerprint(values: np.ndarray) -> np.ndarray:
+    """A number (T,) for each row of (T, D) float64 values. Integer sums are exact, whatever the array's layout."""
+    return values.view(np.uint64).sum(1)
 
-    mean: np.ndarray
-    deviation: np.ndarray
 
-    @classmethod
-    def of(cls, train: np.ndarray) -> "Standardiser":
-        # Measuring from the first row makes a constant channel's deviation exactly zero, whatever its level.
-        moments = np.array([(offsets.mean(), offsets.std()) for offsets in (x - x[0] for x in train.T)])
-        return cls(train[0] + moments[:, 0], moments[:, 1].copy())
-
-    def channel(self, values: np.ndarray, index: int, causal: bool = False) -> np.ndarray:
-        """A channel that was constant in training is measured by its own departures: all of them, or the first."""
-        centred = values[:, index] - self.mean[index]
-        unit = self.deviation[index]
-        if unit == 0 and centred.any():
-            unit = abs(centred[np.flatnonzero(centred)[0]]) if causal else np.sqrt(np.mean(centred**2))
-        return np.clip(centred / (unit or 1.0), -_FURTHEST, _FURTHEST)
+def offset_of(train: np.ndarray, x: np.ndarray) -> int | None:
+    """Where one fingerprint starts in another, if either contains the other: TSB-AD scores the training part too."""
+    inner, outer = sorted([train.tobytes(), x.tobytes()], key=len)
+    found = outer.find(inner)
+    return None if found < 0 else found // x.itemsize * (1 if len(train) <= len(x) else -1)

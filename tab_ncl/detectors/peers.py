@@ -1,22 +1,21 @@
 """TSB-AD's own detectors, with the settings that it published."""
 
 import io
-import random
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from importlib.metadata import version
 from inspect import signature
+from typing import Any
 
 import numpy as np
 import yaml
 from TSB_AD.HP_list import Optimal_Multi_algo_HP_dict, Optimal_Uni_algo_HP_dict
 
-from tab_ncl.detectors.base import Detector, State
-from tab_ncl.detectors.settings import Setting
+from tab_ncl.detectors.foreign import Foreign
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.errors import TabNclError
+from tab_ncl.errors import TabNclError, describe
+from tab_ncl.settings import Setting
 
 PREFIX = "TSB-AD."
 _CLASH_PREFIX = "TabNCL_"
@@ -25,17 +24,15 @@ _CLASH_PREFIX = "TabNCL_"
 _UNIVARIATE, _MULTIVARIATE = dict(Optimal_Uni_algo_HP_dict), dict(Optimal_Multi_algo_HP_dict)
 _RUNNER_SEED = 2024
 _PUBLISHED = "published"
+_ROWS_FOR_ITS_WINDOWS = 625  # several hold out a fifth of the rows, and cut windows of up to 125 from that
 _DETERMINISTIC = {"COPOD", "FFT", "HBOS", "KNN", "LOF", "MatrixProfile", "OCSVM", "PCA", "POLY", "RobustPCA", "SR"}
 _ALSO_OURS = {"Chronos", "TimesFM"}
 
 
-class Peer(Detector):
-    """TSB-AD's functions fit and score in one call, so the training part is kept until then."""
+class Peer(Foreign):
+    first_seed = _RUNNER_SEED
 
-    def _fit(self, train: np.ndarray) -> State:
-        return {"train": train}
-
-    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
+    def _call(self, values: np.ndarray) -> Any:
         from TSB_AD import model_wrapper
 
         name = self.spec.name.removeprefix(PREFIX)
@@ -43,32 +40,33 @@ class Peer(Detector):
         changed = {key: yaml.safe_load(value) for key, value in self.spec.changed(self.settings).items()}
         # Its dispatchers turn every error into "not defined", so the function is called directly.
         function = getattr(model_wrapper, f"run_{name}")
-        data = (self.state["train"], values) if "data_train" in signature(function).parameters else (values,)
-        with _seeded(_RUNNER_SEED + self.seed), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            scores = function(*(array.copy() for array in data), **(published[name] | changed))
-        if np.size(scores) != len(values):
-            raise TabNclError(f"{self.spec.name} gave {np.size(scores)} scores for {len(values)} points.")
-        return np.asarray(scores, dtype=np.float64).ravel()
+        train = [self.state["train"].copy()] * ("data_train" in signature(function).parameters)
+        causes = _likely_causes(values, self.state["train"] if train else values)
+        try:
+            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                scores = np.ravel(function(*train, values, **(published[name] | changed)))
+        except Exception as error:
+            raise TabNclError(
+                f"{self.spec.name} failed on this series{causes}. TSB-AD said: {describe(error)}"
+            ) from error
+        if len(scores) != len(values) or not np.isfinite(scores).all():
+            found = f"{np.isfinite(scores).sum():,} finite scores for {len(values):,} rows"
+            raise TabNclError(f"{self.spec.name} failed on this series{causes}. It gave {found}.")
+        return scores
 
     def provenance(self) -> dict[str, str]:
         return {"revision": f"TSB-AD {version('TSB-AD')}"}
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """TSB-AD's detectors draw from the global generators, which the caller gets back as they were."""
-    import torch
-
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    try:
-        with torch.random.fork_rng():
-            random.seed(seed)
-            np.random.seed(seed % 2**32)
-            torch.manual_seed(seed)
-            yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+def _likely_causes(values: np.ndarray, train: np.ndarray) -> str:
+    causes = []
+    if min(len(values), len(train)) < _ROWS_FOR_ITS_WINDOWS:
+        causes.append(f"{min(len(values), len(train))} rows are too short for its windows")
+    if constant := np.flatnonzero(np.ptp(train, axis=0) == 0).tolist():
+        causes.append(f"channel(s) {constant[:5]}, counting from 0, are constant or all zero")
+    if values.shape[1] > 1 and not causes:
+        causes.append("it takes one channel only, or other settings")
+    return f", probably because {' and '.join(causes)}" * bool(causes)
 
 
 @cache

@@ -2,28 +2,22 @@
 
 import re
 from functools import cache
-from importlib.metadata import entry_points
 from typing import Any
-from warnings import warn
 
 from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.external import external_spec, is_address
 from tab_ncl.detectors.family import family
 from tab_ncl.detectors.peers import PREFIX, peer_specs
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.errors import TabNclError, describe, suggest
-from tab_ncl.objects import follow
+from tab_ncl.discovery import registered
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.factories import imported
 
 
 @cache
 def standalone_specs() -> list[DetectorSpec]:
-    specs = []
-    for entry in entry_points(group="tab_ncl.detectors"):
-        try:
-            specs.append(entry.load())
-        except Exception as error:  # one broken plugin must not take the others down
-            warn(f"The detector plugin {entry.name} failed to load: {describe(error)}", stacklevel=2)
-    return specs
+    return list(registered("detector").values())
 
 
 def detector_specs() -> list[DetectorSpec]:
@@ -35,8 +29,12 @@ def _plain(name: str) -> str:
     return re.sub(r"[-+_:.]", "_", name.strip().lower())
 
 
-def find_detector(name: str) -> DetectorSpec:
+def find_detector(name: Any) -> DetectorSpec:
     """Case and punctuation are forgiven. Ours win a clash with TSB-AD's, which a prefix always reaches."""
+    if isinstance(name, DetectorSpec):
+        return name
+    if not isinstance(name, str) or (is_address(name) and not _plain(name).startswith(_plain(PREFIX))):
+        return external_spec(name, taken={*peer_specs(), *(spec.name for spec in detector_specs())})
     peers = peer_specs()
     by_name = {spec.name: spec for spec in detector_specs()}
     taken = set(map(_plain, by_name))
@@ -47,9 +45,24 @@ def find_detector(name: str) -> DetectorSpec:
     raise TabNclError(f"There is no detector called {name!r}. {suggest(name, by_name)}")
 
 
-def create(name: str, seed: int = 0, *, device: str = "auto", precision: str = "auto", **settings: Any) -> Detector:
-    """An unfitted detector, such as `create("Chronos+NCL", k=8)`. `tab-ncl list NAME` shows its settings."""
+def create(name: Any, seed: int = 0, *, device: str = "auto", precision: str = "auto", **settings: Any) -> Detector:
+    """Make an unfitted detector.
+
+    Args:
+        name: A name that `tab-ncl list` shows. Or a detector of your own: an address such as `my_file.py:MyDetector`,
+            a subclass of `Detector`, anything with PyOD's `fit` and `decision_function`, or a function.
+        seed: For a detector that is random.
+        device: Where a backbone runs: auto, cpu, cuda, cuda:1 or mps.
+        precision: auto, float32 or bfloat16.
+        settings: Those that `tab-ncl list NAME` shows, such as `k=8`.
+
+    Example:
+        >>> import tab_ncl
+        >>> detector = tab_ncl.create("Last-1").fit([1, 2, 1, 2])
+        >>> int(detector.decision_function([1, 2, 1, 9]).argmax())
+        3
+    """
     spec = find_detector(name)
     if spec.backbone:
         spec.backbone.require_installed()
-    return follow(spec.build)(spec, seed=seed, device=device, precision=precision, **settings)
+    return imported(spec.build)(spec, seed=seed, device=device, precision=precision, **settings)

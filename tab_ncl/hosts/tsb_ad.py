@@ -15,8 +15,8 @@ from TSB_AD import HP_list, model_wrapper
 
 from tab_ncl.detectors.peers import identifier, peer_specs
 from tab_ncl.detectors.registry import create, detector_specs
-from tab_ncl.detectors.settings import parse_assignments
 from tab_ncl.errors import describe
+from tab_ncl.settings import parse_assignments
 
 _PUBLISHED_SETTINGS = (HP_list.Optimal_Uni_algo_HP_dict, HP_list.Optimal_Multi_algo_HP_dict)
 _their_dispatcher = model_wrapper.run_Semisupervise_AD

@@ -15,9 +15,10 @@ from matplotlib.figure import Figure
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import folder_name, write_text
 from tab_ncl.leaderboard import figures
+from tab_ncl.leaderboard.formats import format_cell
 from tab_ncl.leaderboard.gains import OVERALL, pairs
 from tab_ncl.leaderboard.standings import per_series, rankable, scored_rows
-from tab_ncl.leaderboard.tables import all_tables, describe_data, format_cell
+from tab_ncl.leaderboard.tables import all_tables, describe_data
 from tab_ncl.suites.folder import PREFIX
 from tab_ncl.suites.registry import find_suite
 
@@ -38,7 +39,7 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
     sections: list[Section] = []
     omitted = []
     if "datasets" in tables:
-        sections += _summaries(per_series(results), board)
+        sections += _summaries(results, per_series(results), board)
         try:
             sections += _score_sections(results, board, runs, data)
         except TabNclError as error:
@@ -59,7 +60,7 @@ def _embed(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + b64encode(picture.getvalue()).decode()
 
 
-def _summaries(by_series: pd.DataFrame, board: pd.DataFrame) -> Iterator[Section]:
+def _summaries(results: pd.DataFrame, by_series: pd.DataFrame, board: pd.DataFrame) -> Iterator[Section]:
     ranked = rankable(by_series)
     leaders = ranked[[name for name in board["detector"] if name in ranked][:_MOST_RANKED]]
     if min(leaders.shape) > 1:
@@ -67,7 +68,7 @@ def _summaries(by_series: pd.DataFrame, board: pd.DataFrame) -> Iterator[Section
             "The leading detectors, on the series that they share. A red bar joins those that do not differ at 5%."
         )
         yield Section("Critical difference", caption, [_embed(figures.critical_difference(leaders))])
-    rivals = [(ours, theirs) for ours, theirs in pairs(list(by_series)) if "+" not in theirs][:_MOST_PAIRS]
+    rivals = [(ours, theirs) for ours, theirs in pairs(results) if "+" not in theirs][:_MOST_PAIRS]
     if rivals:
         caption = "VUS-PR on each series, seeds averaged. Above the line, the detector on the vertical axis wins."
         yield Section("With NCL and without", caption, [_embed(figures.head_to_head(by_series, rivals))])

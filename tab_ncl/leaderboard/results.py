@@ -3,28 +3,54 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings
 
 import pandas as pd
 
+from tab_ncl.detectors.registry import detector_specs
+from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
-from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
+from tab_ncl.metrics.protocols import UNTIED
+from tab_ncl.suites.registry import protocol_of
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
 TIMINGS = ["fit_seconds", "score_seconds", "metric_seconds"]
-_COUNTS = ["seed", "buffer", "span_start", "span_end", "suite_size"]
+_SPAN = ["buffer", "span_start", "span_end", "suite_size"]
 _PROVENANCE = ["configuration", "changed_settings", "checkpoint", "revision", "precision", "device", "data_digest"]
-_TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software"]
+_FAMILY = ["method", "backbone", "adapter", "rivals"]
+_ORIGIN = ["origin", "address", "source_digest"]
+_COUNTS = ["seed", *_SPAN, "trainable_parameters"]
+_TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software", *_FAMILY, *_ORIGIN]
+RIVAL_SEPARATOR = ";"
 
 
 def metric_names(suite: str) -> list[str]:
-    return [*(TAB_METRICS if suite == "tab" else TSB_AD_METRICS), UNTIED]
+    return [*protocol_of(suite).metrics, UNTIED]
+
+
+def family_fields(spec: DetectorSpec) -> dict[str, str]:
+    """What a row says about its detector, so that nothing has to be read out of its label."""
+    backbone = spec.backbone.name if spec.backbone else ""
+    return dict(zip(_FAMILY, (spec.name, backbone, spec.adapter, RIVAL_SEPARATOR.join(spec.rivals)), strict=True))
+
+
+def _with_families(rows: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the first release have no such fields. Their labels are a name, then any settings in brackets."""
+    if (old := rows["method"] == "").any():
+        known = {spec.name: family_fields(spec) for spec in detector_specs()}
+        names = rows.loc[old, "detector"].str.partition("[")[0]
+        for field in _FAMILY:
+            rows.loc[old, field] = [known.get(name, {"method": name}).get(field, "") for name in names]
+    return rows
 
 
 def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
-    columns = [*IDENTITY, "status", *metric_names(suite), "flag", "error", *TIMINGS, *_COUNTS[1:], *_TEXT[7:]]
-    rows = rows.reindex(columns=columns).astype(dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_TEXT, object))
+    columns = [*IDENTITY, "status", *metric_names(suite), "flag", "error", *TIMINGS, *_SPAN, *_TEXT[7:], _COUNTS[-1]]
+    kinds = dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_TEXT, object) | dict.fromkeys(TIMINGS, float)
+    rows = rows.reindex(columns=columns).astype(kinds)
     rows[_TEXT] = rows[_TEXT].where(rows[_TEXT].notna(), "")
+    rows = _with_families(rows)
     rows = rows.round(dict.fromkeys(TIMINGS, 4) | dict.fromkeys(metric_names(suite), 12))
     return rows.sort_values(["detector", "dataset", "series", "seed"], kind="stable", ignore_index=True)
 
@@ -42,15 +68,21 @@ def _result_files(source: Path) -> list[Path]:
     return [source] if source.is_file() else [*source.glob("results.csv"), *sorted(source.glob("results/*.csv"))]
 
 
-def read_results(sources: Sequence[Path], beneath: Path | None = None) -> pd.DataFrame:
-    """The rows of several runs or shards, each result once, over those that the folder `beneath` may hold."""
+def read_results(
+    sources: Sequence[Path], beneath: Path | None = None, more: Sequence[Mapping[str, Any]] = ()
+) -> pd.DataFrame:
+    """The rows of several runs or shards and `more`, each result once, over those that `beneath` may hold."""
     for source in sources:
         if not _result_files(source):
             raise TabNclError(f"{source} holds no results.csv and no results folder.")
-    rows = pd.concat([_read_file(path) for source in sources for path in _result_files(source)], ignore_index=True)
-    if beneath and (earlier := _result_files(beneath)):
-        kept = pd.concat(map(_read_file, earlier))
-        rows = pd.concat([rows, kept[~kept.set_index(IDENTITY).index.isin(rows.set_index(IDENTITY).index)]])
+    tables = [_read_file(path) for source in sources for path in _result_files(source)]
+    tables += [from_rows(more, more[0]["suite"])] if more else []
+    with catch_warnings(action="ignore", category=FutureWarning):  # about columns that one table leaves empty
+        rows = pd.concat(tables, ignore_index=True)
+        if beneath and (earlier := _result_files(beneath)):
+            kept = pd.concat(map(_read_file, earlier))
+            kept = kept[~kept.set_index(IDENTITY).index.isin(rows.set_index(IDENTITY).index)]
+            rows = pd.concat([rows, kept], ignore_index=True)
     suites = sorted(rows["suite"].unique())
     if len(suites) != 1:
         raise TabNclError(f"One table takes the results of exactly one suite, but these hold {suites}.")
@@ -59,7 +91,7 @@ def read_results(sources: Sequence[Path], beneath: Path | None = None) -> pd.Dat
     if clashing := [name for name, count in scored.groupby("series")["data_digest"].nunique().items() if count > 1]:
         raise TabNclError(f"These results come from different versions of the series {clashing[0]}.")
     # Where a result is there twice, one that finished beats one that failed.
-    rows = rows.sort_values(["status", *TIMINGS], ascending=False, kind="stable")
+    rows = rows.sort_values(["status", UNTIED, *TIMINGS], ascending=False, kind="stable")
     return _tidy(rows.drop_duplicates([*IDENTITY, "configuration"]), suites[0])
 
 

@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.leaderboard.results import metric_names, separate_configurations
+from tab_ncl.metrics.protocols import UNTIED
+from tab_ncl.suites.registry import protocol_of
 
 HEADLINE = "VUS-PR"
 _RANKED_COVERAGE = 0.9
 
 
 def averages_datasets(results: pd.DataFrame) -> bool:
-    return bool((results["suite"] == "tab").all())
+    return protocol_of(results["suite"].iloc[0]).averages_datasets
 
 
 def scored_rows(results: pd.DataFrame) -> pd.DataFrame:
@@ -27,6 +29,12 @@ def per_series(results: pd.DataFrame, column: str = HEADLINE) -> pd.DataFrame:
 
 def suite_mean(by_series: pd.DataFrame, by_dataset_first: bool) -> pd.Series:
     return (by_series.groupby("dataset").mean() if by_dataset_first else by_series).mean()
+
+
+def untied_where_complete(tied: pd.DataFrame, untied: pd.DataFrame) -> pd.DataFrame:
+    """Older rows have no untied figure, and a mean over the others alone could not stand beside the official one."""
+    untied = untied.reindex_like(tied)
+    return untied.loc[:, untied.count() == tied.count()]
 
 
 def rankable(by_series: pd.DataFrame) -> pd.DataFrame:
@@ -48,10 +56,13 @@ def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
 
     board = pd.DataFrame(index=pd.Index(sorted(everything["detector"].unique()), name="detector"))
     board[HEADLINE] = suite_mean(by_series, by_dataset_first)
+    board[UNTIED] = suite_mean(untied_where_complete(by_series, means[UNTIED].unstack()), by_dataset_first)
     board["seed_std"] = _spread_over_seeds(scored, by_dataset_first)
     if by_dataset_first:
         board[f"{HEADLINE}_over_series"] = by_series.mean()
-    board["coverage"] = count_series(scored).astype(str) + f" of {results['suite_size'].max()}"
+    board["coverage"] = (
+        count_series(scored).astype(str) + f" of {max(results['suite_size'].max(), results['series'].nunique())}"
+    )
     board["failed"] = count_series(everything[everything["status"] == "failed"])
     board["unscorable"] = count_series(everything[everything["status"] == "unscorable"])
     board["flagged"] = count_series(scored[scored["flag"] != ""])
@@ -59,7 +70,7 @@ def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
     board["mean_rank"] = ranked.rank(axis=1, ascending=False).mean()
     board["ranked_on"] = pd.Series(len(ranked), index=ranked.columns, dtype="Int64")
     board["mean_seconds"] = means["seconds"].groupby("detector").mean()
-    for metric in metrics[1:]:
+    for metric in metrics[1:-1]:
         board[metric] = suite_mean(means[metric].unstack(), by_dataset_first)
     board = board.join(by_series.groupby("dataset").mean().T, rsuffix=" (dataset)")
     # A mean over a few series must not head the table.
@@ -81,6 +92,7 @@ def _spread_over_seeds(scored: pd.DataFrame, by_dataset_first: bool) -> pd.Serie
 def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
     """A row for each detector and dataset. Ranks are within the dataset."""
     scored, seconds = scored_rows(results), per_series(results, "seconds")
+    untied = per_series(results, UNTIED)
     tables = []
     for dataset, part in per_series(results).groupby("dataset"):
         part = part.dropna(axis=1, how="all")
@@ -88,6 +100,7 @@ def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
         columns = {
             "dataset": dataset,
             HEADLINE: part.mean(),
+            UNTIED: untied_where_complete(part, untied).mean(),
             "seed_std": _spread_over_seeds(scored[scored["dataset"] == dataset], False),
             "series": part.count(),
             "mean_rank": ranked.rank(axis=1, ascending=False).mean(),

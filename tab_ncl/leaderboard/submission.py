@@ -1,15 +1,17 @@
 """What a pull request to TSB-AD's leaderboard holds: a CSV of results, and a script that produces them."""
 
 import json
+from importlib.metadata import distribution
 from pathlib import Path
 from warnings import warn
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from tab_ncl.detectors.peers import identifier
+from tab_ncl.detectors.peers import identifier, peer_specs
+from tab_ncl.detectors.sources import IN_MEMORY, digest_of_files, local_sources
 from tab_ncl.errors import TabNclError, suggest
-from tab_ncl.files import write_csv, write_text
+from tab_ncl.files import replacing, write_csv, write_text
 from tab_ncl.leaderboard.results import separate_configurations
 
 _TRACKS = {"tsb-ad-u": "Uni", "tsb-ad-m": "Multi"}
@@ -40,14 +42,51 @@ def _export_one(label: str, rows: pd.DataFrame, track: str, seed: int, folder: P
     first, name = rows.iloc[0], identifier(label)
     if len(rows) < first["suite_size"]:
         warn(f"{label} covers {len(rows)} of {first['suite_size']} series; a submission needs all.", stacklevel=2)
-    table_path, script_path = folder / f"{track}_{name}.csv", folder / f"Run_{name}.py"
     table = rows.assign(file=rows["series"], Time=(rows["fit_seconds"] + rows["score_seconds"]).round(4))
-    write_csv(table_path, table[["file", "Time", *_METRICS]])
+    written = [folder / place / f"{track}_{name}.csv" for place in ("", "benchmark_exp/leaderboard_results")]
+    for path in written:
+        write_csv(path, table[["file", "Time", *_METRICS]])
+    if first["origin"] == "imported":
+        warn(
+            f"The scores of {label} were imported, so Run_{name}.py and the Time column are yours to add.", stacklevel=2
+        )
+        return written
     params = json.loads(first["changed_settings"] or "{}") | {"seed": seed}
     if first["precision"]:
         params["precision"] = first["precision"]
+    detector, needs, copies = _carried(first, folder) if first["address"] else (repr(first["method"]), "", [])
     template = Environment(loader=PackageLoader("tab_ncl.leaderboard", ".")).get_template("run_script.py.jinja")
-    detector = label.partition("[")[0].partition("#")[0]
-    script = template.render(name=name, detector=repr(detector), params=repr(params), metrics=repr(_METRICS))
-    write_text(script_path, script + "\n")
-    return [table_path, script_path]
+    if first["backbone"]:
+        needs = f", and the weights of {identifier(first['backbone'])} with the extra that `tab-ncl list` names"
+    elif not first["address"] and first["method"] not in _built_in():
+        needs = f", and the package that registers {identifier(first['method'])}"
+    script = template.render(
+        name=name, detector=detector, params=repr(params), metrics=repr(_METRICS), needs=needs, track=track[0]
+    )
+    write_text(folder / f"Run_{name}.py", script + "\n")
+    return [*written, folder / f"Run_{name}.py", *copies]
+
+
+def _built_in() -> set[str]:
+    return {entry.name for entry in distribution("tab-ncl").entry_points} | {
+        spec.name for spec in peer_specs().values()
+    }
+
+
+def _carried(row: pd.Series, folder: Path) -> tuple[str, str, list[Path]]:
+    """For a user's own detector: the code that names it, what else the script needs, and the files copied for it."""
+    location, _, name = row["address"].rpartition(":")
+    if location == IN_MEMORY:
+        raise TabNclError(f"{name} was run from memory. Put it in a file, and run it as FILE.py:{name} to export it.")
+    if not location.endswith(".py"):
+        warn(f"The script needs the module {location}, which is not copied.", stacklevel=3)
+        return repr(row["address"]), f", and the module {location}", []
+    source = Path(location)
+    if not source.is_file() or digest_of_files(sources := local_sources(source)) != row["source_digest"]:
+        raise TabNclError(f"{source} has changed or moved since these results were made; run it again first.")
+    copies = [folder / file.relative_to(source.parent) for file in sorted(sources)]
+    for file, copy in zip(sorted(sources), copies, strict=True):
+        with replacing(copy) as partial:
+            partial.write_bytes(file.read_bytes())
+    needs = f", {identifier(source.stem)}.py beside this script, and whatever that imports"
+    return f"str(Path(__file__).with_name({source.name!r})) + {':' + name!r}", needs, copies

@@ -1,6 +1,5 @@
 """Every table of a set of results, and the files that hold them."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,10 +7,12 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from tab_ncl.files import folder_name, write_csv, write_text
+from tab_ncl.leaderboard.formats import as_markdown, escape_markdown
 from tab_ncl.leaderboard.gains import OVERALL, gains
 from tab_ncl.leaderboard.published import beside_the_paper, published_table
 from tab_ncl.leaderboard.results import write_results
 from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, by_dataset, leaderboard, scored_rows
+from tab_ncl.metrics.protocols import UNTIED
 
 _SUITE_NOTES = {
     "demo": "These series are synthetic.",
@@ -33,7 +34,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 def show_columns(board: pd.DataFrame) -> list[str]:
     """The columns that fit a terminal."""
     counts = [column for column in ("failed", "unscorable", "flagged") if board[column].any()]
-    return ["detector", HEADLINE, "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", "mean_seconds"]
+    return ["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", "mean_seconds"]
 
 
 def all_tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -78,33 +79,18 @@ def write_evidence(results: pd.DataFrame, folder: Path, by_detector: bool) -> No
 
 def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame], folder: Path) -> str:
     suite, board = results["suite"].iloc[0], tables["leaderboard"]
-    columns = ["detector", HEADLINE, "seed_std", "coverage", "mean_rank", "mean_seconds"]
+    columns = ["detector", HEADLINE, UNTIED, "seed_std", "coverage", "mean_rank", "mean_seconds"]
     if averages_datasets(results):
         columns += [f"{HEADLINE}_over_series", *sorted(set(scored_rows(results)["dataset"]))]
     parts = [
-        f"# {_escape(suite)}",
+        f"# {escape_markdown(suite)}",
         f"Written by `tab-ncl leaderboard` from the result rows. Figures are {HEADLINE}.",
-        _escape(describe_data(suite, [folder])),
-        _markdown(board[columns]),
+        escape_markdown(describe_data(suite, [folder])),
+        as_markdown(board[columns]),
     ]
     if len(tables.get("gains", [])):
         overall = tables["gains"][tables["gains"]["dataset"] == OVERALL]
-        parts += ["## What NCL adds", _markdown(overall.drop(columns="dataset"))]
+        parts += ["## What each adapter adds", as_markdown(overall.drop(columns="dataset"))]
     if "published" in tables:
-        parts += ["## Published by others, not rerun", _markdown(tables["published"])]
+        parts += ["## Published by others, not rerun", as_markdown(tables["published"])]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"([\\`*|<>\[\]&])", r"\\\1", " ".join(text.split()))
-
-
-def format_cell(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{value:.4f}" if isinstance(value, float) else str(value)
-
-
-def _markdown(table: pd.DataFrame) -> str:
-    rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
-    return "\n".join("| " + " | ".join(_escape(format_cell(cell)) for cell in row) + " |" for row in rows)

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from tab_ncl.metrics import sweeps
 from tab_ncl.metrics.affiliation import Affiliation
@@ -82,19 +83,32 @@ class ReferenceEvaluator:
 
 
 def tsb_ad_buffer(values: np.ndarray) -> int:
-    """TSB-AD's estimate of the period of the first channel of (T, D) values."""
-    from TSB_AD.utils.slidingWindows import find_length_rank
+    """TSB-AD's estimate of the period of the first channel of (T, D) values: its highest autocorrelation peak.
 
+    Importing TSB-AD's own function takes over a second in each worker. The tests hold the two equal.
+    """
+    x = values[:20_000, 0] - values[:20_000, 0].mean()
+    spectrum = np.fft.fft(x, next_fast_len(2 * len(x) + 1, real=True))
+    covariance = (np.fft.ifft(spectrum * spectrum.conj())[: len(x)] / len(x)).real[:401]
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant channel has no autocorrelation
-        return int(find_length_rank(values[:, :1], rank=1))
+        correlation = (covariance / covariance[0])[3:]
+    peaks = 1 + np.flatnonzero((correlation[1:-1] > correlation[:-2]) & (correlation[1:-1] > correlation[2:]))
+    highest = peaks[np.argsort(correlation[peaks])[-1]] if len(peaks) else 0
+    return int(highest) + 3 if 3 <= highest <= 300 else 125
+
+
+def all_metrics(evaluator: Evaluator, scores: np.ndarray) -> dict[str, float]:
+    """The suite's own metrics, and VUS-PR without ties."""
+    found = evaluator(scores)
+    return found | {UNTIED: untied_vus_pr(evaluator, scores, found["VUS-PR"])}
 
 
 def untied_vus_pr(evaluator: Evaluator, scores: np.ndarray, tied: float) -> float:
     """VUS-PR once equal scores are put in a seeded random order. `tied` is that of the scores as they are."""
+    if np.diff(np.sort(scores)).all():
+        return tied
     shuffled = np.random.RandomState(0).permutation(len(scores))  # the legacy generator's stream never changes
     order = shuffled[np.argsort(scores[shuffled], kind="stable")]
-    if np.diff(scores[order]).all():
-        return tied
     ranks = np.empty(len(scores))
     ranks[order] = np.arange(len(scores))
     return float(evaluator.volume.areas(ranks, ranks[order])[1].mean())

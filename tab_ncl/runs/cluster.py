@@ -1,19 +1,31 @@
 """Jobs on a Ray cluster. Series travel with their jobs, so the nodes need tab-ncl but no data and no shared disk."""
 
+import time
 from collections import deque
 from collections.abc import Generator
 from typing import Any
 
 from tab_ncl.errors import TabNclError, describe
-from tab_ncl.runs.plan import Job
+from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.runs.worker import ENVIRONMENT, work
+from tab_ncl.suites.base import Series
 
 _RETRIES = 3
 _QUEUED_PER_CORE = 2
 
 
-def run_on_ray(jobs: list[Job], address: str, gpus: float) -> Generator[tuple[Job, list[Outcome]], None, None]:
+def work_on_node(job: Job, series: Series) -> list[Outcome]:
+    """Ray shows every GPU to a task that asked for none, so the device follows from what the task was given."""
+    import ray
+
+    return work(job.on("cuda" if ray.get_gpu_ids() else "cpu"), series)
+
+
+def run_on_ray(
+    jobs: list[Job], address: str, gpus: float, deadline: float
+) -> Generator[tuple[Job, list[Outcome]], None, None]:
+    """Stops when `time.monotonic` reaches `deadline`."""
     try:
         import ray
     except ImportError as error:
@@ -27,11 +39,11 @@ def run_on_ray(jobs: list[Job], address: str, gpus: float) -> Generator[tuple[Jo
             raise TabNclError(f"--ray-gpus asks for GPUs, but the cluster at {address} has none.")
         # max_calls=0 keeps a GPU worker, and so its loaded weights, from one job to the next.
         remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0, scheduling_strategy="SPREAD")(
-            work
+            work_on_node
         )
         waiting = deque(jobs)
         running: dict[Any, Job] = {}
-        while waiting or running:
+        while (waiting or running) and time.monotonic() < deadline:
             if waiting and len(running) < _QUEUED_PER_CORE * max(ray.cluster_resources().get("CPU", 1), 1):
                 job = waiting.popleft()
                 try:
@@ -39,7 +51,9 @@ def run_on_ray(jobs: list[Job], address: str, gpus: float) -> Generator[tuple[Jo
                 except Exception as error:
                     yield job, job.failed(describe(error))
                 continue
-            (finished,), _ = ray.wait(list(running))
+            if not (done := ray.wait(list(running), timeout=1)[0]):
+                continue
+            (finished,) = done
             job = running.pop(finished)
             try:
                 outcomes = ray.get(finished)

@@ -1,19 +1,16 @@
 """What a plan will cost, from a short trial of each backbone."""
 
-import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
 
 from tab_ncl.backbones.encoder import Encoder
-from tab_ncl.detectors.backed import BackedDetector
 from tab_ncl.detectors.registry import create
-from tab_ncl.runs.job import pass_key
-from tab_ncl.runs.plan import Job, Plan
-from tab_ncl.runs.worker import ENVIRONMENT
+from tab_ncl.detectors.runnable import Workload
+from tab_ncl.runs.job import Job
+from tab_ncl.runs.local import new_worker
+from tab_ncl.runs.plan import Plan
 
 _TRIAL_WINDOWS = 128
 
@@ -27,39 +24,49 @@ class Estimate:
     seconds: float = 0.0
 
 
-def estimate(plan: Plan, workers: int) -> Estimate:
-    """The trial runs in a process set up like a worker, whose allocator settings change the speed greatly."""
-    os.environ.update(ENVIRONMENT)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_estimate, plan.jobs, workers).result()
+class Trials:
+    """The bytes and seconds that a window takes, measured once for each backbone and kind of window."""
+
+    def __init__(self) -> None:
+        self._costs: dict[tuple[str, int, bool], tuple[float, float]] = {}
+
+    def of_job(self, job: Job, training_rows: int, scored_rows: int, channels: int) -> Estimate:
+        found = Estimate(1)
+        detectors = [create(task.spec, **task.params) for task in job.tasks]
+        for detector in {detector.pass_key: detector for detector in detectors}.values():
+            if encoder := detector.backbone_encoder:
+                for load in detector.workload(training_rows, scored_rows):
+                    windows = load.windows * len(job.part.channels(channels))
+                    size, seconds = self._of_a_window(encoder, load)
+                    found.windows += windows
+                    found.cache_bytes += round(windows * size)
+                    found.seconds += windows * seconds
+        return found
+
+    def _of_a_window(self, encoder: Encoder, load: Workload) -> tuple[float, float]:
+        if (key := (encoder.identity, load.length, load.pooled)) not in self._costs:
+            windows = np.random.default_rng(0).standard_normal((_TRIAL_WINDOWS, load.length))
+            encoder.encode(windows, load.pooled)  # kernels are built for each shape as it is first met
+            started = perf_counter()
+            size = sum(part.nbytes for part in encoder.encode(windows, load.pooled))
+            self._costs[key] = size / _TRIAL_WINDOWS, (perf_counter() - started) / _TRIAL_WINDOWS
+        return self._costs[key]
+
+
+def estimate(plan: Plan) -> Estimate:
+    """The trial runs in a worker, whose allocator settings change the speed greatly."""
+    jobs = [job.on("cpu") if plan.options.ray else job for job in plan.jobs]
+    with new_worker() as worker:
+        return worker.submit(_estimate, jobs, plan.options.jobs).result()
 
 
 def _estimate(jobs: list[Job], workers: int) -> Estimate:
-    found, longest = Estimate(len({job.entry for job in jobs})), 0.0
-    costs: dict[tuple[str, int], tuple[float, float]] = {}
-    for job in jobs:
-        detectors = (create(task.name, **task.params) for task in job.tasks)
-        passes = {pass_key(detector): detector for detector in detectors if isinstance(detector, BackedDetector)}
-        if not passes:
-            continue
-        series, seconds = job.suite.load(job.entry), 0.0
-        for detector in passes.values():
-            for length, windows in detector.workload(series.train_length, len(series.scored_labels)):
-                key, windows = (detector.encoder.identity, length), windows * series.values.shape[1]
-                if key not in costs:
-                    costs[key] = _cost_of_a_window(detector.encoder, length)
-                found.windows += windows
-                found.cache_bytes += round(windows * costs[key][0])
-                seconds += windows * costs[key][1]
-        found.seconds, longest = found.seconds + seconds, max(longest, seconds)
+    found, longest, trials = Estimate(len({job.entry for job in jobs})), 0.0, Trials()
+    for job in (job for job in jobs if job.tasks[0].spec.backbone):
+        series = job.suite.load(job.entry)
+        own = trials.of_job(job, series.train_length, len(series.scored_labels), series.values.shape[1])
+        found.windows += own.windows
+        found.cache_bytes += own.cache_bytes
+        found.seconds, longest = found.seconds + own.seconds, max(longest, own.seconds)
     found.seconds = max(found.seconds / workers, longest)
     return found
-
-
-def _cost_of_a_window(encoder: Encoder, length: int) -> tuple[float, float]:
-    """Bytes and seconds."""
-    windows = np.random.default_rng(0).standard_normal((_TRIAL_WINDOWS, length))
-    encoder.encode(windows)  # kernels are built for each shape as it is first met
-    started = perf_counter()
-    encoding = encoder.encode(windows)
-    return sum(part.nbytes for part in encoding) / _TRIAL_WINDOWS, (perf_counter() - started) / _TRIAL_WINDOWS

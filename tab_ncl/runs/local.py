@@ -1,86 +1,62 @@
-"""Jobs on this machine's cores. Each worker has a pipe of its own, so that its death costs only its own job."""
+"""Jobs on this machine's cores. Each worker is a pool of its own, so that its death costs only its own job.
 
-import multiprocessing
+loky's workers do not import the caller's script again, so a run needs no `__main__` guard and works in a notebook.
+"""
+
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Generator
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from tab_ncl.runs.plan import Job
+from loky import ProcessPoolExecutor
+from loky.process_executor import TerminatedWorkerError
+
+from tab_ncl.errors import describe
+from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.runs.worker import ENVIRONMENT, work
 
-
-class _Worker:
-    job: Job
-
-    def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=_serve, args=(theirs,))
-        self.process.start()
-        theirs.close()
-
-    def give(self, job: Job) -> None:
-        self.job = job
-        with suppress(OSError):  # if it is dead, `take` says so
-            self.pipe.send(job)
-
-    def take(self) -> list[Outcome]:
-        try:
-            return self.pipe.recv()
-        except (EOFError, OSError):
-            self.stop()
-            cause = f"exit code {self.process.exitcode}"
-            return self.job.failed(f"The worker process died ({cause}): it crashed, was killed, or ran out of memory.")
-
-    def dismiss(self) -> None:
-        """Let it exit by itself: killed, it would leave its libraries' semaphores for Python to warn about."""
-        self.pipe.close()
-        self.process.join(timeout=10)
-        self.stop()
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.join()
+_DIED = "The worker process died: it crashed, was killed, or ran out of memory."
 
 
-def run_locally(jobs: list[Job], count: int) -> Generator[tuple[Job, list[Outcome]], None, None]:
-    os.environ.update(ENVIRONMENT)  # workers inherit it, and read it as they start
+def new_worker() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT)
+
+
+def run_locally(jobs: list[Job], count: int, deadline: float) -> Generator[tuple[Job, list[Outcome]], None, None]:
+    """Stops when `time.monotonic` reaches `deadline`."""
     waiting = deque(jobs)
-    workers: list[_Worker] = []
+    idle: list[ProcessPoolExecutor] = []
+    running: dict[Future, tuple[Job, ProcessPoolExecutor]] = {}
     try:
-        while waiting or workers:
-            while waiting and len(workers) < count:
-                workers.append(_Worker())
-                workers[-1].give(waiting.popleft())
-            ready = wait([worker.pipe for worker in workers])
-            worker = next(worker for worker in workers if worker.pipe in ready)
-            finished = worker.job, worker.take()
-            if waiting and worker.process.is_alive():
-                worker.give(waiting.popleft())
-            else:
-                worker.dismiss()
-                workers.remove(worker)
-            yield finished
+        while (waiting or running) and time.monotonic() < deadline:
+            while waiting and len(running) < count:
+                job, worker = waiting.popleft(), idle.pop() if idle else new_worker()
+                running[worker.submit(work, job)] = job, worker
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                job, worker = running.pop(future)
+                if error := future.exception():
+                    worker.shutdown(kill_workers=True)
+                    yield job, job.failed(_DIED if isinstance(error, TerminatedWorkerError) else describe(error))
+                else:
+                    idle.append(worker)
+                    yield job, future.result()
     finally:
-        for worker in workers:
-            worker.stop()
+        for worker in idle:
+            worker.shutdown(wait=False)
+        for _, worker in running.values():
+            worker.shutdown(kill_workers=True)
 
 
-def _serve(pipe: Connection) -> None:
+def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
-    with suppress(EOFError):
-        while True:
-            pipe.send(work(pipe.recv()))
+    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
 
 
-def _stop_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
+def _stop_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
     os._exit(1)

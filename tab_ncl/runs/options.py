@@ -1,5 +1,6 @@
 """Everything that `tsb-run` can be told, from flags or a run file, checked."""
 
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -8,11 +9,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
-from tab_ncl.detectors.settings import PRECISION, Setting
-from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.reading.options import ReadOptions
+from tab_ncl.runs.run_file import read_run_file
+from tab_ncl.settings import PRECISION, Setting
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
 _ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
@@ -29,7 +30,11 @@ _LIMITS = {
     "no_cache": Setting(False),
     "reference_metrics": Setting(False),
     "dry_run": Setting(False),
+    "force": Setting(False),
+    "time_limit": Setting(0.0, low=0),
 }
+_READING = [option.name for option in fields(ReadOptions)]
+MAX_CONFIGURATIONS = 1000
 
 
 def _cores() -> int:
@@ -40,7 +45,8 @@ def _cores() -> int:
 class Request:
     """A detector, with settings that apply to it alone."""
 
-    name: str
+    name: Any
+    """Whatever `create` takes."""
     settings: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -68,35 +74,58 @@ class Options:
     ray_gpus: float = 0.0
     reference_metrics: bool = False
     dry_run: bool = False
+    force: bool = False
+    time_limit: float | None = None
+    """In minutes."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
 
 
 def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Options:
     """Flags win over the run file."""
-    from_file = _read_run_file(run_file) if run_file else {}
-    given = from_file | {name: value for name, value in flags.items() if value is not None}
-    given["settings"] = _mapping(from_file.get("settings", {}), "settings") | (flags.get("settings") or {})
-    if not given.get("detectors"):
+    from_file = _named(read_run_file(run_file), f"The run file {run_file}") if run_file else {}
+    flags = _named(dict(flags), "The call")
+    given = from_file | flags
+    given["settings"] = _mapping(from_file.get("settings", {}), "settings") | _mapping(
+        flags.get("settings", {}), "settings"
+    )
+    given["reading"] = ReadOptions.of(**{name: given.pop(name) for name in _READING if name in given})
+    if flags.get("cache_dir") and not flags.get("no_cache"):
+        given["no_cache"] = False
+    if not (items := _items(given.get("detectors", []))):
         raise TabNclError("Name a detector, as in --detector Chronos+NCL. `tab-ncl list` shows them all.")
-    given["detectors"] = tuple(request for item in _items(given["detectors"]) for request in _requests(item))
+    if (
+        count := sum(math.prod(len(_items(value)) for value in _grid(item).values()) for item in items)
+    ) > MAX_CONFIGURATIONS:
+        raise TabNclError(
+            f"The grid asks for {count:,} configurations, past the limit of {MAX_CONFIGURATIONS:,} in a run."
+        )
+    given["detectors"] = tuple(request for item in items for request in _requests(item))
     given["datasets"] = tuple(map(str, _items(given.get("datasets", []))))
     given |= {name: limits.check(name, given[name]) for name, limits in _LIMITS.items() if name in given}
     given |= {name: Path(str(given[name])).expanduser() for name in _PATHS if name in given}
     if "shard" in given:
         given["shard"] = _shard(given["shard"])
-    return Options(**given)
+    options = Options(**given)
+    on_gpus = options.device.startswith("cuda")
+    if (
+        options.ray
+        and options.device != "auto"
+        and (on_gpus != bool(options.ray_gpus) or not (on_gpus or options.device == "cpu"))
+    ):
+        raise TabNclError(
+            "On Ray, a job runs on CUDA if --ray-gpus gives it a share of a GPU, and otherwise on the CPU."
+        )
+    return options
 
 
-def _read_run_file(path: Path) -> dict[str, Any]:
-    try:
-        content = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise TabNclError(f"The run file {path} cannot be read: {describe(error)}") from error
-    known = [option.name for option in fields(Options)]
+def _named(content: Any, what: str) -> dict[str, Any]:
+    """The options that are given, under their own names."""
+    known = [*(option.name for option in fields(Options) if option.name != "reading"), *_READING]
     options = {}
-    for key, value in _mapping(content, f"The run file {path}").items():
+    for key, value in _mapping(content, what).items():
         name = _ALIASES.get(key, key.replace("-", "_"))
         if name not in known:
-            raise TabNclError(f"The run file {path} has an unknown key {key!r}. {suggest(key, known)}")
+            raise TabNclError(f"{what} has an unknown key {key!r}. {suggest(key, known)}")
         if value is not None:
             options[name] = value
     return options
@@ -112,15 +141,21 @@ def _items(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def _grid(item: Any) -> dict[str, Any]:
+    grid = _mapping(item, "A detector") if isinstance(item, dict) else {"name": item}
+    if "name" not in grid:
+        raise TabNclError(f"The detector {item!r} needs a `name`.")
+    return grid
+
+
 def _requests(item: Any) -> list[Request]:
     """A name, or a mapping with `name` and settings. A list of values asks for each."""
-    if not isinstance(item, dict):
-        return [Request(str(item))]
-    settings = _mapping(item, "A detector")
-    if "name" not in settings:
-        raise TabNclError(f"The detector {item!r} needs a `name`.")
-    names = _items(settings.pop("name"))
-    combinations = product(map(str, names), *map(_items, settings.values()))
+    settings = _grid(item)
+    names = [
+        str(name) if isinstance(name, int | float | list | dict | None) else name
+        for name in _items(settings.pop("name"))
+    ]
+    combinations = product(names, *map(_items, settings.values()))
     return [Request(name, dict(zip(settings, values, strict=True))) for name, *values in combinations]
 
 

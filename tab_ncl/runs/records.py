@@ -6,14 +6,17 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from subprocess import run
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import folder_name, replacing, write_text
+from tab_ncl.files import read_array, result_path, write_array, write_text
+from tab_ncl.metrics.protocols import Evaluator, all_metrics, suspicion
 
 FORMAT = 1
+_RECORDS = "records/*/seed*/**/*.json"
 
 
 @dataclass
@@ -42,6 +45,17 @@ class Record:
 class Outcome:
     record: Record
     scores: np.ndarray | None = None
+    labels: np.ndarray | None = None
+    """Only for a part of a series, so that whoever gathers all the parts can evaluate them."""
+    notes: tuple[str, ...] = ()
+
+    def evaluate(self, evaluator: Evaluator) -> None:
+        assert self.scores is not None
+        record, started = self.record, perf_counter()
+        record.metrics = all_metrics(evaluator, self.scores)
+        record.timings["metric_seconds"] = perf_counter() - started
+        record.provenance["buffer"] = evaluator.buffer
+        record.status, record.flag = "ok", suspicion(self.scores)
 
 
 @dataclass(frozen=True)
@@ -50,31 +64,52 @@ class Store:
 
     folder: Path
 
-    def _path(self, kind: str, record: Record, suffix: str) -> Path:
-        name = Path(record.series).stem + suffix
-        return self.folder / kind / folder_name(record.detector) / f"seed{record.seed}" / name
+    def _paths(self, record: Record, superseded: bool = False) -> list[Path]:
+        """Of its record, and of its scores."""
+        if superseded:
+            return [self.folder / "superseded" / f"{record.key}{suffix}" for suffix in (".json", ".npy")]
+        return [
+            result_path(self.folder, kind, record.detector, record.seed, record.series)
+            for kind in ("records", "scores")
+        ]
 
-    def finished(self, wanted: Record) -> bool:
-        stored = _read(self._path("records", wanted, ".json"))
+    def _whole(self, wanted: Record, superseded: bool = False) -> Outcome | None:
+        record_path, scores_path = self._paths(wanted, superseded)
+        stored = _read(record_path)
         if stored is None or stored.key != wanted.key or stored.status == "failed":
-            return False
-        return stored.status != "ok" or self._path("scores", wanted, ".npy").exists()
+            return None
+        scores = read_array(scores_path)
+        length = stored.provenance["span_end"] - stored.provenance["span_start"]
+        return Outcome(stored, scores) if stored.status != "ok" or np.shape(scores) == (length,) else None
+
+    def finished(self, wanted: Record, restore: bool = True) -> bool:
+        """Whether the result is stored. If it was set aside for another version of its series, it comes back."""
+        if self._whole(wanted):
+            return True
+        if (earlier := self._whole(wanted, superseded=True)) and restore:
+            self.write(earlier)
+        return earlier is not None
 
     def write(self, outcome: Outcome) -> None:
-        record_path = self._path("records", outcome.record, ".json")
-        scores_path = self._path("scores", outcome.record, ".npy")
+        record = outcome.record
+        record_path, scores_path = paths = self._paths(record)
+        stored = _read(record_path)
+        if stored and stored.status == "ok" and stored.provenance["data_digest"] != record.provenance["data_digest"]:
+            for path, aside in zip(paths, self._paths(stored, superseded=True), strict=True):
+                aside.parent.mkdir(exist_ok=True)
+                if path.exists():
+                    path.replace(aside)
         record_path.unlink(missing_ok=True)
         scores_path.unlink(missing_ok=True)
         if outcome.scores is not None:
-            with replacing(scores_path) as partial, partial.open("wb") as file:
-                np.save(file, outcome.scores)
-        write_text(record_path, json.dumps({"format": FORMAT, **asdict(outcome.record)}))
+            write_array(scores_path, outcome.scores)
+        write_text(record_path, json.dumps({"format": FORMAT, **asdict(record)}))
 
     def records(self) -> list[Record]:
-        return [record for path in self.folder.glob("records/*/seed*/*.json") if (record := _read(path))]
+        return [record for path in self.folder.glob(_RECORDS) if (record := _read(path))]
 
     def require_suite(self, suite: str) -> None:
-        first = next(filter(None, map(_read, self.folder.glob("records/*/seed*/*.json"))), None)
+        first = next(filter(None, map(_read, self.folder.glob(_RECORDS))), None)
         if first and first.suite != suite:
             raise TabNclError(
                 f"{self.folder} holds results of {first.suite}, and suites never mix; give another --out."

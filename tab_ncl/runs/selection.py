@@ -14,8 +14,7 @@ from tab_ncl.suites.base import Entry, Suite
 @dataclass(frozen=True)
 class Selection:
     entries: list[Entry]
-    """This shard's, longest first."""
-    found: int
+    """Those that are chosen and present, longest first."""
     wanted: int
     suite_size: int
 
@@ -25,7 +24,8 @@ def select(suite: Suite, options: Options) -> Selection:
     everything = {entry.name for entry in entries}
     if options.file_list:
         entries = suite.listed(options.data, _read_file_list(options.file_list))
-        everything |= {entry.name for entry in entries}
+        listed = {entry.name for entry in entries}
+        everything = everything | listed if everything & listed else listed
     if options.datasets:
         known = {entry.dataset.lower(): entry.dataset for entry in entries}
         for dataset in options.datasets:
@@ -40,8 +40,7 @@ def select(suite: Suite, options: Options) -> Selection:
     present = sorted((entry for entry in entries if entry.present), key=lambda entry: (-entry.size, entry.name))
     if not present:
         raise TabNclError(f"Found 0 of {len(entries)} series; the first would be {entries[0].path}.")
-    index, count = options.shard
-    return Selection(present[index::count], len(present), len(entries), len(everything))
+    return Selection(present, len(entries), len(everything))
 
 
 def _read_file_list(path: Path) -> list[str]:

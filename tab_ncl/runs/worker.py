@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from tab_ncl.runs.plan import Job
+from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.suites.base import Series
 
@@ -24,7 +24,7 @@ def _prepare() -> None:
 
 
 def work(job: Job, series: Series | None = None) -> list[Outcome]:
-    from tab_ncl.runs.job import run_job
+    from tab_ncl.runs.scoring import run_job
 
     _prepare()
     return run_job(job, series)

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,13 @@ import pandas as pd
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import digest, file_digest
 from tab_ncl.metrics.protocols import TSB_AD_METRICS, Evaluator, ReferenceEvaluator, TsbAdEvaluator, tsb_ad_buffer
+
+_SMALL_FILE, _BYTES_A_VALUE = 4_000_000, 24
+
+
+class Extent(NamedTuple):
+    rows: int
+    channels: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,8 @@ class Series:
     """(T,) bool"""
     train_length: int
     scored_from: int = 0
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the file was read."""
 
     def __post_init__(self) -> None:
         if not 0 < self.train_length <= len(self.values) or self.scored_from >= len(self.values):
@@ -67,6 +78,10 @@ class Suite(ABC):
     averages_datasets = False
     """Whether the headline is the mean of the datasets' means, and not the mean over series."""
     has_reference_metrics = True
+    follows_its_folder = False
+    """Whether the suite is whatever its folder now holds, so that a result on any other series is out of date."""
+    tunes_for: str | None = None
+    """For a list that settings may be tuned on: the list that they are then evaluated on."""
 
     @abstractmethod
     def entries(self, data: Path | None) -> list[Entry]:
@@ -86,8 +101,20 @@ class Suite(ABC):
         assert entry.path is not None
         return digest([file_digest(entry.path), entry.train_length])
 
+    def extent(self, entry: Entry) -> Extent:
+        """About how much there is to score. A small file is not read, and counts as one channel."""
+        if entry.size >= _SMALL_FILE:
+            with suppress(ValueError, OSError):  # its job will say what is wrong with it
+                series = self.load(entry)
+                return Extent(len(series.scored_labels), series.values.shape[1])
+        return Extent(1 + entry.size // _BYTES_A_VALUE, 1)
+
     def evaluator(self, series: Series, reference: bool = False) -> Evaluator:
-        return (ReferenceEvaluator if reference else TsbAdEvaluator)(series.labels, tsb_ad_buffer(series.values))
+        return self.evaluator_of(series.scored_labels, tsb_ad_buffer(series.values), reference)
+
+    @staticmethod
+    def evaluator_of(labels: np.ndarray, buffer: int, reference: bool = False) -> Evaluator:
+        return (ReferenceEvaluator if reference else TsbAdEvaluator)(labels, buffer)
 
 
 def manifest(name: str) -> pd.DataFrame:

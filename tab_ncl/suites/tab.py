@@ -49,17 +49,22 @@ class Tab(Suite):
         values, labels = read_long(entry.path)
         return Series(values, labels, entry.train_length, scored_from=entry.train_length)
 
-    def evaluator(self, series: Series, reference: bool = False) -> Evaluator:
-        return TabEvaluator(series.scored_labels)
+    @staticmethod
+    def evaluator_of(labels: np.ndarray, buffer: int, reference: bool = False) -> Evaluator:
+        return TabEvaluator(labels)
 
 
 def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A block of rows for each channel, and a last one for the labels."""
+    """A block of rows for each channel, and a last one for the labels.
+
+    As in TAB, the commonest name sets the length of a block, and blocks are cut by position. So the rows of the last
+    one may have several names, as SMD's do.
+    """
     table = pd.read_csv(path, usecols=["data", "cols"], dtype={"data": np.float64, "cols": "category"})
-    codes, count = table["cols"].cat.codes.to_numpy(), len(table["cols"].cat.categories)
-    if count < 2 or len(codes) % count or np.ptp(codes.reshape(count, -1), axis=1).any():
+    length = table["cols"].value_counts().max() if len(table) else 1
+    if len(table) < 2 * length or len(table) % length:
         raise TabNclError(f"{path.name} must hold equally long blocks: one for each channel, then the labels.")
-    if table["cols"].iloc[-1] != "label":
+    if "label" not in table["cols"].cat.categories:
         raise TabNclError(f"The last block of {path.name} must be called label.")
-    blocks = table["data"].to_numpy().reshape(count, -1)
+    blocks = table["data"].to_numpy().reshape(-1, length)
     return blocks[:-1].T, blocks[-1] > 0

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.suites.base import Entry, Series, Suite, manifest
+from tab_ncl.suites.base import Entry, Extent, Series, Suite, manifest
 from tab_ncl.suites.storage import locate
 
 _FILE_NAME = re.compile(r"[^_/\\]+_(?P<dataset>[^_/\\]+)_[^/\\]*tr_(?P<train>\d+)_1st_\d+\.csv")
@@ -19,6 +19,7 @@ _FILE_NAME = re.compile(r"[^_/\\]+_(?P<dataset>[^_/\\]+)_[^/\\]*tr_(?P<train>\d+
 class TsbAd(Suite):
     name: str
     folder: str
+    tunes_for: str | None = None
 
     def entries(self, data: Path | None) -> list[Entry]:
         return self.listed(data, manifest(self.name)["file_name"].tolist())
@@ -31,6 +32,11 @@ class TsbAd(Suite):
                 raise TabNclError(f"{name} is not named as TSB-AD's files are: 001_NAB_id_1_Web_tr_1007_1st_2014.csv.")
             entries.append(Entry(name, parts["dataset"], int(parts["train"]), folder / name))
         return entries
+
+    def extent(self, entry: Entry) -> Extent:
+        assert entry.path is not None
+        content = entry.path.read_bytes()
+        return Extent(content.count(b"\n"), max(content[: content.find(b"\n")].count(b","), 1))
 
     def load(self, entry: Entry) -> Series:
         table = pd.read_csv(entry.path).dropna()

@@ -1,24 +1,29 @@
 import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from tab_ncl import create
+from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.cache import FeatureCache
 from tests.helpers import wave
-from tests.toys import Toy
 
 ENTRY = {"features": torch.arange(1000.0)}
 
 
 def scored(cache, name="Toy+NCL", length=700, **settings):
     """The scores, and how many windows the backbone saw."""
-    detector = create(name, **settings)
-    detector.encoder.cache, Toy.windows_seen = cache, 0
-    return detector.fit(wave(100)).decision_function(wave(length)), Toy.windows_seen
+    detector, encode, seen = create(name, **settings), Backbone.encode, []
+    detector.encoder.cache = cache
+    with patch.object(
+        Backbone, "encode", lambda self, rows, *more: seen.append(len(rows)) or encode(self, rows, *more)
+    ):
+        return detector.fit(wave(100)).decision_function(wave(length)), sum(seen)
 
 
 def size(cache):
@@ -28,10 +33,16 @@ def size(cache):
 @pytest.mark.parametrize("name", ["Toy+NCL", "Toy+NCL-Memory", "Chronos+NCL"])
 def test_warm_equals_cold_equals_no_cache(name, tmp_path):
     cache = FeatureCache(tmp_path)
-    (cold, _), (warm, seen) = scored(cache, name), scored(cache, name)
-    assert seen == 0 and cache.entries()
+    (cold, cold_seen), (warm, seen) = scored(cache, name), scored(cache, name)
+    assert cold_seen > 0 and seen == 0
     np.testing.assert_array_equal(cold, warm)
     np.testing.assert_array_equal(cold, scored(None, name)[0])
+
+
+def test_only_pooled_features_are_stored_where_only_those_are_used(tmp_path):
+    cache = FeatureCache(tmp_path)
+    scored(cache, "Toy+NCL-Memory")
+    assert {load_file(path)["features"].shape[1:] for path in cache.entries()} == {(1, 24)}
 
 
 def test_the_key_ignores_ncl_settings_but_not_the_windows_or_precision(tmp_path):

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from tab_ncl import create
 from tab_ncl.backbones.encoder import load_backbone
-from tab_ncl.detectors.error import score_together
-from tab_ncl.detectors.windows import distinct, windows_by_end
+from tab_ncl.backbones.windows import distinct, windows_by_end
 from tests.helpers import wave
 from tests.toys import Toy
 
@@ -43,7 +42,7 @@ def test_x_and_ncl_differ_by_ncl_alone():
     """With the gate shut and no misalignment term, nothing is left of NCL."""
     plain, adapted = (create(name, **more).fit(wave(100)) for name, more in [("Toy", {}), ("Toy+NCL", {"parts": "NP"})])
     assert not np.allclose(plain.decision_function(wave(90)), adapted.decision_function(wave(90)))
-    adapted._module.gate.fill_(-torch.inf)
+    adapted.term.readout.module.gate.fill_(-torch.inf)
     np.testing.assert_array_equal(plain.decision_function(wave(90)), adapted.decision_function(wave(90)))
 
 
@@ -60,7 +59,8 @@ def test_one_pass_feeds_all_and_changes_no_score():
     detectors = [create(name, seed).fit(values[:100]) for name, seed in names]
     alone = [detector.decision_function(values) for detector in detectors]
     Toy.windows_seen = 0
-    np.testing.assert_array_equal(score_together(detectors[::-1], values)[::-1], alone)
+    shared = detectors[0].score_pass(detectors[::-1], detectors[0].block_of(values), range(2))
+    np.testing.assert_array_equal([scores for scores, _ in shared[::-1]], alone)
     assert Toy.windows_seen == values.size
     assert len({scores.tobytes() for scores in alone}) == len(names)
 
@@ -87,8 +87,7 @@ def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_chang
     model = load_backbone(encoder.spec, encoder.source, encoder.revision).model
     before = {key: weight.clone() for key, weight in model.state_dict().items()}
     scores = detector.fit(wave(600)).decision_function(wave(300))
-    for module in ("backed", "error"):
-        monkeypatch.setattr(f"tab_ncl.detectors.{module}.CHUNK", 37)
+    monkeypatch.setattr("tab_ncl.terms.backbone_error.CHUNK", 37)
     np.testing.assert_allclose(detector.decision_function(wave(300)), scores, rtol=1e-4, atol=1e-7)
     torch.testing.assert_close(dict(model.state_dict()), before, rtol=0, atol=0)
 
@@ -97,9 +96,15 @@ def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_chang
     "change",
     [{"parts": parts} for parts in ("N", "P", "C", "NP", "PC")]
     + [{"head_units": "series"}, {"head": "per-patch"}, {"head_init": "zero"}, {"gate": 0.9}, {"combine": "sum"}]
-    + [{"sign": "largest"}, {"sampling": "spread"}, {"target": "input"}, {"shots": 1}, {"k": 2}, {"context": 16}],
+    + [{"sign": "largest"}, {"sampling": "spread"}, {"target": "input"}, {"shots": 1}, {"k": 2}, {"context": 16}]
+    + [{"epochs": 50}, {"learning_rate": 0.01}, {"horizon": 4}],
     ids=str,
 )
 def test_every_setting_has_an_effect(change):
     default, changed = (create("Toy+NCL", **more).fit(wave(200)).decision_function(wave(90)) for more in ({}, change))
     assert not np.allclose(default, changed)
+
+
+def test_the_margin_has_an_effect_once_some_views_meet_it():
+    loose, strict = (create("Toy+NCL", margin=margin, learning_rate=0.01).fit(wave(200)) for margin in (0, 5))
+    assert not np.allclose(loose.decision_function(wave(90)), strict.decision_function(wave(90)))

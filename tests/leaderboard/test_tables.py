@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from tab_ncl import TabNclError
-from tab_ncl.leaderboard.gains import compare, gains
+from tab_ncl.leaderboard.gains import gains
+from tab_ncl.leaderboard.paired import paired
 from tab_ncl.leaderboard.results import from_rows, read_results, write_results
 from tab_ncl.leaderboard.standings import leaderboard
 
@@ -50,7 +51,7 @@ def test_the_interval_and_test_tell_a_gain_from_noise():
     index = pd.MultiIndex.from_product([["NAB"], range(100)], names=["dataset", "series"])
     noise = pd.Series(np.random.default_rng(0).normal(0, 0.1, 100), index)
     noise -= noise.mean()
-    none, real = (compare(0.5 + noise + shift, 0.5 + 0 * noise, True) for shift in (0, 0.05))
+    none, real = (paired(0.5 + noise + shift, 0.5 + 0 * noise, True) for shift in (0, 0.05))
     assert none["ci_low"] < 0 < none["ci_high"] and none["p_value"] > 0.9
     assert real["p_value"] < 0.001 and real["ci_high"] - real["ci_low"] == pytest.approx(3.92 * noise.sem(), rel=0.05)
 

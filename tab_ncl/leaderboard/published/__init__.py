@@ -1,7 +1,8 @@
 """VUS-PR figures that others published. They are only ever shown in columns of their own.
 
 paper.csv: the tables of the NCL paper (arXiv 2610.06453), by dataset.
-tsb-ad-u.csv, tsb-ad-m.csv: TSB-AD's results by series (Liu and Paparrizos 2024, commit 8763009), to four decimals.
+tsb-ad-u.csv, tsb-ad-m.csv: TSB-AD's results by series (Liu and Paparrizos 2024, commit 8763009), to four decimals,
+and then those of the newer entries, some to three. entries.csv has each newer entry's status and source.
 """
 
 from importlib.resources import files
@@ -27,19 +28,34 @@ def beside_the_paper(by_dataset: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def published_by_series(suite: str) -> pd.DataFrame | None:
+    """A row per dataset and series, and a column per detector."""
+    if suite not in ("tsb-ad-u", "tsb-ad-m"):
+        return None
+    theirs = _read(suite, "series")
+    return theirs.set_index([theirs.index.str.split("_").str[1].rename("dataset"), theirs.index])
+
+
+def published_entries(suite: str) -> pd.DataFrame:
+    """For each of those detectors: its `status`, the `date` of its figures, and their `source`."""
+    entries = _read("entries", "detector").reindex(_read(suite, "series").columns.rename("detector"))
+    return entries.fillna({"status": "TSB-AD's own baseline", "date": 2024, "source": "TSB-AD, commit 8763009"}).astype(
+        {"date": int}
+    )
+
+
 def published_table(suite: str, series: pd.Series) -> pd.DataFrame | None:
     """Others' detectors on this suite. `series` are the ones that we scored."""
     if suite == "tab":
         return _read("paper", "detector").add_prefix("published ").reset_index().assign(source="arXiv 2610.06453")
-    if suite not in ("tsb-ad-u", "tsb-ad-m"):
+    if (theirs := published_by_series(suite)) is None:
         return None
-    theirs = _read(suite, "series")
-    shared = theirs[theirs.index.isin(series)]
+    shared = theirs[theirs.index.isin(series, level="series")]
     table = pd.DataFrame(
         {
-            f"published, our {len(shared)} series": shared.mean(),
-            f"published, whole list of {len(theirs)}": theirs.mean(),
+            f"published, our {len(shared)} series": shared.mean(skipna=False),
+            f"published, whole list of {len(theirs)}": theirs.mean(skipna=False),
         }
     )
-    table = table.sort_values(table.columns[0], ascending=False, kind="stable")
-    return table.rename_axis("detector").reset_index().assign(source="TSB-AD, commit 8763009")
+    table = table.sort_values(table.columns[0], ascending=False, kind="stable").rename_axis("detector")
+    return table.join(published_entries(suite)[["source", "status", "date"]]).reset_index()

@@ -1,0 +1,127 @@
+"""`X+CoRA`: the correlation-aware adapter of Cheng et al. (arXiv 2603.21828), on a frozen backbone's features.
+
+Two branches project the features, one for channels that move together and one for those that move apart. In training, a
+contrastive loss draws each branch's channels together by an estimate of their correlation. A gate for each channel
+mixes the head's prediction with the backbone's. Shapes: B moments, C channels, M patches, d feature width, w own width.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from tab_ncl.adapters.readout import Reading, Readout, Shots, Weights, descend
+from tab_ncl.backbones.base import Encoding
+from tab_ncl.backbones.encoder import private_random_state
+
+_BLOCKS = 3
+_DEGREE, _EMBEDDING = 3, 4
+_CORRELATED = 0.3
+_CONTRAST_WEIGHT = 1e-3
+
+
+def _perceptron(inputs: int, outputs: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, inputs), nn.GELU(), nn.Linear(inputs, outputs))
+
+
+class _Projection(nn.Module):
+    """A residual block whose update the channels compete for."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.update = nn.Sequential(nn.LayerNorm(width), _perceptron(width, width))
+        self.importance = nn.Linear(width, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        update = self.update(x)
+        return x + update * self.importance(update.mean(2, keepdim=True)).softmax(1)
+
+
+class _Branch(nn.Module):
+    def __init__(self, d: int, width: int) -> None:
+        super().__init__()
+        self.enter = _perceptron(d, width)
+        self.divide, self.fuse = (nn.Sequential(*(_Projection(width) for _ in range(_BLOCKS))) for _ in range(2))
+
+    def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
+        """What the head gets, and what the contrastive loss gets: each (B, C, M, w)."""
+        entered = self.enter(z)
+        divided = self.divide(entered)
+        return entered + self.fuse(divided), divided
+
+
+class CoRA(nn.Module):
+    def __init__(self, channels: int, patches: int, d: int, outputs: int, width: int, gate: float) -> None:
+        super().__init__()
+        rank = channels // 10 + 1
+        self.branches = nn.ModuleList(_Branch(d, width) for _ in range(2))
+        self.norm, self.head = nn.LayerNorm(width), nn.Linear(patches * width, outputs)
+        self.gate = nn.Parameter(torch.full((channels, 1), gate))
+        self.coefficients = nn.Linear(d, _DEGREE)
+        self.basis = nn.Parameter(torch.randn(channels, rank))
+        self.factors = nn.Parameter(torch.randn(2, rank, _EMBEDDING))
+
+    def forward(self, z: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """From z (B, C, M, d): the head's output (B, C, outputs), and each branch's projection."""
+        fused, divided = zip(*(branch(z) for branch in self.branches), strict=True)
+        return self.head(sum(map(self.norm, fused)).flatten(2)), list(divided)  # type: ignore[union-attr]
+
+    def correlation(self, z: Tensor, windows: Tensor) -> Tensor:
+        """(B, M, C, C): the mean of Pearson's and a learnt low-rank one, a polynomial that varies with the patch."""
+        powers = torch.stack([self.basis**degree for degree in range(1, _DEGREE + 1)])
+        varying = torch.einsum("bcmk,kcr->bmcr", self.coefficients(z), powers)
+        learnt = (varying @ self.factors[0] @ self.factors[1].T @ varying.mT).sigmoid()
+        centred = normalize(windows - windows.mean(2, keepdim=True), dim=2)
+        return ((centred @ centred.mT)[:, None] + learnt) / 2
+
+
+def _contrast(projection: Tensor, affinity: Tensor) -> Tensor:
+    """InfoNCE between channels, whose positives are weighed by `affinity` (B, M, C, C)."""
+    unit = normalize(projection.transpose(1, 2), dim=3)
+    own = torch.eye(unit.shape[2], dtype=torch.bool)
+    shares = (unit @ unit.mT).masked_fill(own, 0).softmax(3)
+    return -(shares * (affinity * (affinity > _CORRELATED)).masked_fill(own, 1)).sum(3).log().mean()
+
+
+class CoRAReadout(Readout):
+    mixes_channels = True
+    module: CoRA
+    losses: list[float]
+
+    def fit(self, shots: Shots) -> Weights:
+        channels, count, _ = shots.windows.shape
+        by_channel = self.encode_shots(shots)
+        encoding = Encoding(
+            *(part.unflatten(0, (channels, count)).transpose(0, 1).flatten(0, 1) for part in by_channel)
+        )
+        z = encoding.features.float().unflatten(0, (count, channels))
+        windows, targets = (torch.from_numpy(part).transpose(0, 1) for part in (shots.windows, shots.targets))
+        self.module = module = self._build(channels, *z.shape[2:])
+
+        def loss() -> Tensor:
+            prediction, (together, apart) = self._predict(encoding)
+            correlation = module.correlation(z, windows.float())
+            contrast = _contrast(together, correlation) + _contrast(apart, -correlation)
+            return (prediction - targets.flatten(0, 1)).square().mean() + _CONTRAST_WEIGHT * contrast
+
+        weights: list[Tensor] = list(module.parameters())
+        self.losses = descend(weights, loss, self.settings["epochs"], self.settings["learning_rate"])
+        self.trainable_parameters = sum(weight.numel() for weight in weights)
+        return {name: tensor.numpy() for name, tensor in module.requires_grad_(False).state_dict().items()}
+
+    def restore(self, weights: Weights) -> None:
+        patches = weights["head.weight"].shape[1] // self.settings["width"]
+        self.module = self._build(len(weights["gate"]), patches, weights["coefficients.weight"].shape[1])
+        self.module.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+
+    def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
+        return self._predict(encoding)[0], None
+
+    def _predict(self, encoding: Encoding) -> tuple[Tensor, list[Tensor]]:
+        own, projections = self.module(encoding.features.float().unflatten(0, (-1, len(self.module.gate))))
+        gate = self.module.gate.repeat(len(own), 1)
+        own = own.flatten(0, 1) * encoding.scale + encoding.loc
+        return gate * own + (1 - gate) * self.backbone_output(encoding), projections
+
+    def _build(self, channels: int, patches: int, d: int) -> CoRA:
+        with private_random_state(self.seed):
+            return CoRA(channels, patches, d, len(self.layout.offsets), self.settings["width"], self.settings["gate"])

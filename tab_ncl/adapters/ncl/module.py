@@ -1,0 +1,114 @@
+"""The NCL module: the three parts together, gated fusion, and Algorithm 1."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from tab_ncl.adapters.ncl.connc import contrastive_loss, misalignment, view_distances
+from tab_ncl.adapters.ncl.normspace import residual
+from tab_ncl.adapters.ncl.patchnt import PatchNT, RandomAffine, seeded_linear
+from tab_ncl.adapters.readout import descend
+
+_AT_ONCE = 512  # patches whose k x k distances stay in the CPU's cache
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The few training windows, a row per window and channel."""
+
+    z: Tensor
+    """(B, M, d)"""
+    channel: Tensor
+    """(B,)"""
+    backbone: Tensor
+    """(B, H): the frozen model's output."""
+    target: Tensor
+    """(B, H)"""
+    loc: Tensor
+    """(B, 1): added to the head's output."""
+    scale: Tensor
+    """(B, 1): multiplies the head's output."""
+
+
+class NCL(nn.Module):
+    """`parts` names the rows of Table 2: N for NormSpace (the caller supplies v), P for PatchNT, C for ConNC."""
+
+    v: Tensor
+    m: Tensor
+    b: Tensor
+
+    def __init__(
+        self,
+        v: Tensor,
+        patches: int,
+        outputs: int,
+        channels: int,
+        generator: torch.Generator,
+        parts: str = "NPC",
+        gate: float = 0.5,
+        head_per_patch: bool = False,
+    ) -> None:
+        super().__init__()
+        k, d = v.shape
+        self.parts, self.head_per_patch = parts, head_per_patch
+        self.register_buffer("v", v)
+        self.register_buffer("m", torch.zeros(d))
+        self.register_buffer("b", torch.zeros(k))
+        self.transform = (PatchNT if "P" in parts else RandomAffine)(d, k, generator)
+        self.head = seeded_linear(d if head_per_patch else patches * d, outputs, generator)
+        self.gate = nn.Parameter(torch.full((channels,), gate).logit())
+
+    def predict(self, z: Tensor, a: Tensor) -> Tensor:
+        """The head (B, H) on the mean view z + aV/k, which is never formed. z is (B, M, d), and a (k, N)."""
+        k, d = self.v.shape
+        a = a.T.unflatten(0, z.shape[:2])
+        if self.head_per_patch:
+            z, a = z.mean(1, keepdim=True), a.mean(1, keepdim=True)
+        along = self.head.weight.unflatten(1, (-1, d)) @ self.v.T / k
+        return self.head(z.flatten(1)) + a.flatten(1) @ along.flatten(1).T
+
+    def fuse(self, own: Tensor, backbone: Tensor, channel: Tensor | int) -> Tensor:
+        """Eq. 9, on (B, H)."""
+        if self.parts == "N":
+            return backbone
+        gate = self.gate.sigmoid()[channel][..., None]
+        return gate * own + (1 - gate) * backbone
+
+    def distances(self, z: Tensor, p: Tensor, a: Tensor, b: Tensor) -> Tensor:
+        """|view_i - c_j| (k, k, N) for patches z (N, d), with p and a (k, N)."""
+        spread = torch.linalg.vector_norm(z - self.m, dim=1).square()
+        return view_distances(spread, p - (self.v @ self.m)[:, None], a, b)
+
+    def loss(self, examples: Examples, margin: float) -> Tensor:
+        """Eq. 11."""
+        patches = examples.z.flatten(0, 1)
+        p, a = self.transform(patches, self.v)
+        own = self.predict(examples.z, a) * examples.scale + examples.loc
+        errors = self.fuse(own, examples.backbone, examples.channel) - examples.target
+        loss = errors.square().sum() * len(self.gate) / len(errors)
+        if "C" in self.parts:
+            loss = loss + contrastive_loss(self.distances(patches, p, a, a.mean(1)), margin)
+        return loss
+
+    def fit(self, examples: Examples, epochs: int, learning_rate: float, margin: float) -> None:
+        """Algorithm 1: full-batch Adam steps, then the centres that scoring uses."""
+        self.m = examples.z.mean((0, 1))
+        if self.parts != "N":
+            weights: list[Tensor] = [weight for weight in self.parameters() if weight.requires_grad]
+            descend(weights, lambda: self.loss(examples, margin), epochs, learning_rate)
+        self.requires_grad_(False)
+        self.b = self.transform(examples.z.flatten(0, 1), self.v)[1].mean(1)
+
+    def forward(self, z: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The head's output (B, H), and eq. 12 (B,). Without ConNC there are no centres to be misaligned with."""
+        patches = z.flatten(0, 1)
+        p, a = self.transform(patches, self.v)
+        own = self.predict(z, a)
+        if self.parts == "N":
+            return own, residual(z, self.v).amax(1)
+        if "C" not in self.parts or len(self.v) == 1:
+            return own, None
+        blocks = zip(patches.split(_AT_ONCE), p.split(_AT_ONCE, 1), a.split(_AT_ONCE, 1), strict=True)
+        by_patch = torch.cat([misalignment(self.distances(*block, self.b)) for block in blocks])
+        return own, by_patch.view(z.shape[:2]).amax(1)

@@ -1,0 +1,71 @@
+"""`X+NCL`: the scoring path of `X`, with the prediction fused and the misalignment added."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tab_ncl.adapters.ncl.module import NCL, Examples
+from tab_ncl.adapters.ncl.normspace import normspace, random_directions
+from tab_ncl.adapters.readout import Reading, Readout, Shots, Weights
+from tab_ncl.backbones.base import Encoding
+
+
+class NCLReadout(Readout):
+    module: NCL
+
+    def fit(self, shots: Shots) -> Weights:
+        settings, examples = self.settings, self._examples(shots)
+        generator = torch.Generator().manual_seed(self.seed)
+        z = examples.z.flatten(0, 1)
+        if "N" in settings["parts"]:
+            v = normspace(z, settings["k"], settings["sign"])
+        else:
+            v = random_directions(settings["k"], z.shape[1], generator)
+        self.module = module = self._build(v, examples.z.shape[1], len(shots.windows), generator)
+        if settings["head_init"] == "zero":
+            for parameter in module.head.parameters():
+                torch.nn.init.zeros_(parameter)
+        if settings["epochs"] and settings["parts"] != "N":
+            self.trainable_parameters = sum(weight.numel() for weight in module.parameters() if weight.requires_grad)
+        module.fit(examples, settings["epochs"], settings["learning_rate"], settings["margin"])
+        return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
+
+    def restore(self, weights: Weights) -> None:
+        saved = {name: torch.from_numpy(array) for name, array in weights.items()}
+        patches = saved["head.weight"].shape[1] // saved["v"].shape[1]
+        self.module = self._build(saved["v"].clone(), patches, len(saved["gate"]), torch.Generator())
+        self.module.load_state_dict(saved)
+        self.module.requires_grad_(False)
+
+    def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
+        own, misalignment = self.module(encoding.features)
+        loc, scale = self._head_units(encoding)
+        return self.module.fuse(own * scale + loc, self.backbone_output(encoding), channel), misalignment
+
+    def point_scores(self, errors: np.ndarray, window_scores: np.ndarray) -> np.ndarray:
+        if np.isnan(window_scores).all():
+            return errors
+        return errors * window_scores if self.settings["combine"] == "product" else errors + window_scores
+
+    def _examples(self, shots: Shots) -> Examples:
+        channels, count, outputs = shots.targets.shape
+        encoding = self.encode_shots(shots)
+        loc, scale = self._head_units(encoding)
+        return Examples(
+            z=encoding.features.float(),
+            channel=torch.arange(channels).repeat_interleave(count),
+            backbone=self.backbone_output(encoding).float(),
+            target=torch.from_numpy(shots.targets.reshape(-1, outputs)).float(),
+            loc=loc.float(),
+            scale=scale.float(),
+        )
+
+    def _head_units(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
+        if self.settings["head_units"] == "window":
+            return encoding.loc, encoding.scale
+        return torch.zeros_like(encoding.loc), torch.ones_like(encoding.scale)
+
+    def _build(self, v: Tensor, patches: int, channels: int, generator: torch.Generator) -> NCL:
+        settings, outputs = self.settings, len(self.layout.offsets)
+        per_patch = settings["head"] == "per-patch"
+        return NCL(v, patches, outputs, channels, generator, settings["parts"], settings["gate"], per_patch)

@@ -1,0 +1,98 @@
+"""What an adapter may change in the one scoring path: what it learns, what it predicts, and how errors count."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from tab_ncl.backbones.base import Encoding
+from tab_ncl.backbones.encoder import Encoder
+from tab_ncl.backbones.windows import Layout
+
+Weights = dict[str, np.ndarray]
+
+Reading = tuple[Tensor, Tensor | None]
+"""For a chunk of windows: predictions (B, outputs) in the series' units, and any second score (B,) of each window."""
+
+_ADAM_DEFAULTS: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+}
+
+
+@dataclass(frozen=True)
+class Shots:
+    """The few training windows, standardised."""
+
+    windows: np.ndarray
+    """(channels, shots, context)"""
+    targets: np.ndarray
+    """(channels, shots, outputs)"""
+
+
+class Readout:
+    """Plain `X`. Every subclass is scored on the same windows, so `X+NAME` differs from `X` by the subclass alone."""
+
+    mixes_channels = False
+    """Whether `read` needs all channels at once. Its rows then run through the channels, moment by moment."""
+    smoothing = 0
+    """How many points to either side `point_scores` looks at."""
+    trainable_parameters = 0
+
+    def __init__(self, settings: Mapping[str, Any], seed: int, layout: Layout, encoder: Encoder) -> None:
+        self.settings, self.seed, self.layout, self.encoder = settings, seed, layout, encoder
+
+    def fit(self, shots: Shots) -> Weights:
+        """Learn, and return what `restore` needs. It is called only if the adapter has a setting `shots`."""
+        return {}
+
+    def restore(self, weights: Weights) -> None:
+        """Become as after the `fit` that returned `weights`."""
+
+    def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
+        """`channel` is that of all the windows, or of each."""
+        return self.backbone_output(encoding), None
+
+    def point_scores(self, errors: np.ndarray, window_scores: np.ndarray) -> np.ndarray:
+        """Scores (T,) from the squared errors and the second scores, which are NaN where `read` gave none."""
+        return errors
+
+    def backbone_output(self, encoding: Encoding) -> Tensor:
+        """The backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
+        layout = self.layout
+        if layout.repeats_forecast:
+            chosen = encoding.prediction[:, :1].expand(-1, layout.context)
+        else:
+            chosen = encoding.prediction[:, layout.offsets + layout.context * layout.reconstructs]
+        return chosen * encoding.scale + encoding.loc
+
+    def encode_shots(self, shots: Shots) -> Encoding:
+        """The training windows' encodings, channel by channel."""
+        channels, count, context = shots.windows.shape
+        if self.settings.get("channels") != "together":
+            return self.encoder.encode(shots.windows.reshape(-1, context))
+        encoding = self.encoder.encode(shots.windows.swapaxes(0, 1).reshape(-1, context), channels=channels)
+        return Encoding(*(part.unflatten(0, (count, channels)).transpose(0, 1).flatten(0, 1) for part in encoding))
+
+
+@torch.enable_grad()
+def descend(weights: list[Tensor], loss: Callable[[], Tensor], steps: int, learning_rate: float) -> list[float]:
+    """Full-batch Adam steps on `weights`. Returns the loss before each."""
+    # Adam as a function: its class imports the compiler, which takes a hundred times longer than NCL's fit.
+    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    counts, losses = [torch.zeros(()) for _ in weights], []
+    for _ in range(steps):
+        current = loss()
+        gradients = list(torch.autograd.grad(current, weights, materialize_grads=True))
+        losses.append(float(current.detach()))
+        with torch.no_grad():
+            adam(weights, gradients, means, squares, [], counts, lr=learning_rate, **_ADAM_DEFAULTS)
+    return losses

@@ -1,0 +1,34 @@
+"""The description of an adapter. Nothing here imports torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from tab_ncl.discovery import registered
+from tab_ncl.factories import Factory
+from tab_ncl.settings import Setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adapter:
+    """The target of an entry point in the group `tab_ncl.adapters`. It yields `X+NAME` for every backbone X."""
+
+    name: str
+    readout: Factory | None = None
+    """A subclass of `Readout`, which changes what is read from the windows that plain X scores."""
+    preset: Factory | None = None
+    """In place of a readout: a subclass of `Preset`, which chooses its own windows and uses only X's features."""
+    summary: str = ""
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    random: bool = False
+    """Whether the seed matters."""
+    trains_backbone: bool = False
+    rivals: tuple[str, ...] = ()
+    """The detectors that leaderboards compare it with. `{X}` stands for the backbone's name."""
+    version: int = 1
+    """Raise this when the scores change: it retires stored records."""
+
+
+@cache
+def adapters() -> dict[str, Adapter]:
+    return registered("adapter")

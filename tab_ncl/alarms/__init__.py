@@ -1,0 +1,1 @@
+"""From scores to flags and events. Nothing here knows a detector."""

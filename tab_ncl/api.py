@@ -1,0 +1,205 @@
+"""What the commands do, as functions that return frames."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from warnings import warn
+
+import pandas as pd
+
+from tab_ncl.errors import TabNclError
+from tab_ncl.leaderboard.comparison import comparison
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.leaderboard.standings import leaderboard
+from tab_ncl.runs import importing, tuning
+from tab_ncl.runs.execution import Listener, execute
+from tab_ncl.runs.options import Options, build_options
+from tab_ncl.runs.plan import make_plan
+
+Location = str | PathLike[str]
+
+
+@contextmanager
+def _options(config: Location | None = None, default_out: bool = False, **flags: Any) -> Iterator[Options]:
+    options = build_options(flags, None if config is None else Path(config))
+    if options.out or default_out:
+        yield options
+    else:
+        with TemporaryDirectory() as folder:
+            yield replace(options, out=Path(folder))
+
+
+def run(
+    detectors: Any = None,
+    suite: Location | None = None,
+    data: Location | None = None,
+    out: Location | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seeds: int | None = None,
+    config: Location | None = None,
+    listener: Listener | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Score a benchmark suite, as `tsb-run` does.
+
+    Args:
+        detectors: One or a list of whatever `create` takes. A dictionary such as `{"name": "TTM+NCL", "k": [8, 16]}`
+            gives one detector settings of its own, and asks for each value of a list.
+        suite: `demo` (the default), `tab`, `tsb-ad-u`, `tsb-ad-m`, either with `-tuning`, or a folder of your files.
+        data: The folder with `DETECT_META.csv` or `TSB-AD-U/`. The default is what `tab-ncl fetch` stored.
+        out: A folder for the results. What it already holds is not run again. Without one, nothing is kept.
+        settings: Each applies to every detector that has it.
+        seeds: How many seeds a random detector gets. The default is 3.
+        config: A run file, which the other arguments win over.
+        listener: Hears of each job, as the command's progress bar does. By default a failure is a warning.
+        options: Any other flag of `tsb-run`, such as `datasets=["NAB"]`, `series="001*"`, `jobs=2` or `force=True`.
+
+    Returns:
+        The rows of `results.csv`: one for each detector, series and seed. With `dry_run=True`, one row of estimates.
+
+    Example:
+        >>> import tab_ncl
+        >>> rows = tab_ncl.run(["Last-1", "Var-100"], series="*spikes*")
+        >>> rows[["detector", "status"]].values.tolist()
+        [['Last-1', 'ok'], ['Var-100', 'ok']]
+    """
+    listener = listener or Listener()
+    flags = {"detectors": detectors, "suite": suite, "data": data, "out": out, "settings": settings, "seeds": seeds}
+    with _options(config, listener.keeps_results, **(flags | options)) as chosen:
+        plan = make_plan(chosen)
+        listener.planned(plan)
+        if chosen.dry_run:
+            from tab_ncl.runs.estimate import estimate
+
+            return pd.DataFrame([asdict(estimate(plan))])
+        return execute(plan, listener)
+
+
+def evaluate(
+    scores: Any,
+    labels: Any = None,
+    *,
+    name: str | None = None,
+    suite: Location = "demo",
+    data: Location | None = None,
+    out: Location | None = None,
+    seed: int = 0,
+    values: Any = None,
+    buffer: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Evaluate scores that were made elsewhere, as `tab-ncl evaluate` does.
+
+    Args:
+        scores: A folder with a `.npy` or `.csv` file for each series, or a dictionary from series to arrays. With
+            `labels`, one array (T,).
+        labels: 0 or 1 (T,), for one array of scores.
+        name: The detector's name in the rows. The default is the folder's.
+        suite: The suite, as for `run`. For one array it only chooses the protocol: `tab`, or else TSB-AD's.
+        data: As for `run`.
+        out: As for `run`.
+        seed: The seed that the rows carry.
+        values: For one array under TSB-AD's protocol: the series, whose period sets the largest buffer of VUS.
+        buffer: That buffer, in place of `values`.
+        options: The flags of `tsb-run` that choose and read series, such as `file_list` or `train_size`.
+
+    Returns:
+        The rows of `results.csv`, in which scores of the wrong length or with gaps are `failed`. For one array, one
+        row of metrics.
+
+    Example:
+        >>> import tab_ncl
+        >>> float(tab_ncl.evaluate([0.1, 0.3, 0.9, 0.2], [0, 0, 1, 0], buffer=0)["AUC-ROC"].item())
+        1.0
+    """
+    if labels is not None:
+        return importing.evaluate_array(scores, labels, str(suite), values, buffer)
+    if not isinstance(scores, str | PathLike | Mapping):
+        raise TabNclError("One array of scores needs its labels.")
+    given = scores if isinstance(scores, Mapping) else Path(scores)
+    name = name or (given.resolve().name if isinstance(given, Path) else "imported")
+    with _options(detectors=name, suite=suite, data=data, out=out, **options) as chosen:
+        results, unmatched = importing.import_scores(given, name, seed, chosen)
+    for sentence in unmatched:
+        warn(sentence, stacklevel=2)
+    results.attrs["unmatched"] = len(unmatched)
+    return results
+
+
+def compare(
+    results: Any = None, detectors: Sequence[str] = (), *, suite: str | None = None, metric: str = "VUS-PR"
+) -> pd.DataFrame:
+    """Compare detectors on the series that all of them scored, as `tab-ncl compare` does.
+
+    Args:
+        results: Your own rows: one or a list of run folders, results files, or frames from `run` or `evaluate`.
+        detectors: The first is tested against each of the others. A name is looked for in `results`, then in the
+            committed rows, then among published figures; `committed:NAME` and `published:NAME` skip ahead. The
+            default is every detector in `results`.
+        suite: Needed only without `results`.
+        metric: A metric of the suite. Published figures have VUS-PR only.
+
+    Returns:
+        A row for each detector, over `all` datasets and then on each: its mean and, against it, the first detector's
+        lead with a 95% interval, wins, losses, and the p-value before and after Holm's correction.
+
+    Example:
+        >>> import tab_ncl
+        >>> table = tab_ncl.compare(detectors=["Memory", "Sub-PCA"], suite="tsb-ad-u")
+        >>> bool(table["p_holm"][1] < 0.001)
+        True
+    """
+    sources = list(results) if isinstance(results, list | tuple) else [results] * (results is not None)
+    rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
+    paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
+    own = read_results(paths, more=rows) if sources else None
+    if own is not None and suite not in (None, own["suite"].iloc[0]):
+        raise TabNclError(f"These results are of {own['suite'].iloc[0]}, not {suite}, and suites never mix.")
+    if own is not None:
+        suite, detectors = own["suite"].iloc[0], detectors or list(leaderboard(own)["detector"])
+    if suite is None:
+        raise TabNclError("Give your results, or the --suite whose committed and published figures to compare.")
+    return comparison(own, suite, detectors, metric)
+
+
+def tune(
+    detector: Any,
+    grid: Mapping[str, Any],
+    suite: Location = "tsb-ad-u-tuning",
+    data: Location | None = None,
+    out: Location | None = None,
+    *,
+    budget: int | None = None,
+    listener: Listener | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Search a detector's settings by VUS-PR-untied, as `tab-ncl tune` does. An evaluation list is refused.
+
+    Args:
+        detector: Whatever `create` takes.
+        grid: For each setting, a list of values, or a range of numbers as text: `"1e-5..1e-2"`.
+        suite: A Tuning list, `demo`, or a folder of labelled files.
+        data: As for `run`.
+        out: As for `run`. It also gets `tuning.csv`, and the winner as the run file `best.yaml`.
+        budget: How many candidates to draw at random. Without it, the whole grid is tried.
+        listener: As for `run`.
+        options: As for `run`.
+
+    Returns:
+        The candidates, best first, each with how far it is behind the best, an interval for that, and a p-value.
+
+    Example:
+        >>> import tab_ncl
+        >>> len(tab_ncl.tune("Memory", {"neighbours": [1, 3]}, "demo", series="*flat*"))
+        2
+    """
+    listener = listener or Listener()
+    with _options(
+        None, listener.keeps_results, detectors=[detector], suite=suite, data=data, out=out, **options
+    ) as chosen:
+        return tuning.tune(chosen, grid, budget, listener)

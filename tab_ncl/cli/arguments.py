@@ -1,0 +1,62 @@
+"""Flags that several commands share."""
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from typing import Any
+
+MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
+SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+
+
+def add_detector_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--set", dest="settings", **MANY, metavar="KEY=VALUE", help="change a setting; `tab-ncl list NAME` shows them")
+    add("--device", metavar="D", help="auto (default), cpu, cuda, cuda:1 or mps")
+    add("--precision", metavar="P", help="auto (default: bfloat16 where faster), float32 or bfloat16")
+
+
+def add_reading_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading your own files").add_argument
+    add("--delimiter", metavar="CHAR", help="such as , or ; or tab")
+    add("--decimal", choices=(".", ","), metavar="CHAR", help=". or ,")
+    add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
+    add("--header", action=BooleanOptionalAction, help="whether the first row of the table holds names")
+    add("--time-column", metavar="NAME", help="a name, a number from 1, or none")
+    add("--label-column", metavar="NAME", help="a name, a number from 1, or none")
+    add("--channels", **MANY, metavar="NAME", help="score only these columns, as they are written")
+
+
+def add_series_flags(parser: ArgumentParser, default_suite: str = "demo") -> None:
+    add = parser.add_argument
+    add("--suite", help=f"demo, tab, tsb-ad-u, tsb-ad-m, either with -tuning, or a folder (default: {default_suite})")
+    add("--data", metavar="DIR", help="the folder with DETECT_META.csv or TSB-AD-U/ (default: what `fetch` stored)")
+    add("--dataset", dest="datasets", **MANY, metavar="NAME", help="only these datasets")
+    add("--series", metavar="GLOB", help="only the series whose file name matches")
+    add("--file-list", metavar="CSV", help="only the series in its file_name column")
+    add("--train-size", metavar="N", help="for a folder: training rows, or a fraction of them (default: 0.25)")
+    add("--out", metavar="DIR", help="default: results/SUITE; what it already holds is not run again")
+    add("--reference-metrics", **SWITCH, help="use TSB-AD's own, slow get_metrics")
+    add_reading_flags(parser)
+
+
+def add_execution_flags(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seeds", metavar="N", help="seeds for random detectors (default: 3)")
+    add_detector_flags(parser)
+    add("--jobs", metavar="N", help="worker processes (default: one a core)")
+    cache = parser.add_mutually_exclusive_group()
+    cache.add_argument(
+        "--cache-dir", metavar="DIR", help="where features are cached; `tab-ncl cache` shows the default"
+    )
+    cache.add_argument("--no-cache", **SWITCH, help="neither read nor write features")
+    add("--cache-gb", metavar="GB", help="the cache's budget (default: 10)")
+    add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
+    add("--ray-gpus", metavar="SHARE", help="the share of a GPU that each Ray job takes (default: 0)")
+    add("--force", **SWITCH, help="compute again even what is stored")
+
+
+def given(arguments: Namespace) -> dict[str, Any]:
+    """The flags that were given, as the library's keywords."""
+    from tab_ncl.settings import parse_assignments
+
+    flags = {name: value for name, value in vars(arguments).items() if value is not None and name != "handler"}
+    return flags | {name: parse_assignments(flags[name]) for name in ("settings", "grid") if name in flags}

@@ -1,0 +1,37 @@
+"""`tab-ncl fetch`, `cache` and `check-backbone`."""
+
+from argparse import Namespace
+
+from tab_ncl.backbones.cache import DEFAULT_GIGABYTES, FeatureCache, default_folder
+from tab_ncl.backbones.spec import find_backbone
+from tab_ncl.cli.output import note, show_table
+from tab_ncl.detectors.family import weight_settings
+from tab_ncl.settings import parse_assignments, resolve
+
+
+def fetch(arguments: Namespace) -> int:
+    from tab_ncl.suites import download
+
+    fetched = download.fetch(arguments.suite, arguments.url, arguments.data)
+    for name, problem in sorted(fetched.rejected.items()):
+        note(f"Left out {name}: {problem}")
+    print(f"Stored {fetched.stored} of {fetched.wanted} series of {arguments.suite} in {fetched.folder}.")
+    return int(bool(fetched.rejected))
+
+
+def cache(arguments: Namespace) -> None:
+    features = FeatureCache(arguments.cache_dir or default_folder())
+    if arguments.action == "clear":
+        features.clear()
+    sizes = [path.stat().st_size for path in features.entries()]
+    print(f"{features.folder}: {len(sizes):,} entries, {sum(sizes):,} bytes (default budget {DEFAULT_GIGABYTES:g} GB)")
+
+
+def check(arguments: Namespace) -> int:
+    from tab_ncl.backbones.check import run_checks
+
+    spec = find_backbone(arguments.name)
+    settings = resolve(spec.name, weight_settings(spec), parse_assignments(arguments.settings))
+    problems = run_checks(spec, arguments.device, settings)
+    show_table((spec.name, "result"), ((name, f"FAILED: {why}" if why else "passed") for name, why in problems.items()))
+    return int(any(problems.values()))

@@ -1,0 +1,63 @@
+"""`tab-ncl evaluate`, `compare` and `tune`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import tab_ncl
+from tab_ncl.cli.arguments import given
+from tab_ncl.cli.output import note, show_frame
+from tab_ncl.cli.progress import Printer, show_leaderboard
+from tab_ncl.leaderboard.formats import as_csv, as_latex, as_markdown, best_cells
+from tab_ncl.leaderboard.gains import OVERALL
+from tab_ncl.suites.registry import find_suite
+
+_HEADINGS = {
+    "dataset": "Dataset",
+    "detector": "Detector",
+    "source": "Source",
+    "series": "Series",
+    "lead_of_first": "Lead",
+    "wins": "Wins",
+    "losses": "Losses",
+    "ci_low": "95% from",
+    "ci_high": "to",
+    "p_value": "p",
+    "p_holm": "p (Holm)",
+}
+
+
+def evaluate(arguments: Namespace) -> int:
+    flags = given(arguments)
+    flags.setdefault("out", Path("results") / find_suite(flags.get("suite", "demo")).name)
+    results = tab_ncl.evaluate(**flags)
+    failed = results[(results["detector"] == arguments.name) & (results["status"] == "failed")]
+    for series, error in failed[["series", "error"]].to_numpy():
+        note(f"{series}: {error}")
+    show_leaderboard(results)
+    note(f"Results are in {flags['out']}.")
+    return int(bool(len(failed) or results.attrs["unmatched"]))
+
+
+def compare(arguments: Namespace) -> None:
+    table = tab_ncl.compare(
+        arguments.sources, arguments.detectors or (), suite=arguments.suite, metric=arguments.metric
+    )
+    table = table[table["dataset"] == OVERALL] if arguments.overall else table
+    bold, headed = best_cells(table, arguments.metric, within="dataset"), table.rename(columns=_HEADINGS)
+    if arguments.format == "text":
+        show_frame(headed)
+    elif arguments.format == "csv":
+        print(as_csv(table), end="")
+    else:
+        print((as_latex if arguments.format == "latex" else as_markdown)(headed, bold))
+    note(f"The lead, wins and losses are those of {table['detector'].iloc[0]} against the detector in each row.")
+
+
+def tune(arguments: Namespace) -> int:
+    with Printer() as printer:
+        ranking = tab_ncl.tune(listener=printer, **({"grid": {}} | given(arguments)))
+    show_frame(ranking.loc[:, :"p_value"])
+    close = int((~(ranking["p_value"][1:] < 0.05)).sum())
+    print(f"{close} of the {len(ranking) - 1} runner(s)-up cannot be told from the winner at 5%.")
+    print(f"To evaluate the winner: tsb-run --config {printer.plan.store.folder / 'best.yaml'}")
+    return int(bool(printer.failures))

@@ -1,0 +1,56 @@
+"""`tab-ncl leaderboard`, `report` and `export`."""
+
+from argparse import Namespace
+from collections import defaultdict
+from pathlib import Path
+
+from tab_ncl.cli.output import note, show_frame
+from tab_ncl.errors import TabNclError
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.leaderboard.tables import show_columns, stale_tables, write_evidence, write_tables
+from tab_ncl.runs.parts import joined
+
+
+def leaderboard(arguments: Namespace) -> int:
+    if arguments.sources:
+        return _build(arguments.sources, arguments.out, arguments)
+    folders = sorted(path.parent for path in Path("leaderboards").glob("*/results"))
+    if not folders or arguments.out:
+        raise TabNclError("Name the folders that hold the results, as in `tab-ncl leaderboard results/demo`.")
+    return max(_build([folder], None, arguments) for folder in folders)
+
+
+def _build(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
+    if out is None and (len(sources) > 1 or sources[0].is_file()):
+        raise TabNclError("Give --out, the folder for the merged rows and their tables.")
+    folder = out or sources[0]
+    # Rows that are already in the folder are kept, unless the sources have newer ones for the same series and seed.
+    results = read_results(sources, beneath=out, more=[outcome.record.row() for outcome in joined(sources)])
+    if arguments.check:
+        stale = stale_tables(results, folder)
+        print(f"{folder}: {', '.join(stale)} differ(s) from the rows." if stale else f"{folder}: up to date.")
+        return int(bool(stale))
+    if out:
+        write_evidence(results, out, arguments.by_detector or (out / "results").is_dir())
+    board = write_tables(results, folder)
+    show_frame(board[show_columns(board)])
+    note(f"Tables are in {folder}.")
+    return 0
+
+
+def report(arguments: Namespace) -> None:
+    from tab_ncl.leaderboard.report import write_report
+
+    for reason in write_report(read_results(arguments.sources), arguments.sources, arguments.data, arguments.out):
+        note(reason)
+    print(arguments.out)
+
+
+def export(arguments: Namespace) -> None:
+    from tab_ncl.leaderboard import submission
+
+    by_suite = defaultdict(list)  # one submission holds both of TSB-AD's lists
+    for source in arguments.sources:
+        by_suite[read_results([source])["suite"].iloc[0]].append(source)
+    for sources in by_suite.values():
+        print(*submission.export(read_results(sources), arguments.detector, arguments.seed, arguments.out), sep="\n")

@@ -1,0 +1,34 @@
+"""`tsb-run`."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+import tab_ncl
+from tab_ncl.cli.arguments import MANY, SWITCH, add_execution_flags, add_series_flags, given
+from tab_ncl.cli.output import exit_code
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="tsb-run", description="Score a benchmark suite and write its leaderboard.")
+    add = parser.add_argument
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="such as Chronos+NCL, or my_file.py:MyDetector")
+    add("--config", metavar="YAML", help="a run file; flags win over it")
+    add_series_flags(parser)
+    add_execution_flags(parser)
+    add("--shard", metavar="I/N", help="run part I of N; `tab-ncl leaderboard` merges the parts")
+    add("--time-limit", metavar="MINUTES", help="then stop, keep what is done, and exit with 3")
+    add("--dry-run", **SWITCH, help="show the work and estimate its time")
+    return parser
+
+
+def _run(arguments: Namespace) -> int:
+    from tab_ncl.cli.progress import Printer
+
+    with Printer() as printer:
+        table = tab_ncl.run(listener=printer, **given(arguments))
+    return printer.conclude(table)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    return exit_code(lambda: _run(arguments))

@@ -1,0 +1,68 @@
+"""`X` and `X+NAME`: a backbone's error, averaged over the channels."""
+
+from collections.abc import Hashable, Sequence
+from typing import cast
+
+import numpy as np
+
+from tab_ncl.adapters.readout import Readout
+from tab_ncl.adapters.spec import adapters
+from tab_ncl.backbones.windows import Layout
+from tab_ncl.detectors.base import Explanation, mean_over_channels
+from tab_ncl.detectors.presets.base import Evidence, Preset
+from tab_ncl.detectors.runnable import Workload
+from tab_ncl.factories import imported
+from tab_ncl.terms.backbone_error import BackboneError, shared_pass
+from tab_ncl.terms.base import Term
+from tab_ncl.terms.block import Block, Reach
+
+
+class ErrorDetector(Preset):
+    @property
+    def layout(self) -> Layout:
+        assert self.spec.backbone is not None
+        context, task = self.settings["context"], self.spec.backbone.task
+        if self.settings.get("target") == "input":
+            return Layout(context, context, reconstructs=True, forecasts=False, repeats_forecast=True)
+        horizon = self.settings["horizon"] if task == "forecast" else min(self.settings["horizon"], context)
+        return Layout(context, horizon, reconstructs=task != "forecast", forecasts=task != "reconstruction")
+
+    def choose_terms(self, channels: int) -> dict[str, Term]:
+        readout = imported((self.spec.adapter and adapters()[self.spec.adapter].readout) or Readout)
+        return {"error": BackboneError(readout(self.settings, self.seed, self.layout, self.encoder))}
+
+    def join(self, evidence: Evidence, block: Block, explanation: Explanation | None) -> np.ndarray:
+        return mean_over_channels(evidence["error"], explanation and explanation.by_channel)
+
+    def _reach(self) -> Reach | None:
+        # A channel that was constant in training is measured by all its later departures.
+        return super()._reach() if self.state["deviation"].all() else None
+
+    @property
+    def term(self) -> BackboneError:
+        return cast(BackboneError, (self.terms or self.choose_terms(1))["error"])
+
+    @property
+    def pass_key(self) -> Hashable:
+        return self.term.pass_key
+
+    @property
+    def averages_channels(self) -> bool:
+        return not self.term.mixes_channels
+
+    @property
+    def trainable_parameters(self) -> int:
+        return self.term.readout.trainable_parameters
+
+    def workload(self, training_points: int, scored_points: int) -> list[Workload]:
+        return [Workload(self.layout.context, len(self.layout.ends(scored_points)))]
+
+    def score_pass(
+        self, sharing: Sequence["ErrorDetector"], block: Block, channels: range
+    ) -> list[tuple[np.ndarray, float]]:
+        terms = [detector.term.load(detector.fitted["error"]) for detector in sharing]
+        totals = [np.zeros(len(block)) for _ in terms]
+        for of_channel in shared_pass(terms, block, channels):
+            for total, scores in zip(totals, of_channel, strict=True):
+                total += scores
+        return [(total / block.channels, term.own_seconds) for total, term in zip(totals, terms, strict=True)]

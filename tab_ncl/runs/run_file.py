@@ -1,0 +1,41 @@
+"""Reading a run file, within limits that keep a mistake from hanging the command."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tab_ncl.errors import TabNclError, describe
+
+MAX_BYTES, MAX_NESTING, MAX_EXPANDED_ITEMS = 1_000_000, 10, 100_000
+
+
+def read_run_file(path: Path) -> Any:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise TabNclError(f"The run file {path} is larger than the limit of {MAX_BYTES:,} bytes.")
+        content = path.read_bytes()
+        _check_size(content, path)
+        return yaml.safe_load(content)
+    except (OSError, yaml.YAMLError) as error:
+        raise TabNclError(f"The run file {path} cannot be read: {describe(error)}") from error
+
+
+def _check_size(content: bytes, path: Path) -> None:
+    """Count on the stream of events, before anything is built. An alias counts as all that it stands for."""
+    items, sizes = 0, {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(content, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, items))
+            sizes[event.anchor] = MAX_EXPANDED_ITEMS  # until it closes: an alias inside it would never end
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = items - before
+        items += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_NESTING:
+            raise TabNclError(f"The run file {path} is nested deeper than the limit of {MAX_NESTING} levels.")
+        if items > MAX_EXPANDED_ITEMS:
+            raise TabNclError(
+                f"With its aliases expanded, the run file {path} passes the limit of {MAX_EXPANDED_ITEMS:,} items."
+            )

@@ -1,0 +1,98 @@
+"""Running one job: fit each detector, score those that can share a backbone pass together, and evaluate."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from time import perf_counter
+
+import numpy as np
+
+from tab_ncl.detectors import Detector
+from tab_ncl.detectors.inputs import as_matrix
+from tab_ncl.detectors.registry import create
+from tab_ncl.errors import describe
+from tab_ncl.runs.job import Job
+from tab_ncl.runs.records import Outcome
+from tab_ncl.suites.base import Series
+from tab_ncl.terms.block import Block
+
+
+@dataclass
+class _Work:
+    outcome: Outcome
+    detector: Detector
+
+
+def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
+    """Never raises: whatever goes wrong becomes the error of the records that it affects."""
+    try:
+        series = series or job.suite.load(job.entry)
+        span = {"span_start": series.scored_from, "span_end": len(series.values)}
+        records = [replace(task.record, provenance=task.record.provenance | span) for task in job.tasks]
+        if not series.scorable:
+            reason = "The scored span needs both normal and anomalous labels."
+            return [Outcome(replace(record, status="unscorable", error=reason)) for record in records]
+        outcomes = [Outcome(record, notes=series.notes) for record in records]
+        _score_all(job, series, outcomes)
+        evaluator = job.suite.evaluator(series, job.reference_metrics)
+        for outcome in (outcome for outcome in outcomes if outcome.scores is not None):
+            if job.part.out_of > 1:
+                outcome.labels, outcome.record.provenance["buffer"] = series.scored_labels, evaluator.buffer
+            else:
+                with _attempt(outcome):
+                    outcome.evaluate(evaluator)
+    except Exception as error:
+        return job.failed(describe(error))
+    return outcomes
+
+
+@contextmanager
+def _attempt(*outcomes: Outcome) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        for outcome in outcomes:
+            outcome.record.error, outcome.scores = describe(error), None
+
+
+def _clock(detector: Detector) -> float:
+    """Seconds, on a clock that stops while weights load and charges cached encodings their first cost."""
+    return perf_counter() + (encoder.adjustment if (encoder := detector.backbone_encoder) else 0)
+
+
+def _for(detector: Detector, values: np.ndarray) -> np.ndarray:
+    """A user's own detector gets a copy: if it scales its input in place, it must not spoil it for the next."""
+    return values.copy() if detector.spec.address else values
+
+
+def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
+    train, values = as_matrix(series.values[: series.train_length]), as_matrix(series.values[series.scored_from :])
+    passes = defaultdict(list)
+    for task, outcome in zip(job.tasks, outcomes, strict=True):
+        with _attempt(outcome):
+            detector = create(task.spec, **task.params)
+            if encoder := detector.backbone_encoder:
+                encoder.cache = job.cache
+            started = _clock(detector)
+            detector.fit_in_place(_for(detector, train))
+            outcome.record.timings = {"fit_seconds": _clock(detector) - started}
+            outcome.record.provenance |= detector.provenance() | {"trainable_parameters": detector.trainable_parameters}
+            passes[detector.pass_key].append(_Work(outcome, detector))
+    while passes:
+        group = passes.popitem()[1]
+        leader = group[0].detector
+        block = Block(_for(leader, values), leader.standardiser, -series.scored_from)
+        with _attempt(*(work.outcome for work in group)):
+            _score_pass(group, block, job.part.channels(block.channels))
+
+
+def _score_pass(group: list[_Work], block: Block, channels: range) -> None:
+    leader = group[0].detector
+    started = _clock(leader)
+    scored = leader.score_pass([work.detector for work in group], block, channels)
+    shared = _clock(leader) - started - sum(seconds for _, seconds in scored)
+    for work, (scores, seconds) in zip(group, scored, strict=True):
+        work.outcome.record.timings["score_seconds"] = shared + seconds  # what it would cost alone
+        with _attempt(work.outcome):
+            work.outcome.scores = work.detector.checked(scores)

@@ -1,0 +1,109 @@
+"""From the detectors that were asked for to their labels, keys and tasks."""
+
+import json
+import shlex
+from dataclasses import asdict
+from glob import escape
+
+from tab_ncl.detectors import Detector
+from tab_ncl.detectors.registry import create, find_detector
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.files import digest
+from tab_ncl.leaderboard.results import family_fields
+from tab_ncl.runs.job import Task
+from tab_ncl.runs.options import Options
+from tab_ncl.runs.records import Record, software
+from tab_ncl.settings import resolve
+from tab_ncl.suites.base import Entry, Suite
+
+ALGORITHM = 1
+"""Raise this when a change to the shared scoring path or the metrics changes results: it retires every record."""
+
+_ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
+
+
+class Setup:
+    """What all the tasks of one detector share."""
+
+    def __init__(self, detector: Detector, options: Options) -> None:
+        self.spec, self.settings, self.options = detector.spec, detector.settings, options
+        self.changed = self.spec.changed(self.settings)
+        shown = ",".join(f"{name}={value}" for name, value in self.changed.items() if name not in _ONLY_LOCATE_WEIGHTS)
+        self.label = f"{self.spec.name}[{shown}]" if shown else self.spec.name
+        self.provenance, self.splits = detector.provenance(), detector.averages_channels
+        self.params = detector.get_params() | {"device": options.device}
+        if self.spec.backbone:
+            # Pinned, so that every worker uses the weights and precision that the key names.
+            self.params |= {name: self.provenance[name] for name in ("revision", "precision")}
+        self.configuration = digest(
+            [
+                self.spec.name,
+                {name: value for name, value in self.settings.items() if name not in _ONLY_LOCATE_WEIGHTS},
+                [self.provenance.get(name) for name in ("revision", "precision")],
+                [ALGORITHM, self.spec.version, self.spec.backbone and self.spec.backbone.version],
+                *[self.spec.source_digest] * bool(self.spec.source_digest),
+            ]
+        )
+
+    def tasks(self, suite: Suite, entry: Entry, data_digest: str, suite_size: int) -> list[Task]:
+        metrics_by = "TSB-AD" if self.options.reference_metrics else "tab-ncl"
+        provenance = self.provenance | {
+            "configuration": self.configuration,
+            "changed_settings": json.dumps(self.changed) if self.changed else "",
+            "checkpoint": self.settings.get("checkpoint"),
+            "data_digest": data_digest,
+            "suite_size": suite_size,
+            "metrics_by": metrics_by,
+            "software": software(),
+            "address": self.spec.address,
+            "source_digest": self.spec.source_digest,
+            **family_fields(self.spec),
+        }
+        tasks = []
+        for seed in range(self.options.seeds if self.spec.random else 1):
+            key = digest([suite.name, entry.name, entry.dataset, data_digest, self.configuration, seed, metrics_by])
+            record = Record(key, suite.name, entry.dataset, entry.name, self.label, seed, self.settings, provenance)
+            tasks.append(Task(self.spec, self.params | {"seed": seed}, record, self._command(entry, seed)))
+        return tasks
+
+    def _command(self, entry: Entry, seed: int) -> str:
+        options, reading = self.options, asdict(self.options.reading)
+        header, channels = reading.pop("header"), reading.pop("channels")
+        words = ["tsb-run", "--detector", self.spec.address or self.spec.name, "--suite", options.suite]
+        for flag, value in [
+            ("--series", escape(entry.name)),
+            ("--data", options.data),
+            ("--file-list", options.file_list),
+            ("--train-size", options.train_size),
+            ("--out", options.out),
+            ("--seeds", seed + 1),
+            *(("--set", f"{name}={value}") for name, value in self.changed.items()),
+            *((f"--{name}", self.provenance.get(name)) for name in ("device", "precision")),
+            *((f"--{name.replace('_', '-')}", value) for name, value in reading.items()),
+            *(("--channels", name) for name in channels),
+        ]:
+            words += [flag, str(value)] * (value is not None)
+        words += ["--header" if header else "--no-header"] * (header is not None)
+        return shlex.join(words + ["--reference-metrics"] * options.reference_metrics)
+
+
+def setups(options: Options) -> list[Setup]:
+    """One for each label: the name, with any settings that differ from the defaults."""
+    specs = [find_detector(request.name) for request in options.detectors]
+    known = {name: None for spec in specs for name in spec.settings}
+    for name in options.settings:
+        if name not in known:
+            raise TabNclError(f"No chosen detector has a setting {name!r}. {suggest(name, known)}")
+    # A cluster's devices are resolved by its workers, and this machine's say nothing about them.
+    device = "cpu" if options.ray else options.device
+    precision = "float32" if options.ray_gpus and options.precision == "auto" else options.precision
+    by_label: dict[str, Setup] = {}
+    for request, spec in zip(options.detectors, specs, strict=True):
+        settings = {name: value for name, value in options.settings.items() if name in spec.settings}
+        settings |= request.settings
+        resolve(spec.name, spec.settings, settings)
+        setup = Setup(create(spec, device=device, precision=precision, **settings), options)
+        if (other := by_label.get(setup.label)) and other.spec.source_digest != spec.source_digest:
+            raise TabNclError(f"{other.spec.address} and {spec.address} would share the name {spec.name}; rename one.")
+        by_label[setup.label] = setup
+    return list(by_label.values())

@@ -1,0 +1,29 @@
+"""The contract of a term."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from tab_ncl.terms.block import Block, Reach
+
+State = TypeVar("State")
+
+
+class Term(ABC, Generic[State]):
+    """One kind of evidence. What it learns is a dataclass that `terms.state` can store."""
+
+    state_type: ClassVar[type]
+
+    @abstractmethod
+    def fit(self, train: Block) -> State:
+        """Learn from the training part."""
+
+    @abstractmethod
+    def score(self, state: State, block: Block) -> Iterator[np.ndarray]:
+        """Scores (T,) for each channel in turn, or once if the evidence belongs to all channels together."""
+
+    @abstractmethod
+    def reach(self, state: State) -> Reach | None:
+        """How far a score looks back and ahead. None if it needs the whole span."""
