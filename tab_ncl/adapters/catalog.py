@@ -70,7 +70,8 @@ FINETUNE = Adapter(
     name="Finetune",
     readout="tab_ncl.adapters.tuning:Finetune",
     summary="every weight trained on NCL's windows",
-    settings=_TRAINING,
+    # At NCL's rate, a step on every weight at once overshoots, and Chronos's training loss rises.
+    settings=_TRAINING | {"learning_rate": Setting(1e-5, "Adam's learning rate", low=0, high=1)},
     random=True,
     trains_backbone=True,
     rivals=("{X}", "{X}+NCL"),

@@ -1,14 +1,15 @@
+import numpy as np
 import pytest
 import torch
 
-from tab_ncl import create
+from tab_ncl import TabNclError, create
 from tab_ncl.backbones import check_backbone
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.spec import find_backbone
 from tests.helpers import wave
 
 
-@pytest.fixture(params=["Chronos", "TTM", "TSPulse", "TimesFM"])
+@pytest.fixture(params=["Chronos", "Chronos-2", "TTM", "TSPulse", "TimesFM"])
 def name(request):
     spec = find_backbone(request.param)
     if not spec.installed:
@@ -47,3 +48,22 @@ def test_features_are_the_vendors(backbone_name, tap, vendors):
     backbone, windows = load(backbone_name, precision="float32", features=tap), torch.from_numpy(wave(512, 2).T)
     expected = vendors(backbone.model, windows.float())
     torch.testing.assert_close(backbone.encode(windows).features, expected, atol=1e-3, rtol=1e-3)
+
+
+def test_chronos_2_reads_channels_together_as_its_pipeline_does():
+    from chronos import Chronos2Pipeline
+
+    values, settings = wave(112, 3), {"horizon": 16, "precision": "float32"}
+    together, apart = (create("Chronos-2", channels=how, **settings).fit(values) for how in ("together", "apart"))
+    x = (values - values.mean(0)) / values.std(0)
+    model = load("Chronos-2", precision="float32").model
+    forecast = Chronos2Pipeline(model).predict(torch.from_numpy(x[:96].T).float()[None], prediction_length=16)[0][:, 10]
+    expected = (forecast.numpy().T - x[96:]) ** 2
+    assert np.allclose(together.explain(values)[1][96:], expected, atol=1e-3)
+    assert not np.allclose(apart.explain(values)[1][96:], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize(("backbone_name", "other"), [("Chronos", "Chronos-2"), ("TTM", "TSPulse"), ("Chronos-2", "TTM")])
+def test_a_checkpoint_of_another_family_is_named(backbone_name, other):
+    with pytest.raises(TabNclError, match=r"Chronos-Bolt checkpoint|another family"):
+        load(backbone_name, checkpoint=find_backbone(other).checkpoint)
