@@ -17,7 +17,7 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import replacing, write_csv
 from tab_ncl.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer
 from tab_ncl.reading.options import DEFAULT_TRAIN_SIZE, ReadOptions, training_rows
-from tab_ncl.reading.roles import Table, read_table
+from tab_ncl.reading.roles import read_table
 from tab_ncl.settings import parse_assignments, resolve
 
 DEFAULT_DETECTOR = "Chronos+NCL-Memory"

@@ -4,20 +4,19 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice, zip_longest
-from pathlib import Path
+from contextlib import suppress
+from itertools import zip_longest
 from typing import NamedTuple
 from warnings import warn
 
 import pandas as pd
-from charset_normalizer import from_path
 
 from tab_ncl.errors import TabNclError
 from tab_ncl.reading.cells import kind
 from tab_ncl.reading.options import ReadOptions
 
 _DELIMITERS = "\t;|,"  # the comma is last, because it may be a decimal mark
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _NAMED_LINES = 200, 5
 _ONE_COLUMN = "\x1f"
 
 
@@ -25,28 +24,32 @@ class RawTable(NamedTuple):
     frame: pd.DataFrame
     has_header: bool = True
     likely_decimal: str | None = None
+    delimiter: str | None = None
 
 
-def read_delimited(path: Path, options: ReadOptions) -> RawTable:
-    decoded = from_path(path).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise TabNclError(f"{path} is neither text nor Parquet; save it as CSV.")
-    lines = [line for line in re.split(r"\r\n|\r|\n", text) if line.strip()]
+def read_delimited(text: str, name: str, options: ReadOptions) -> RawTable:
+    every_line = re.split(r"\r\n|\r|\n", text)
+    lines = [line for line in every_line if line.strip()]
     if not lines:
-        raise TabNclError(f"{path} is empty.")
+        raise TabNclError(f"{name} is empty.")
     delimiter = options.delimiter or _delimiter(lines[:_SAMPLE_ROWS], options)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        sample = [(row, reader.line_num) for row in islice(reader, _SAMPLE_ROWS)]
-        rows = [row for row, _ in sample]
-        usual = _usual_kinds(rows)
-        names, first = _header(rows, usual, options.header)
-        if (skipped := first - bool(names)) > 0:
-            warn(f"{skipped} line(s) of titles or units above the data of {path.name} were skipped.", stacklevel=2)
+        rows = [_cells(line, delimiter) for line in lines[:_SAMPLE_ROWS]]
+        usual = _usual_kinds(
+            rows + [_cells(line, delimiter) for line in lines[_SAMPLE_ROWS :: len(lines) // _SAMPLE_ROWS + 1]]
+        )
+        header, first = _header(rows, usual, options.header)
+        names = [] if header is None else rows[header]
+        if header is not None and lines[header].count('"') % 2:  # a name that runs over several lines
+            reader = csv.reader(lines[header:], delimiter=delimiter, skipinitialspace=True)
+            names, first = [" ".join(cell.split()) for cell in next(reader)], max(first, header + reader.line_num)
+        _name_skipped([line for index, line in enumerate(lines[:first]) if index != header], "above the data", name)
+        body = _data_lines(lines[first:], None if header is None else lines[header], delimiter, usual, name)
+        if '"' in text:
+            _refuse_swallowed_rows(body, every_line, delimiter, usual, name)
         width = max(len(names), *map(len, rows[first:]), 0)
-        body = "\n".join(_without_footer(lines[sample[first - 1][1] if first else 0 :], delimiter, usual))
         frame = pd.read_csv(
-            io.StringIO(body),
+            io.StringIO("\n".join(body)),
             sep=delimiter,
             names=range(width),
             index_col=False,
@@ -58,24 +61,34 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
         )
     except (csv.Error, pd.errors.ParserError) as error:
         raise TabNclError(
-            f"{path} is not a regular table ({str(error).strip()}); --delimiter may settle it."
+            f"{name} is not a regular table ({str(error).strip()}); --delimiter may settle it."
         ) from error
     if width > 1 and (empty := frame.isna().all(axis=1)).any():
-        warn(f"{empty.sum()} row(s) of {path.name} hold only delimiters, and were skipped.", stacklevel=2)
+        warn(f"{empty.sum()} row(s) of {name} hold only delimiters, and were skipped.", stacklevel=2)
         frame = frame[~empty].reset_index(drop=True)
     if names and frame.iloc[:, len(names) :].notna().any(axis=None):
         raise TabNclError(
-            f"The rows of {path} have more fields than its header has names ({len(names)}); "
+            f"The rows of {name} have more fields than its header has names ({len(names)}); "
             "--delimiter or --no-header may settle it."
         )
-    frame.columns = [name.strip() for name in names] + [""] * (width - len(names))
-    return RawTable(frame, bool(names), "," if delimiter in (";", _ONE_COLUMN) else None)
+    frame.columns = [cell.strip() for cell in names] + [""] * (width - len(names))
+    return RawTable(frame, bool(names), "," if delimiter in (";", _ONE_COLUMN) else None, delimiter)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+
+
+def _name_skipped(lines: list[str], where: str, name: str) -> None:
+    if lines:
+        shown = ", ".join(repr(line[:60]) for line in lines[:_NAMED_LINES]) + ", ..." * (len(lines) > _NAMED_LINES)
+        warn(f"{len(lines)} line(s) {where} of {name} are not data, and were skipped: {shown}.", stacklevel=3)
 
 
 def _delimiter(lines: list[str], options: ReadOptions) -> str:
     body = lines[len(lines) // 2 :]
     for delimiter in _DELIMITERS:
-        if 2 * sum(len(row) > 1 for row in csv.reader(body, delimiter=delimiter)) > len(body):
+        if 2 * sum(len(row) > 1 for row in (_cells(line, delimiter) for line in body)) > len(body):
             break
     else:
         spaced = all(len(line.split()) > 1 and {kind(cell) for cell in line.split()} == {"number"} for line in body)
@@ -102,33 +115,75 @@ def _fit(row: list[str], usual: dict[int, str]) -> int:
     """How many cells are what their column usually holds; -1 for a row of words, such as a title or a total."""
     found = [(kind(row[index]), wanted) for index, wanted in usual.items() if index < len(row)]
     fitting, words = sum(cell == wanted for cell, wanted in found), sum(cell == "text" for cell, _ in found)
+    if ("date", "date") in found:
+        return fitting
     return -1 if ("text", "date") in found or words >= max(fitting, 1) else fitting
 
 
-def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | None) -> tuple[list[str], int]:
-    """The names, if there are any, and the first row of data."""
+def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | None) -> tuple[int | None, int]:
+    """The row of names, if there is one, and the first row of data."""
     fits = [_fit(row, usual) for row in rows]
     if max(fits) < 1:
         raise TabNclError("No row of numbers was found; --delimiter may settle it.")
     # Notes above the table may hold a date or a number, but not a whole row of them.
     first = fits.index(max(fits))
-    words = [[kind(cell) for cell in row].count("text") for row in rows[:first]]
-    above = [index for index in range(first) if fits[index] < 0 or (fits[index] == 0 and words[index])]
-    start = above[-1] + 1 if above else 0
-    # A title has one cell, and the header has the most words.
-    candidates = [index for index in above if len(rows[first]) == 1 or _filled(rows[index]) > 1 or not rows[index][0]]
+    words = [len({cell for cell in row if kind(cell) == "text"}) for row in rows[:first]]
+    of_words = [index for index in range(first) if fits[index] < 0 or (fits[index] == 0 and words[index])]
+    # A title has one cell, a fault code recurs, a comment starts with #, and the header has the most words.
+    candidates = [
+        index
+        for index in of_words
+        if (len(rows[first]) == 1 or _filled(rows[index]) > 1 or not rows[index][0])
+        and (index == 0 or rows[index] not in rows[1:index] + rows[index + 1 : first])
+    ]
     if candidates and has_header is not False:
-        return rows[max(candidates, key=lambda index: (words[index], index))], start
+        header = max(candidates, key=lambda index: (not rows[index][0].startswith("#"), words[index], index))
+        has_units = (
+            header + 1 in of_words and len(rows[first]) > 1 and (header + 1 in candidates or "date" in usual.values())
+        )
+        return header, header + 1 + has_units
+    start = next(index for index in range(first + 1) if index not in of_words)
     top = next(index for index in range(start, first + 1) if _filled(rows[index]))
     if has_header or (has_header is None and _is_numbered(rows[top:])):
-        return rows[top], top + 1
-    return [], start
+        return top, top + 1
+    return None, start
 
 
-def _without_footer(lines: list[str], delimiter: str, usual: dict[int, str]) -> list[str]:
-    while len(usual) > 1 and len(lines) > 1 and _fit(next(csv.reader(lines[-1:], delimiter=delimiter)), usual) < 0:
-        warn(f"The closing line {lines.pop()!r} is not data, and was skipped.", stacklevel=3)
+def _data_lines(lines: list[str], header: str | None, delimiter: str, usual: dict[int, str], name: str) -> list[str]:
+    """Without comments, repeats of the header, and a footer of words."""
+    skipped = [
+        line for line in lines if line == header or (line[0] == "#" and _fit(_cells(line, delimiter), usual) < 0)
+    ]
+    skipped = [line for line in skipped if not re.match(r"#[A-Z/0]+[!?]?(\W|$)", line)]  # Excel's errors are gaps
+    if skipped:
+        unwanted = set(skipped)
+        lines = [line for line in lines if line not in unwanted]
+    while (
+        len(usual) > 1
+        and len(lines) > 1
+        and _fit(_cells(lines[-1], delimiter), usual) < 0
+        and lines[-1].count('"') % 2 == 0
+    ):
+        skipped.append(lines.pop())
+    _name_skipped(skipped, "among or below the rows", name)
     return lines
+
+
+def _refuse_swallowed_rows(
+    body: list[str], every_line: list[str], delimiter: str, usual: dict[int, str], name: str
+) -> None:
+    """A quoted cell may run over several lines, but not over lines that are rows of the table."""
+    reader, start = csv.reader(body, delimiter=delimiter, skipinitialspace=True), 0
+    with suppress(csv.Error):  # a cell past the size limit, which the same test explains
+        for _ in reader:
+            if reader.line_num > start + 1 and _fit(_cells(body[start + 1], delimiter), usual) >= min(len(usual), 2):
+                break
+            start = reader.line_num
+    if start < len(body):
+        number = every_line.index(body[start]) + 1
+        raise TabNclError(
+            f"A quote opens on line {number} of {name} and swallows the rows after it; remove or close it."
+        )
 
 
 def _filled(row: list[str]) -> int:

@@ -139,7 +139,7 @@ def _read(path: Path) -> Any:
     if path.suffix.lower() == ".npy":
         return np.load(path)
     with catch_warnings(action="ignore"):  # what matters of a row that is skipped shows in the length
-        columns = read_table(path, ReadOptions(label_column=NO_COLUMN), as_written=True).channels
+        columns = read_table(path, ReadOptions(label_column=NO_COLUMN)).channels
     named = [column for column in columns if "score" in column.lower()] or list(columns)
     if len(named) > 1:
         raise TabNclError(f"Each of the columns {named} could hold the scores; call one `score`.")

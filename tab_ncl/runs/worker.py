@@ -12,6 +12,7 @@ ENVIRONMENT = {
     # Otherwise glibc hands each large tensor back to the kernel, and faults its pages in again for the next.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # it would take loaded weights for a leak, and restart the worker
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
 

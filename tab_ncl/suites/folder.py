@@ -63,7 +63,10 @@ class Folder(Suite):
     def load(self, entry: Entry) -> Series:
         assert entry.path is not None
         with warnings.catch_warnings(record=True, action="always") as caught:
-            table = read_table(entry.path, self.reading).in_time_order()
+            table = read_table(entry.path, self.reading)
+            if table.ids is not None:
+                raise TabNclError(f"{entry.name} holds one series for each {', '.join(table.ids)}; give each a file.")
+            table = table.in_time_order()
         if table.labels is None:
             raise TabNclError(f"{entry.name} has no label column; `tab-ncl detect` scores files without one.")
         notes = (f"Channels: {', '.join(table.channels)}.", *(str(warning.message) for warning in caught or ()))

@@ -26,7 +26,7 @@ def scattered(count: int, out_of: int) -> np.ndarray:
     return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
 
 
-def _unit_map(centred: Tensor, ridge: float) -> Tensor:
+def unit_map(centred: Tensor, ridge: float) -> Tensor:
     """Whitens, and scales the memory to a radius of about 1, so that shape and amplitude can be weighed."""
     whiten = whitening(centred, ridge)
     return whiten / ((centred @ whiten).square().sum(1).mean().sqrt() + _SMALLEST_RADIUS)
@@ -51,9 +51,9 @@ class Bank:
     ) -> "Bank":
         centred = amplitude - amplitude.mean(0)
         units = centred.square().mean(0).sqrt() + _SMALLEST_AMPLITUDE
-        blocks = [_unit_map(centred / units, _AMPLITUDE_RIDGE) / units[:, None]]
+        blocks = [unit_map(centred / units, _AMPLITUDE_RIDGE) / units[:, None]]
         if shape.shape[1]:
-            blocks.append(shape_weight * _unit_map(shape - shape.mean(0), ridge))
+            blocks.append(shape_weight * unit_map(shape - shape.mean(0), ridge))
         descriptors = torch.cat([amplitude, shape], 1)
         centre, projection = descriptors.mean(0), torch.block_diag(*blocks).float()
         points = (descriptors - centre).float() @ projection

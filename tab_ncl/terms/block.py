@@ -1,7 +1,7 @@
 """What a term is asked to score, and how far around a row it may look."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -55,17 +55,19 @@ class Block:
     """How many rows of a stream came before the block."""
     first_wanted: int = 0
     """Rows before this are only context, and their scores are not used."""
+    columns: Sequence[int] | None = None
+    """The channels that are meant, if not all."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def channels(self) -> int:
-        return self.values.shape[1]
+        return self.values.shape[1] if self.columns is None else len(self.columns)
 
     def channel(self, index: int, causal: bool = True) -> np.ndarray:
         """One standardised channel (T,)."""
-        return self.standardiser.channel(self.values, index, causal)
+        return self.standardiser.channel(self.values, index if self.columns is None else self.columns[index], causal)
 
 
 class Reach(NamedTuple):

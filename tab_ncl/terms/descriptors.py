@@ -30,7 +30,7 @@ def _rms(rows: Tensor) -> Tensor:
     return torch.linalg.vector_norm(rows, dim=1) / rows.shape[1] ** 0.5
 
 
-def _resample(windows: Tensor, length: int) -> Tensor:
+def resample(windows: Tensor, length: int) -> Tensor:
     # From the first point, so that a constant window stays exactly constant.
     rows = (windows - windows[:, :1])[:, None]
     if length <= windows.shape[1]:
@@ -39,7 +39,7 @@ def _resample(windows: Tensor, length: int) -> Tensor:
 
 
 def raw_shape(windows: Tensor) -> Tensor:
-    return normalise(_resample(windows, min(windows.shape[1], _RAW_POINTS)))[0]
+    return normalise(resample(windows, min(windows.shape[1], _RAW_POINTS)))[0]
 
 
 def encoded_length(spec: BackboneSpec, length: int) -> int:
@@ -50,5 +50,5 @@ def encoded_length(spec: BackboneSpec, length: int) -> int:
 
 def encoded_shape(windows: Tensor, encoder: Encoder, out_of: int) -> Tensor:
     """The backbone's features, averaged over patches: the average hardly changes when a pattern shifts."""
-    resampled = _resample(windows, encoded_length(encoder.spec, windows.shape[1]))
+    resampled = resample(windows, encoded_length(encoder.spec, windows.shape[1]))
     return encoder.encode(resampled.numpy(), pooled=True, out_of=out_of).features[:, 0]

@@ -16,6 +16,18 @@ def z_scores(scores: np.ndarray, baseline: np.ndarray | None) -> np.ndarray:
     return (scores - mean) / spread
 
 
+def root_baseline(distances: np.ndarray) -> np.ndarray:
+    """The lowest distance, and the mean and spread of the root of what exceeds it."""
+    roots = np.sqrt(distances - distances.min())
+    return np.array([distances.min(), roots.mean(), roots.std() + _SMALLEST_SPREAD])
+
+
+def root_z_scores(distances: np.ndarray, baseline: np.ndarray | None = None) -> np.ndarray:
+    """Roots, so that one huge distance does not flatten all the others. None takes the distances' own baseline."""
+    lowest, mean, spread = root_baseline(distances) if baseline is None else baseline
+    return (np.sqrt(np.maximum(distances - lowest, 0)) - mean) / spread
+
+
 def drifts(x: np.ndarray) -> bool:
     """Whether the level climbs or falls steadily, so that any later level would be new."""
     if len(x) < _DRIFT_BLOCKS:

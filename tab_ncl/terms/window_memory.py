@@ -12,7 +12,7 @@ from torch import Tensor
 
 from tab_ncl.backbones.encoder import CHUNK, Encoder
 from tab_ncl.backbones.windows import distinct, windows_by_end
-from tab_ncl.smoothing import mean_over_windows
+from tab_ncl.smoothing import centred_mean, mean_over_windows
 from tab_ncl.terms.bank import Bank, scattered
 from tab_ncl.terms.base import Term
 from tab_ncl.terms.block import Block, Reach
@@ -52,8 +52,9 @@ class WindowMemory(Term[Memories]):
 
     state_type = Memories
 
-    def __init__(self, settings: Mapping[str, Any], encoder: Encoder | None = None) -> None:
-        self.settings, self.encoder = settings, encoder
+    def __init__(self, settings: Mapping[str, Any], encoder: Encoder | None = None, smooth: bool = False) -> None:
+        """Scores are equal within each stride unless `smooth`."""
+        self.settings, self.encoder, self.smooth = settings, encoder, smooth
 
     def fit(self, train: Block) -> Memories:
         size, channels = self.settings["memory"], []
@@ -79,7 +80,8 @@ class WindowMemory(Term[Memories]):
 
     def reach(self, state: Memories) -> Reach | None:
         lengths = [int(each.bank.length) for each in state.channels[0].by_length]
-        reach = Reach(max(lengths), max(lengths), math.lcm(*map(_stride, lengths)))
+        furthest = max(lengths) + _stride(max(lengths)) * self.smooth
+        reach = Reach(furthest, furthest, math.lcm(*map(_stride, lengths)))
         return reach if self.settings["scaling"] == "fit" else None
 
     def workload(self, training_points: int, scored_points: int) -> list[tuple[int, int]]:
@@ -131,7 +133,7 @@ class WindowMemory(Term[Memories]):
     ) -> np.ndarray:
         settings, bank, length = self.settings, remembered.bank, int(remembered.bank.length)
         ends = _scored_ends(len(x), length)
-        ends = ends[ends > block.first_wanted]
+        ends = ends[ends > block.first_wanted - _stride(length)]
         distances = np.empty((2, len(ends)))
         for number, parts in enumerate(self._describe(x, length, ends, keep_level, block.channels)):
             chunk = slice(number * CHUNK, (number + 1) * CHUNK)
@@ -139,7 +141,8 @@ class WindowMemory(Term[Memories]):
             distances[:, chunk] = bank.distances(torch.cat(parts, 1), in_training, settings["neighbours"]).numpy()
         baselines = remembered.baseline if settings["scaling"] == "fit" else (None, None)
         absolute, relative = map(z_scores, distances, baselines)
-        return mean_over_windows(absolute + settings["density_weight"] * (relative - absolute), ends, length)
+        scores = mean_over_windows(absolute + settings["density_weight"] * (relative - absolute), ends, length)
+        return centred_mean(scores, _stride(length) + 1) if self.smooth else scores
 
 
 def _stride(length: int) -> int:

@@ -21,8 +21,19 @@ import tab_ncl
 from tab_ncl import TabNclError, create
 from tests.helpers import ROOT, wave
 
-NAMES = ["Last-1", "Last-3", "Centered-5", "Var-100", "Memory", "Reconstructing+NCL", "Both+NCL"] + [
-    f"Toy{variant}" for variant in ("", "+NCL", "+NCL-Memory", "+NCL-Untrained", "+Halfway", "+Smooth")
+NAMES = ["Last-1", "Last-3", "Centered-5", "Var-100", "Memory", "Ensemble", "Reconstructing+NCL", "Both+NCL"] + [
+    f"Toy{variant}"
+    for variant in (
+        "",
+        "+NCL",
+        "+NCL-Memory",
+        "+NCL-Ensemble",
+        "+CoRA",
+        "+Shrunk",
+        "+NCL-Untrained",
+        "+Halfway",
+        "+Smooth",
+    )
 ]
 REAL = ["Chronos+NCL", "Chronos+NCL-Memory"]
 HARD = {

@@ -63,7 +63,9 @@ def test_chronos_2_reads_channels_together_as_its_pipeline_does():
     assert not np.allclose(apart.explain(values)[1][96:], expected, atol=1e-3)
 
 
-@pytest.mark.parametrize(("backbone_name", "other"), [("Chronos", "Chronos-2"), ("TTM", "TSPulse"), ("Chronos-2", "TTM")])
+@pytest.mark.parametrize(
+    ("backbone_name", "other"), [("Chronos", "Chronos-2"), ("TTM", "TSPulse"), ("Chronos-2", "TTM")]
+)
 def test_a_checkpoint_of_another_family_is_named(backbone_name, other):
     with pytest.raises(TabNclError, match=r"Chronos-Bolt checkpoint|another family"):
         load(backbone_name, checkpoint=find_backbone(other).checkpoint)

@@ -26,11 +26,11 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(FORMS.iterdir()), ids=lambda path: path.stem)
 def test_each_form_reads_as_the_clean_file_does(path, recwarn):
-    table = read_table(path)
+    table = read_table(path).in_time_order()
     np.testing.assert_array_equal(table.channels, CLEAN[["flow", "level"]])
     np.testing.assert_array_equal(table.labels, CLEAN["label"])
     assert list(table.channels) == ["flow", "level"] or "no_header" in path.stem
-    assert (table.times is None) == ("no_time" in path.stem)
+    assert (table.clock is None) == ("no_time" in path.stem)
     assert not [warning for warning in recwarn if "timestamp(s)" in str(warning.message)]
 
 
@@ -63,7 +63,7 @@ def test_any_mix_of_forms(tmp_path_factory, seed, channels, marks, switches, mag
 def test_parquet_with_times_in_its_index(tmp_path):
     CLEAN.set_index(pd.to_datetime(CLEAN["time"])).drop(columns="time").to_parquet(tmp_path / "file.parquet")
     table = read_table(tmp_path / "file.parquet")
-    assert list(table.channels) == ["flow", "level"] and str(table.times[0]) == CLEAN["time"][0]
+    assert list(table.channels) == ["flow", "level"] and str(table.clock.written[0]) == CLEAN["time"][0]
 
 
 def test_gaps_keep_their_rows(read):
@@ -90,7 +90,7 @@ def test_a_measured_time_is_a_channel(read):
 )
 def test_what_is_reported(text, warning, read):
     with pytest.warns(UserWarning, match=warning):
-        assert read(text).channels["a"].tolist() == [1, 5, 2]
+        assert read(text).in_time_order().channels["a"].sort_index().tolist() == [1, 5, 2]
 
 
 @pytest.mark.parametrize(

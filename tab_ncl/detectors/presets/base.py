@@ -59,12 +59,18 @@ class Preset(Detector):
         return {"revision": self.encoder.revision, "precision": source.precision, "device": source.device}
 
     def _fit(self, train: np.ndarray) -> State:
+        self.require_rows(train)
+        self.fit_terms(train)
+        return {"fingerprint": fingerprint(train)} if self.remembers_windows else {}
+
+    def require_rows(self, train: np.ndarray) -> None:
         if len(train) < (fewest := self.fewest_training_rows):
             raise TabNclError(f"{self.spec.name} needs {fewest} training points or more, but got {len(train)}.")
+
+    def fit_terms(self, train: np.ndarray) -> None:
         block = Block(train, self.standardiser, train_start=0)
         self.terms = self.choose_terms(block.channels)
         self.fitted = {name: term.fit(block) for name, term in self.terms.items()}
-        return {"fingerprint": fingerprint(train)} if self.remembers_windows else {}
 
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
         explanation = None if by_channel is None else Explanation(by_channel)

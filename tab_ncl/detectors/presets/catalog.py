@@ -33,3 +33,25 @@ NCL_MEMORY = Adapter(
     rivals=("Memory", "{X}+NCL"),
     version=MEMORY.version,
 )
+
+_TERMS = ("memory", "amplitude", "shape", "cycle", "points", "spikes", "joint", "relations", "switches")
+ENSEMBLE = DetectorSpec(
+    name="Ensemble",
+    build="tab_ncl.detectors.presets.ensemble:Ensemble",
+    summary="window, point and joint evidence together, with no foundation model",
+    settings={
+        "live": Setting(False, "use the training part alone as reference and scale, so that it can stream"),
+        "reference": Setting(2048, "windows that each window is compared with, at most", low=64, high=16_384),
+        "without": Setting("nothing", "a term to leave out", ("nothing", *_TERMS)),
+    },
+    rivals=("Memory",),
+    version=MEMORY.version,  # add to this, so that a change to either retires the ensemble's records
+)
+NCL_ENSEMBLE = Adapter(
+    name="NCL-Ensemble",
+    preset=ENSEMBLE.build,
+    summary="the ensemble, with windows also compared by the model's features",
+    settings=ENSEMBLE.settings,
+    rivals=("Ensemble", "{X}+NCL-Memory"),
+    version=ENSEMBLE.version,
+)

@@ -1,0 +1,4 @@
+suite: tab
+detectors:
+  - {name: Ensemble, live: [false, true]}
+  - Chronos+NCL-Ensemble

@@ -1,0 +1,4 @@
+suite: tsb-ad-m
+detectors:
+  - {name: Ensemble, live: [false, true]}
+  - Chronos+NCL-Ensemble

@@ -1,0 +1,4 @@
+suite: tsb-ad-u
+detectors:
+  - {name: Ensemble, live: [false, true]}
+  - Chronos+NCL-Ensemble

@@ -1,0 +1,31 @@
+"""Running totals, whose increments are what can be anomalous."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+_FEWEST_ROWS = 20
+_COUNTER_NAME = re.compile(r".*(total|count|counter|cumulative)", re.IGNORECASE)
+
+
+def is_counter(column: pd.Series) -> bool:
+    """Whether it rises unevenly and never falls, but for a few resets to near zero."""
+    values = column.dropna().to_numpy()
+    steps = np.diff(values)
+    if len(values) < _FEWEST_ROWS or values.min() < 0:
+        return False
+    falls, rises = steps < 0, steps[steps > 0]
+    named = bool(_COUNTER_NAME.fullmatch(str(column.name)))
+    resets = falls.sum() <= max(len(steps) / 100, 2) and (values[1:][falls] < values[:-1][falls] / 2).all()
+    return bool(
+        resets and len(rises) > len(steps) * (0.05 if named else 0.5) and (named or rises.std() > 0.01 * rises.mean())
+    )
+
+
+def increments(column: pd.Series, before: float | None, usual: float) -> pd.Series:
+    """Growth per row. `before` is the total before the first row; where growth is unknown, it is the `usual` one."""
+    totals = pd.Series(np.append(np.nan if before is None else before, column))
+    known = totals.dropna()
+    steps = known.diff() / known.index.to_series().diff()  # what grew during a gap is shared among its rows
+    return steps.where(steps >= 0, usual).reindex(totals.index)[1:].set_axis(column.index)

@@ -1,0 +1,112 @@
+"""From a file of any kind that we read to a frame of cells. Each kind has its library."""
+
+import bz2
+import gzip
+import json
+import lzma
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+import numpy as np
+import pandas as pd
+from bs4 import UnicodeDammit
+from python_calamine import CalamineError
+
+from tab_ncl.errors import TabNclError, describe
+from tab_ncl.reading.delimited import RawTable, read_delimited
+from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON_LINES, PARQUET, ReadOptions
+
+MAX_BYTES = 2_000_000_000
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
+
+
+def read_cells(path: Path, options: ReadOptions) -> RawTable:
+    if not path.is_file():
+        raise TabNclError(f"{path} is not a file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise TabNclError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it.")
+    suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    try:
+        if suffix in PARQUET:
+            frame = pd.read_parquet(path)
+            return RawTable(frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex), allow_duplicates=True))
+        if suffix == ".npy":
+            return _read_array(path)
+        if suffix in EXCEL:
+            return _read_workbook(path, options)
+        text = decoded(_content(path), options.encoding, path.name)
+        if suffix in JSON_LINES:
+            return RawTable(pd.json_normalize(_objects(text)))
+    except TabNclError:
+        raise
+    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
+        kind = "Parquet" if suffix in PARQUET else "".join(path.suffixes[-2:])
+        raise TabNclError(f"{path} cannot be read as {kind}: {describe(error)}") from error
+    return read_delimited(text, path.name, options)
+
+
+def _content(path: Path) -> bytes:
+    if path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+            if len(members) != 1:
+                raise TabNclError(f"{path} holds {len(members)} files; unpack it, and name one.")
+            content = archive.open(members[0]).read(MAX_BYTES + 1)
+    else:
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1 if path.suffix.lower() in COMPRESSIONS else -1)
+    if len(content) > MAX_BYTES:
+        raise TabNclError(f"Unpacked, {path} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it.")
+    return content
+
+
+def decoded(content: bytes, encoding: str | None, name: str) -> str:
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise TabNclError(f"{name} cannot be read with --encoding {encoding}: {error}.") from error
+    found = UnicodeDammit(content, user_encodings=list(_ENCODINGS[:2]))
+    text = found.unicode_markup or ""
+    if "\0" in text or (content and found.original_encoding not in _ENCODINGS):
+        raise TabNclError(
+            f"{name} is neither text in UTF-8, UTF-16 or Windows-1252 nor Parquet; --encoding names another."
+        )
+    return text
+
+
+def _objects(text: str) -> list[dict]:
+    objects = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            objects += [dict(**json.loads(line))] if line.strip() else []
+        except (ValueError, TypeError) as error:
+            raise ValueError(f"line {number} is not a JSON object") from error
+    return objects
+
+
+def _read_array(path: Path) -> RawTable:
+    array = np.load(path)
+    if array.ndim not in (1, 2):
+        raise TabNclError(f"{path} must have shape (T,) or (T, D), but it has {array.shape}.")
+    frame = pd.DataFrame(array)
+    return RawTable(frame) if array.dtype.names else RawTable(frame.set_axis([""] * frame.shape[1], axis=1), False)
+
+
+def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
+    """A sheet has titles and totals as a text file has, so it goes the same way."""
+    sheets = {
+        name: cells for name, cells in pd.read_excel(path, None, header=None, engine="calamine").items() if cells.size
+    }
+    if not sheets:
+        raise TabNclError(f"{path} is empty.")
+    largest = max(sheets, key=lambda name: len(sheets[name]))
+    if others := [name for name in sheets if name != largest]:
+        warn(f"The sheet {largest!r} is read, as the longest; {others} are left out.", stacklevel=1)
+    text = sheets[largest].to_csv(index=False, header=False)
+    return read_delimited(text, path.name, replace(options, delimiter=","))
