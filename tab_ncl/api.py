@@ -1,6 +1,6 @@
 """What the commands do, as functions that return frames."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from os import PathLike
@@ -15,6 +15,8 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.leaderboard.comparison import comparison
 from tab_ncl.leaderboard.results import read_results
 from tab_ncl.leaderboard.standings import leaderboard
+from tab_ncl.monitoring import detection
+from tab_ncl.monitoring.request import Request
 from tab_ncl.runs import importing, tuning
 from tab_ncl.runs.execution import Listener, execute
 from tab_ncl.runs.options import Options, build_options
@@ -203,3 +205,43 @@ def tune(
         None, listener.keeps_results, detectors=[detector], suite=suite, data=data, out=out, **options
     ) as chosen:
         return tuning.tune(chosen, grid, budget, listener)
+
+
+def detect(
+    data: Any,
+    *,
+    train: Any = None,
+    train_size: float | None = None,
+    detector: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    false_alarms: float | str | None = None,
+    say: Callable[[str], None] = lambda sentence: None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Find the anomalies in a series of your own, as `tab-ncl detect` does.
+
+    Args:
+        data: A file, a frame (whose index may hold the times), or an array (T,) or (T, D).
+        train: Normal data, in any of those forms.
+        train_size: Or the number, or fraction, of rows at the start that are normal. Without either, the whole series
+            is its own reference.
+        detector: Whatever `create` takes. The default is `Ensemble-Alarms`.
+        settings: That detector's.
+        false_alarms: How often normal data may raise an event: a rate per row, or text such as `2/week`. The default
+            is one in 10,000 rows.
+        say: Is told what was read and what it was trained on.
+        options: Any other flag of the command, such as `id_column`, `resample`, `load`, `save` or `plot`.
+
+    Returns:
+        For each row, in the order given: any id column, `timestamp` or `row`, `score` and `flag`. Its `attrs` hold
+        the `events` as a list of dictionaries, and for each series its `thresholds` and, with labels, `metrics`.
+
+    Example:
+        >>> import numpy as np, tab_ncl
+        >>> values = np.random.default_rng(0).normal(size=1000)
+        >>> values[700] += 12
+        >>> [(event["peak"], event["kind"]) for event in tab_ncl.detect(values).attrs["events"]]
+        [(700, 'spike')]
+    """
+    chosen = {"train": train, "train_size": train_size, "detector": detector, "false_alarms": false_alarms}
+    return detection.detect(Request.of(data=data, settings=dict(settings or {}), **chosen, **options), say)

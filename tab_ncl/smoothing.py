@@ -1,4 +1,4 @@
-"""Moving averages of scores."""
+"""Moving averages of scores, and thinning a line for a picture."""
 
 import numpy as np
 import pandas as pd
@@ -16,3 +16,13 @@ def mean_over_windows(scores: np.ndarray, ends: np.ndarray, length: int) -> np.n
     # Summed window by window: a running total would let one huge score blur all that follow it.
     sums = np.add.reduceat(np.append(scores, 0), np.column_stack([first, beyond]).ravel())[::2]
     return np.divide(sums, beyond - first, out=np.zeros(len(points)), where=beyond > first)
+
+
+def extremes(line: np.ndarray, bins: int) -> np.ndarray:
+    """The rows of each bin's lowest and highest value, in order, so that thinning a long series loses no spike."""
+    if len(line) <= 2 * bins:
+        return np.arange(len(line))
+    width = -(-len(line) // bins)
+    binned = np.pad(np.nan_to_num(line), (0, -len(line) % width), "edge").reshape(-1, width)
+    rows = np.column_stack([binned.argmin(1), binned.argmax(1)]) + width * np.arange(len(binned))[:, None]
+    return np.unique(np.minimum(rows, len(line) - 1))

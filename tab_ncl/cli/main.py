@@ -29,7 +29,7 @@ def _parser() -> ArgumentParser:
     add("--url", help="another address of the archive, or a zip file on disk")
     add("--data", type=Path, metavar="DIR", help="unpack here, and not where tsb-run looks by default")
 
-    detect = command("detect", "detect:detect", "Find anomalies in a CSV or Parquet file of your own.")
+    detect = command("detect", "detect:detect", "Find anomalies in a file of your own.")
     _add_detect_arguments(detect.add_argument)
     add_detector_flags(detect)
     add_reading_flags(detect)
@@ -86,19 +86,23 @@ def _parser() -> ArgumentParser:
 
 
 def _add_detect_arguments(add: Callable[..., Any]) -> None:
-    add("file", type=Path, metavar="FILE")
-    add(
-        "--train-size", type=float, metavar="N", help="rows at the start that are normal, or a fraction (default: 0.25)"
-    )
-    add("--train", type=Path, metavar="FILE", help="a separate file of normal data")
-    add("--detector", metavar="NAME", help="default: Chronos+NCL-Memory; Memory needs no download")
+    add("data", metavar="FILE", help="a table, or - to feed a loaded detector from standard input")
+    add("--train-size", type=float, metavar="N", help="rows at the start that are normal, or a fraction of them")
+    add("--train", metavar="FILE", help="a file of normal data; without either, the whole file is its own reference")
+    add("--detector", metavar="NAME", help="default: Ensemble-Alarms, which downloads nothing")
     add("--seed", type=int)
-    add("--out", type=Path, metavar="CSV", help="a score and a flag for each row")
-    add("--plot", type=Path, metavar="IMAGE", help="a picture of the series, scores and flags: .png, .svg or .pdf")
-    add("--top", type=int, default=5, metavar="N", help="intervals to print (default: 5)")
-    add("--threshold", type=float, help="flag scores above this (default: set on the training part)")
-    add("--save", type=Path, metavar="FILE", help="save the fitted detector")
-    add("--load", type=Path, metavar="FILE", help="use a saved detector, and fit nothing")
+    add(
+        "--false-alarms", metavar="RATE", help="events in normal data: 0.001 a row, 1/5000 or 2/week (default: 1/10000)"
+    )
+    add("--threshold", type=float, help="flag exactly the scores above this")
+    add("--id-column", metavar="NAME", help="score each series of a long file by itself")
+    add("--resample", nargs="?", const="auto", metavar="STEP", help="even the steps first, to 5min or the usual step")
+    add("--out", metavar="CSV", help="a score and a flag for each row")
+    add("--events", metavar="CSV", help="each event's start, end, peak, kind and leading channels")
+    add("--plot", metavar="IMAGE", help="a picture of the series, scores and flags: .png, .svg or .pdf")
+    add("--top", type=int, default=5, metavar="N", help="events to print (default: 5)")
+    add("--save", metavar="FILE", help="save the detector, with its history up to the last row")
+    add("--load", metavar="FILE", help="use a saved detector, and fit nothing")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

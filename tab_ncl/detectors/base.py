@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from tab_ncl.alarms.calibration import DEFAULT_RATE, threshold_for
 from tab_ncl.detectors.inputs import as_floats, as_matrix, channel_names, in_training_order
 from tab_ncl.detectors.runnable import Runnable
 from tab_ncl.detectors.spec import DetectorSpec
@@ -21,7 +23,6 @@ from tab_ncl.terms.block import Block, Reach, Standardiser
 
 State = dict[str, np.ndarray]
 
-CONTAMINATION = 0.001
 _HISTORY_ROWS = 2048
 
 
@@ -50,6 +51,7 @@ class Detector(Runnable, ABC):
         self.notes: dict[str, Any] = {}
         """Plain data that is saved with the detector, for whoever uses it."""
         self._train: np.ndarray | None = None
+        self._slots: np.ndarray | None = None
 
     def _fit(self, train: np.ndarray) -> State:
         """Learn from raw (T, D) values. `self.standardiser` is ready."""
@@ -77,9 +79,9 @@ class Detector(Runnable, ABC):
         self.channels = channel_names(train)
         return self
 
-    def fit_in_place(self, train: np.ndarray) -> None:
+    def fit_in_place(self, train: np.ndarray, slots: np.ndarray | None = None) -> None:
         """`fit` for a checked array that the caller will not change, so that many detectors can share it."""
-        standardiser = Standardiser.of(train)
+        standardiser, self._slots = self._standardiser_of(train), slots
         self.state, self.notes = {"mean": standardiser.mean, "deviation": standardiser.deviation}, {}
         try:
             self.state |= self._fit(train) or {}
@@ -87,7 +89,10 @@ class Detector(Runnable, ABC):
             self.state = {}
             raise
         self._train = train
-        self.remember(History(train, 0, standardiser))
+        self.remember(History(train, 0, standardiser, slots))
+
+    def _standardiser_of(self, train: np.ndarray) -> Standardiser:
+        return Standardiser.of(train)
 
     def decision_function(self, values: Any, train_start: int | None = None) -> np.ndarray:
         """A finite score (T,) for each row; higher is more anomalous.
@@ -167,12 +172,14 @@ class Detector(Runnable, ABC):
         if "training_scores" not in self.state:
             if self._train is None:
                 raise AttributeError(f"{self.spec.name} has no training scores until it is fitted.")
-            self.state["training_scores"] = self.decision_function(self._train, train_start=0)
+            self.state["training_scores"] = self.score_block(
+                Block(self._train, self.standardiser, 0, slots=self._slots)
+            )
         return self.state["training_scores"]
 
     @property
     def threshold_(self) -> float:
-        """What `predict` flags above, set on the training part on first use."""
+        """What `predict` flags above: normal data is expected to raise one false alarm in 10,000 rows."""
         if "threshold" not in self.state:
             if self._train is None:
                 raise AttributeError(f"{self.spec.name} has no threshold until it is fitted.")
@@ -180,8 +187,34 @@ class Detector(Runnable, ABC):
         return float(self.state["threshold"])
 
     def _threshold(self) -> float:
-        """The score that one training point in a thousand exceeds."""
-        return float(np.quantile(self.decision_scores_, 1 - CONTAMINATION))
+        return self.threshold_for(DEFAULT_RATE)
+
+    def threshold_for(self, false_alarms: float, new_rows: bool = True) -> float:
+        """The threshold at which normal data raises that many false alarms a row.
+
+        Args:
+            false_alarms: Such as 0.001, for one in a thousand rows.
+            new_rows: Whether it is for rows that the detector was not fitted on, which tend to score higher.
+        """
+        self._require_fitted()
+        if new_rows and "held_out_scores" not in self.state and self._train is not None:
+            self.state["held_out_scores"] = self._held_out_scores(self._train)
+        samples = [self.decision_scores_, self.state.get("held_out_scores", np.empty(0))][: 1 + new_rows]
+        return max(threshold_for(scores, false_alarms) for scores in samples if len(scores))
+
+    def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
+        """The first and last thirds of the training part, each scored by a copy that was fitted on the rest."""
+        third, parts = len(train) // 3, []
+        # A detector may need more rows than two thirds hold. Its own training scores are then all there is.
+        with suppress(Exception):
+            for fitted, scored, start in (
+                (slice(third, None), slice(third), third),
+                (slice(-third), slice(-third, None), 0),
+            ):
+                copy = self.__sklearn_clone__()
+                copy.fit_in_place(train[fitted].copy())
+                parts.append(copy.decision_function(train, train_start=start)[scored])
+        return np.concatenate([np.empty(0), *parts])
 
     @property
     def labels_(self) -> np.ndarray:
@@ -217,6 +250,7 @@ class Detector(Runnable, ABC):
         if history := self.history:
             state["history/values"], state["history/position"] = history.values, np.array(history.position)
             state["history/unit"] = history.standardiser.deviation
+            state |= {} if history.slots is None else {"history/slots": history.slots}
         self._require_storable(state)
         provenance = self.provenance()
         description = {
@@ -259,7 +293,9 @@ class Detector(Runnable, ABC):
         self.channels, self.notes = channels, notes
         if "history/values" in state:
             standardiser = Standardiser(state["mean"], state["history/unit"])
-            self.history = History(state["history/values"], int(state["history/position"]), standardiser)
+            self.history = History(
+                state["history/values"], int(state["history/position"]), standardiser, state.get("history/slots")
+            )
 
     def provenance(self) -> dict[str, str]:
         """What the scores depend on besides the settings and the seed."""

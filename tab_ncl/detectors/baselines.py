@@ -24,6 +24,9 @@ class _OneLiner(Detector):
         # A channel that was constant in training is measured by all its later departures.
         return self.reach if self.state["deviation"].all() else None
 
+    def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
+        return np.empty(0)  # nothing is learnt, so the training part scores as new data does
+
 
 def _error_of_neighbours(x: np.ndarray, offsets: tuple[int, ...]) -> np.ndarray:
     positions = np.arange(len(x))

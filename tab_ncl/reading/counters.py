@@ -23,9 +23,17 @@ def is_counter(column: pd.Series) -> bool:
     )
 
 
-def increments(column: pd.Series, before: float | None, usual: float) -> pd.Series:
-    """Growth per row. `before` is the total before the first row; where growth is unknown, it is the `usual` one."""
-    totals = pd.Series(np.append(np.nan if before is None else before, column))
-    known = totals.dropna()
-    steps = known.diff() / known.index.to_series().diff()  # what grew during a gap is shared among its rows
-    return steps.where(steps >= 0, usual).reindex(totals.index)[1:].set_axis(column.index)
+def increments(column: pd.Series, before: float | None, usual: float, slots: np.ndarray | None) -> np.ndarray:
+    """Growth per step. What grew during a gap is shared among its steps; after a reset, growth is the `usual` one.
+
+    Args:
+        before: The total one step before the first row, if that is known.
+        slots: Each row's time in steps, if rows may be absent.
+    """
+    steps = np.arange(len(column)) if slots is None else slots
+    totals = pd.DataFrame(
+        {"total": [np.nan if before is None else before, *column], "step": np.append(steps[0] - 1, steps)}
+    )
+    changes = totals.dropna().diff()
+    growth = changes["total"] / changes["step"].clip(lower=1)
+    return growth.where(growth >= 0, usual).reindex(totals.index).to_numpy()[1:]

@@ -21,6 +21,7 @@ _LABEL_LIKE_NAME = re.compile(
     r"(.*_)?(is)?(label|anomal|outlier|attack|att_flag|change_?point|ground_truth|incident).*"
 )
 _INDEX_NAME = re.compile(r"|column_1|unnamed_\d+(_\d+)?|index|level_0|idx|row|id|index_level_\d+")
+_FEW_ROWS = 20
 _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False) | dict.fromkeys(
     ["1", "1.0", "1,0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack"], True
 )
@@ -43,9 +44,11 @@ def as_table(raw: RawTable, options: ReadOptions) -> Table:
     ids = given_ids or (_series_columns(rest, clock) if options.id_column is None else [])
     rest, channels = rest.drop(columns=ids, errors="ignore"), {}
     if chosen and len(rest.columns):
-        warn(f"The columns {list(rest)} were not chosen, and are left out.", stacklevel=2)
+        warn(f"The columns {list(rest)} are not among the channels asked for, and are left out.", stacklevel=2)
     for name in chosen or rest:
         numbers = as_numbers(frame[name], options.decimal, raw.likely_decimal)
+        if name in chosen and numbers is None and len(frame) < _FEW_ROWS:
+            numbers = pd.Series(np.nan, frame.index)  # in a row or two, a fault code does not make a column text
         if reason := _why_not_a_channel(name, numbers, frame, bool(chosen) or len(rest.columns) == 1):
             warn(f"Column {name!r} {reason}, and is left out.", stacklevel=2)
             continue
@@ -123,7 +126,7 @@ def _why_not_a_channel(name: str, numbers: pd.Series | None, frame: pd.DataFrame
     if numbers is None:
         binary = pd.api.types.infer_dtype(frame[name]) == "bytes"
         return "holds binary data" if binary else "holds other times" if holds_dates(frame[name]) else "holds text"
-    if not np.isfinite(numbers).any():
+    if not np.isfinite(numbers).any() and (len(frame) >= _FEW_ROWS or not wanted):
         return "holds no values"
     if wanted:
         return ""

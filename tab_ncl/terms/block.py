@@ -57,6 +57,8 @@ class Block:
     """Rows before this are only context, and their scores are not used."""
     columns: Sequence[int] | None = None
     """The channels that are meant, if not all."""
+    slots: np.ndarray | None = None
+    """Each row's time, in steps since 1970, if that is known."""
 
     def __len__(self) -> int:
         return len(self.values)

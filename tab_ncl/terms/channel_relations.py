@@ -11,7 +11,7 @@ from tab_ncl.terms.block import Block, Reach
 from tab_ncl.terms.scaling import z_scores
 
 _RIDGE = 0.05
-_SMOOTHING = 32
+SMOOTHING = 32
 _SMALLEST_SPREAD = 0.02  # in training deviations
 
 
@@ -33,9 +33,9 @@ class ChannelRelations(Term[Regression]):
         rows = np.column_stack([train.channel(index) for index in range(train.channels)])
         # Each half is predicted from the other, as new data will be from both.
         first, second = np.array_split(rows, 2)
-        residuals = np.concatenate([first @ _regression(second), second @ _regression(first)])
-        baseline = [(misfit.mean(), misfit.std() + _SMALLEST_SPREAD) for misfit in map(_misfit, residuals.T)]
-        return Regression(_regression(rows), np.array(baseline))
+        residuals = np.concatenate([first @ regression(second), second @ regression(first)])
+        baseline = [(sizes.mean(), sizes.std() + _SMALLEST_SPREAD) for sizes in map(misfit, residuals.T)]
+        return Regression(regression(rows), np.array(baseline))
 
     def score(self, state: Regression, block: Block) -> Iterator[np.ndarray]:
         standardised = np.empty((block.channels, len(block)), dtype=np.float32)
@@ -44,16 +44,16 @@ class ChannelRelations(Term[Regression]):
         residuals = state.matrix.T.astype(np.float32) @ standardised
         del standardised
         for residual, baseline in zip(residuals, state.baseline, strict=True):
-            yield z_scores(_misfit(residual), baseline if self.causal else None)
+            yield z_scores(misfit(residual), baseline if self.causal else None)
 
     def reach(self, state: Regression) -> Reach | None:
-        return Reach(_SMOOTHING // 2, _SMOOTHING // 2) if self.causal else None
+        return Reach(SMOOTHING // 2, SMOOTHING // 2) if self.causal else None
 
 
-def _regression(rows: np.ndarray) -> np.ndarray:
+def regression(rows: np.ndarray) -> np.ndarray:
     precision = np.linalg.inv(rows.T @ rows / len(rows) + _RIDGE * np.eye(rows.shape[1]))
     return precision / precision.diagonal()
 
 
-def _misfit(residual: np.ndarray) -> np.ndarray:
-    return centred_mean(np.abs(residual), _SMOOTHING)
+def misfit(residual: np.ndarray) -> np.ndarray:
+    return centred_mean(np.abs(residual), SMOOTHING)

@@ -4,6 +4,7 @@ import numpy as np
 
 _SMALLEST_SPREAD = 1e-2
 _DRIFT_BLOCKS, _DRIFT_CORRELATION = 8, 0.95
+_WANDERING, _FEWEST_STEPS, _FINEST = 0.25, 12, 1e-4
 
 
 def mean_and_spread(scores: np.ndarray) -> np.ndarray:
@@ -26,6 +27,21 @@ def root_z_scores(distances: np.ndarray, baseline: np.ndarray | None = None) -> 
     """Roots, so that one huge distance does not flatten all the others. None takes the distances' own baseline."""
     lowest, mean, spread = root_baseline(distances) if baseline is None else baseline
     return (np.sqrt(np.maximum(distances - lowest, 0)) - mean) / spread
+
+
+def wanders(x: np.ndarray) -> bool:
+    """Whether the level moves so slowly that the training part cannot have shown all the levels that are normal."""
+    if len(x) < 2 * _DRIFT_BLOCKS:
+        return False
+    x = np.clip(x, *np.quantile(x, [0.01, 0.99]))
+    return bool(np.var([block.mean() for block in np.array_split(x, _DRIFT_BLOCKS)]) > _WANDERING * x.var())
+
+
+def resolution(x: np.ndarray) -> float:
+    """The size below which a change in a standardised channel is rounding: one step of its grid, if it has one."""
+    steps = np.abs(np.diff(x[:100_000]))
+    grid = np.diff(np.unique(x[:100_000])).min() if np.count_nonzero(steps) >= _FEWEST_STEPS else 0
+    return max(float(grid), _FINEST)
 
 
 def drifts(x: np.ndarray) -> bool:

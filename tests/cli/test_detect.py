@@ -18,13 +18,17 @@ def plant(tmp_path, monkeypatch):
 
 
 def test_the_defaults_are_printed_and_find_the_fault(plant, cli, tmp_path):
-    result = cli("detect", "plant.csv", "--out", "scores.csv", "--plot", "plot.png")
-    assert result.returncode == 0 and "Chronos+NCL-Memory" in result.stderr and "first 300 rows" in result.stderr
+    result = cli("detect", "plant.csv", "--out", "scores.csv", "--plot", "plot.png", "--events", "events.csv")
+    assert result.returncode == 0 and "Ensemble" in result.stderr and "its own reference" in result.stderr
     top = result.stdout.splitlines()[2]
     assert "2025-02-0" in top and top.rstrip().endswith("$level$") and "VUS-PR" in result.stdout
     scores = pd.read_csv("scores.csv")
     assert scores["timestamp"].tolist() == plant["time"].tolist()
     assert scores["flag"][900:931].all() and scores["flag"][:600].mean() < 0.05
+    assert "precision" in result.stdout and scores["flag"].sum() < 60
+    event = pd.read_csv("events.csv").nlargest(1, "score").iloc[0]
+    assert event["start"] in set(plant["time"][898:901]) and event["end"] in set(plant["time"][930:933])
+    assert event["channels"] == "$level$"
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -56,6 +60,11 @@ def test_gaps_are_counted_once_and_keep_their_rows(plant, cli):
         ("--train absent.csv", "not a file"),
         ("--load plant.csv", "not a saved detector"),
         ("--load model --train-size 9", "cannot be given together"),
+        ("--threshold nan", "finite"),
+        ("--false-alarms 7", "takes a rate"),
+        ("--false-alarms 0.01 --threshold 3", "cannot be given together"),
+        ("--resample soon", "takes a step"),
+        ("--events scores.csv", "would overwrite"),
         ("--plot plot.doc", "must end in"),
         ("--channels flo", "Did you mean flow"),
         ("--set seed=1", "has no setting"),

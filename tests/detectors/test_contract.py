@@ -21,7 +21,17 @@ import tab_ncl
 from tab_ncl import TabNclError, create
 from tests.helpers import ROOT, wave
 
-NAMES = ["Last-1", "Last-3", "Centered-5", "Var-100", "Memory", "Ensemble", "Reconstructing+NCL", "Both+NCL"] + [
+NAMES = [
+    "Last-1",
+    "Last-3",
+    "Centered-5",
+    "Var-100",
+    "Memory",
+    "Ensemble",
+    "Ensemble-Alarms",
+    "Reconstructing+NCL",
+    "Both+NCL",
+] + [
     f"Toy{variant}"
     for variant in (
         "",

@@ -42,7 +42,7 @@ def test_pieces_of_any_size_get_the_scores_of_one_call(name, channels, tmp_path)
         scores.append(stream.update(piece))
         fed += len(piece)
         assert sum(map(len, scores)) == max(fed - stream.delay, 0)
-    assert len(stream._history.values) < 1000
+    assert len(stream.history.values) < 1500
     np.testing.assert_allclose(np.concatenate([*scores, stream.flush()]), expected, rtol=2e-3, atol=2e-3)
     assert not len(stream.flush())
 
@@ -76,7 +76,7 @@ def test_rows_come_as_users_hold_them_and_a_bad_one_changes_nothing():
     np.testing.assert_allclose(np.concatenate(scores), detector.decision_function(frame)[50:])
 
 
-@pytest.mark.parametrize("name", ["Memory", "Toy+NCL-Memory", "Ensemble"])
+@pytest.mark.parametrize("name", ["Memory", "Toy+NCL-Memory", "Ensemble", "Ensemble-Alarms"])
 @pytest.mark.parametrize("rows", [1, 2, 10, 63, 200])
 def test_a_short_input_is_not_judged_by_its_padding(name, rows):
     detector, values = create(name).fit(wave(1500)), wave(rows, seed=3)

@@ -68,7 +68,7 @@ class Preset(Detector):
             raise TabNclError(f"{self.spec.name} needs {fewest} training points or more, but got {len(train)}.")
 
     def fit_terms(self, train: np.ndarray) -> None:
-        block = Block(train, self.standardiser, train_start=0)
+        block = Block(train, self.standardiser, train_start=0, slots=self._slots)
         self.terms = self.choose_terms(block.channels)
         self.fitted = {name: term.fit(block) for name, term in self.terms.items()}
 

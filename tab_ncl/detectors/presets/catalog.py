@@ -55,3 +55,9 @@ NCL_ENSEMBLE = Adapter(
     rivals=("Ensemble", "{X}+NCL-Memory"),
     version=ENSEMBLE.version,
 )
+ALARMS = DetectorSpec(
+    name="Ensemble-Alarms",
+    build="tab_ncl.detectors.presets.alarms:Alarms",
+    summary="the ensemble's kinds of evidence, each calibrated by itself, for flags that hug an event",
+    settings={"period": Setting(0, "rows in a day or week; `detect` takes it from the timestamps", low=0, high=10**6)},
+)

@@ -101,6 +101,10 @@ class Ensemble(Preset):
     def _reach(self) -> Reach | None:
         return super()._reach() if self.settings["live"] else None
 
+    def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
+        # Over a span, scores are scaled afresh in each call, so a held-out part would say nothing more.
+        return super()._held_out_scores(train) if self.settings["live"] else np.empty(0)
+
     def choose_terms(self, channels: int) -> dict[str, Term]:
         if "roles" not in self.state:
             return {}

@@ -38,6 +38,9 @@ class ErrorDetector(Preset):
         # A channel that was constant in training is measured by all its later departures.
         return super()._reach() if self.state["deviation"].all() else None
 
+    def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
+        return np.empty(0)  # all but a few training windows are new to it already
+
     @property
     def term(self) -> BackboneError:
         return cast(BackboneError, (self.terms or self.choose_terms(1))["error"])

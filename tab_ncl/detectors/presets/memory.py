@@ -37,15 +37,6 @@ class Memory(Preset):
             total += np.logaddexp(0, _LINEAR_UP_TO * np.arcsinh(scores / _LINEAR_UP_TO)) ** 3
         return np.cbrt(total)
 
-    def _threshold(self) -> float:
-        """Twice as far from the median as the top training score, or as the top of a held-out last quarter."""
-        assert self._train is not None
-        top, split = super()._threshold(), round(len(self._train) * 0.75)
-        if split >= self.fewest_training_rows:
-            trial = self.__sklearn_clone__().fit(self._train[:split])
-            top = max(top, float(np.quantile(trial.decision_function(self._train)[split:], 0.999)))
-        return 2 * top - float(np.median(self.decision_scores_))
-
     def workload(self, training_points: int, scored_points: int) -> list[Workload]:
         if not self.spec.backbone:
             return []

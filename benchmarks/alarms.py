@@ -1,0 +1,136 @@
+"""How right the flags of `tab-ncl detect` are, with its defaults.
+
+python -m benchmarks.alarms [situations rates tuning nab skab million] [--nab CLONE] [--development DIR] [--data DIR]
+"""
+
+import json
+import os
+import subprocess
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+import tab_ncl
+from benchmarks.situations import SITUATIONS
+from tab_ncl.alarms.events import against_labels, spans
+from tab_ncl.suites.base import manifest
+
+NORMAL: dict[str, Callable[[Generator, int], np.ndarray]] = {
+    "noise": lambda random, rows: random.normal(size=rows),
+    "cycle": lambda random, rows: np.sin(np.arange(rows) * np.pi / 12) + random.normal(0, 0.1, rows),
+    "random walk": lambda random, rows: random.normal(size=rows).cumsum(),
+    "sparse counts": lambda random, rows: random.poisson(0.05, rows).astype(float),
+}
+
+
+def situations(arguments: Namespace) -> None:
+    right = {}
+    for name, make in SITUATIONS.items():
+        drawn = (make(np.random.default_rng(arguments.seed + number)) for number in range(5))
+        right[name] = sum(each.is_right(tab_ncl.detect(each.frame)["flag"].to_numpy()) for each in drawn)
+    wrong = {name: count for name, count in right.items() if count < 5}
+    print(f"right in {sum(right.values())} of {5 * len(right)} runs; not always: {wrong}")
+
+
+def rates(arguments: Namespace) -> None:
+    """The false alarms in new normal rows, as a multiple of those asked for."""
+    new_rows, found = 20_000, {}
+    for name, make in NORMAL.items():
+        for training_rows in (300, 3000, 30_000):
+            counts = dict.fromkeys((1e-3, 1e-4), 0)
+            for number in range(arguments.runs):
+                values = make(np.random.default_rng(arguments.seed + number), training_rows + new_rows)
+                detector = tab_ncl.create("Ensemble-Alarms").fit(values[:training_rows])
+                scores = detector.decision_function(values[training_rows:])
+                for rate in counts:
+                    counts[rate] += len(spans(scores > detector.threshold_for(rate)))
+            found |= {(name, rate, training_rows): n / (rate * new_rows * arguments.runs) for rate, n in counts.items()}
+    print(pd.Series(found).unstack().round(2))
+
+
+def _summary(name: str, files: list[dict[str, float]]) -> None:
+    table = pd.DataFrame(files)
+    print(
+        f"{name}: {table['events found'].sum()} of {table['labelled events'].sum()} events found; "
+        f"{table['false alarms'].mean():.2f} false alarms a file; "
+        f"{(table['share of normal rows flagged'] > 0.05).sum()} of {len(table)} files over 5% flagged"
+    )
+
+
+def tuning(arguments: Namespace) -> None:
+    """Real series that the calibration may be chosen on."""
+    listed = (arguments.data / "TSB-AD-U" / name for name in manifest("tsb-ad-u-tuning")["file_name"])
+    paths = [
+        path
+        for path in listed
+        if path.exists() and path.stat().st_size < 2e6 and path.name.split("_")[1] not in ("Stock", "TAO")
+    ]
+    _summary(
+        "Tuning and WSD",
+        [tab_ncl.detect(path).attrs["metrics"][""] for path in [*paths, *arguments.development.glob("TSB-AD-U/*")]],
+    )
+
+
+def nab(arguments: Namespace) -> None:
+    files = []
+    for name, windows in json.loads((arguments.nab / "labels/combined_windows.json").read_text()).items():
+        rows = tab_ncl.detect(arguments.nab / "data" / name)
+        times, labels = pd.to_datetime(rows["timestamp"]), np.zeros(len(rows), bool)
+        for start, end in windows:
+            labels |= times.between(start, end).to_numpy()
+        files.append(against_labels(rows["flag"].to_numpy() > 0, labels))
+    _summary("NAB", files)
+
+
+def skab(arguments: Namespace) -> None:
+    """Pooled over the rows after the training part, as SKAB's own table is."""
+    paths = sorted(arguments.development.glob("TSB-AD-M/*SKAB*"))
+    flags = np.concatenate([tab_ncl.detect(path, train_size=400)["flag"][400:] for path in paths]) > 0
+    found = against_labels(flags, np.concatenate([pd.read_csv(path)["Label"][400:] for path in paths]) > 0)
+    share = found["share of normal rows flagged"]
+    print(f"SKAB, {len(paths)} files: F1 {found['F1']:.3f}, {share:.1%} of normal rows flagged")
+
+
+def million(arguments: Namespace) -> None:
+    """Whole commands. `Memory` trains on the first quarter. Linux only."""
+    with TemporaryDirectory() as folder:
+        values = NORMAL["cycle"](np.random.default_rng(0), 1_000_000).round(4)
+        pd.DataFrame({"time": pd.date_range("2024", periods=len(values), freq="min"), "value": values}).to_csv(
+            path := f"{folder}/in.csv", index=False
+        )
+        for flags in ([], ["--detector", "Memory", "--train-size", "0.25", "--threshold", "9"]):
+            started = perf_counter()
+            command = [Path(sys.executable).with_name("tab-ncl"), "detect", path, "--out", f"{folder}/out.csv", *flags]
+            _, status, usage = os.wait4(
+                subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
+            )
+            print(f"{flags[:2]}: {perf_counter() - started:.1f} s, {usage.ru_maxrss / 1e6:.2f} GB, exit {status}")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (situations, rates, tuning, nab, skab, million)}
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--nab", type=Path, help="a clone of numenta/NAB")
+    parser.add_argument("--development", type=Path, help="the folder with SKAB's and WSD's files in TSB-AD's layout")
+    parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")
+    parser.add_argument(
+        "--seed", type=int, default=1000, help="the first seed; the calibration was chosen on those from 0"
+    )
+    parser.add_argument("--runs", type=int, default=20, help="for each simulated rate")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.parts:
+        parts[name](arguments)
+
+
+if __name__ == "__main__":
+    main()

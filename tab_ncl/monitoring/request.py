@@ -1,0 +1,81 @@
+"""Everything that `detect` can be told, checked before any work is done."""
+
+import math
+from dataclasses import dataclass, field, fields
+from itertools import combinations
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tab_ncl.alarms.calibration import rate_per_row
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.reading.options import ReadOptions
+
+STANDARD_INPUT = "-"
+_IMAGE_FORMATS = ("png", "svg", "pdf")
+_OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load")
+
+
+@dataclass(kw_only=True)
+class Request:
+    data: Any
+    train: Any = None
+    train_size: float | None = None
+    detector: Any = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    device: str | None = None
+    precision: str | None = None
+    false_alarms: float | str | None = None
+    threshold: float | None = None
+    resample: str | None = None
+    load: Path | None = None
+    save: Path | None = None
+    out: Path | None = None
+    events: Path | None = None
+    plot: Path | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    @classmethod
+    def of(cls, **given: Any) -> "Request":
+        """With the options for reading among the others."""
+        reading = {each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given}
+        known = [each.name for each in fields(cls)]
+        if unknown := [name for name in given if name not in known]:
+            raise TabNclError(f"detect has no option {unknown[0]!r}. {suggest(unknown[0], known)}")
+        return cls(
+            reading=ReadOptions.of(**reading), **{name: value for name, value in given.items() if value is not None}
+        )
+
+    def __post_init__(self) -> None:
+        for name in (*_OUTPUTS, *_INPUTS):
+            if isinstance(value := getattr(self, name), str | PathLike):
+                setattr(self, name, Path(value))
+        fixed_by_the_file = ("seed", "precision") if self.load else ()
+        for group in (("load", "train", "train_size", *fixed_by_the_file), ("false_alarms", "threshold")):
+            if len(clashing := self._given(*group)) > 1:
+                raise TabNclError(f"{' and '.join(map(_flag, clashing))} cannot be given together.")
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise TabNclError(f"--threshold must be a finite number, not {self.threshold}.")
+        if self.false_alarms is not None:
+            rate_per_row(self.false_alarms, step_seconds=1e-6)
+        if self.plot and self.plot.suffix[1:].lower() not in _IMAGE_FORMATS:
+            raise TabNclError(f"--plot must end in one of {', '.join(_IMAGE_FORMATS)}.")
+        self._check_paths()
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def _check_paths(self) -> None:
+        paths = {name: path for name, path in self._given(*_OUTPUTS, *_INPUTS).items() if isinstance(path, Path)}
+        for (first, path), (second, other) in combinations(paths.items(), 2):
+            same = path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
+            if first in _OUTPUTS and same and (first, second) != ("save", "load"):
+                raise TabNclError(f"{_flag(first)} would overwrite {other}, which is {_flag(second)}.")
+        for name, path in paths.items():
+            if name in _OUTPUTS and path.is_dir():
+                raise TabNclError(f"{_flag(name)} names a file, but {path} is a folder.")
+
+
+def _flag(name: str) -> str:
+    return "FILE" if name == "data" else "--" + name.replace("_", "-")

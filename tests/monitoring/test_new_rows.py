@@ -1,0 +1,81 @@
+"""A saved detector, file after file and on standard input."""
+
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tab_ncl
+from tests.helpers import executable, wave
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+@pytest.fixture
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    total = np.random.default_rng(0).poisson(100, 1400).cumsum()
+    frame = pd.DataFrame(
+        {"time": pd.date_range("2025-01-01", periods=1400, freq="h"), "flow": wave(1400), "total": total}
+    )
+    frame.loc[1005, "flow"] += 1.5
+    frame[:1000].to_csv("train.csv", index=False)
+    tab_ncl.detect("train.csv", save="saved")
+    return frame
+
+
+def test_one_row_at_a_time_goes_on_from_the_saved_history(frame, cli):
+    flags = []
+    for row in range(1000, 1006):
+        frame[row : row + 1].to_csv("new.csv", index=False)
+        result = cli("detect", "new.csv", "--load", "saved", "--save", "saved", "--out", "out.csv")
+        assert result.returncode == 0 and "Going on" in result.stderr
+        flags += pd.read_csv("out.csv")["flag"].tolist()
+    assert flags == [0, 0, 0, 0, 0, 1]
+
+
+def test_a_file_that_follows_gets_the_scores_of_one_call(frame):
+    whole = tab_ncl.detect(frame, train_size=1000)["score"]
+    for start in (1000, 900):  # the second repeats some rows, as a rolling export does
+        np.testing.assert_allclose(tab_ncl.detect(frame[start:], load="saved")["score"][-400:], whole[1000:], atol=0.02)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 30, 200])
+def test_a_short_normal_file_that_does_not_follow_is_not_flagged(frame, rows):
+    assert not tab_ncl.detect(frame[1200:][:rows], load="saved")["flag"].any()
+
+
+def test_an_outage_between_two_files_is_an_event(frame):
+    assert [event["kind"] for event in tab_ncl.detect(frame[1020:1030], load="saved").attrs["events"]][:1] == [
+        "missing"
+    ]
+
+
+def test_a_blank_row_by_itself_is_scored(frame):
+    assert tab_ncl.detect(frame[1000:1001].assign(flow=np.nan), load="saved")["flag"].tolist() == [0]
+
+
+def test_a_damaged_file_is_refused(frame, tmp_path):
+    content = bytearray((tmp_path / "saved").read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 4096] = bytes(4096)
+    (tmp_path / "saved").write_bytes(content)
+    with pytest.raises(tab_ncl.TabNclError, match="damaged"):
+        tab_ncl.detect(frame, load="saved")
+
+
+def test_standard_input_writes_each_score_once_it_is_final(frame):
+    expected, delay = tab_ncl.detect(frame[1000:], load="saved"), tab_ncl.load("saved").stream().delay
+    lines = frame[1000:].to_csv(index=False).splitlines(keepends=True)
+    command = [executable("tab-ncl"), "detect", "-", "--load", "saved", "--save", "later"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write("".join(lines[: delay + 2]))
+        process.stdin.flush()
+        early = [process.stdout.readline() for _ in range(2)]  # while the input is still open
+        process.stdin.write("".join(lines[delay + 2 :]))
+        process.stdin.close()
+        rows = pd.DataFrame([line.strip().split(",") for line in [early[1], *process.stdout]], columns=expected.columns)
+    assert process.returncode == 0 and early[0] == "timestamp,score,flag\n"
+    np.testing.assert_allclose(rows["score"].astype(float), expected["score"], atol=0.02)
+    assert rows["flag"].astype(int).tolist() == expected["flag"].tolist()
+    assert tab_ncl.load("later").history.values[-1, 0] == pytest.approx(frame["flow"].iloc[-1])
