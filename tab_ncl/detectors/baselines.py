@@ -7,6 +7,7 @@ import pandas as pd
 
 from tab_ncl.detectors.base import Detector, Explanation, mean_over_channels
 from tab_ncl.detectors.spec import DetectorSpec
+from tab_ncl.settings import Setting
 from tab_ncl.terms.block import Block, Reach
 
 
@@ -77,3 +78,14 @@ LAST_3 = DetectorSpec(name="Last-3", build=Last3, summary="squared error of the 
 CENTERED_5 = DetectorSpec(name="Centered-5", build=Centered5, summary="squared error of two neighbours a side")
 VAR_100 = DetectorSpec(name="Var-100", build=Var100, summary="variance of the 100 points around each")
 RANDOM = DetectorSpec(name="Random", build=Random, summary="uniform random scores", random=True)
+DLINEAR = DetectorSpec(
+    name="DLinear",
+    build="tab_ncl.detectors.dlinear:DLinear",
+    summary="error of a linear reconstruction, trained as TAB's script trains it",
+    settings={
+        "window": Setting(100, "points in a window", low=2, high=4096),
+        "epochs": Setting(1, "passes over the training windows", low=0, high=1000),
+        "learning_rate": Setting(1e-4, "Adam's learning rate", low=0, high=1),
+    },
+    random=True,
+)

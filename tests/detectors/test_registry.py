@@ -6,6 +6,7 @@ import pytest
 from tab_ncl import TabNclError, create
 from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.detectors.registry import find_detector
+from tests.helpers import wave
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,11 @@ def test_one_liners(name, expected):
 def test_var_100_is_centred():
     scores = create("Var-100").fit([-1, 1]).decision_function(np.arange(1000) == 500)
     assert np.flatnonzero(scores > 1e-9)[[0, -1]].tolist() == [451, 550]
+
+
+def test_dlinear_learns_to_rebuild_normal_windows_but_not_a_spike():
+    values = wave(1050)
+    values[1040] += 4
+    untrained, trained = (create("DLinear", epochs=epochs, learning_rate=0.003).fit(values[:800]) for epochs in (0, 5))
+    assert trained.decision_scores_.mean() < untrained.decision_scores_.mean() / 10
+    assert trained.decision_function(values).argmax() == 1040

@@ -11,6 +11,7 @@ from tab_ncl.detectors.registry import standalone_specs
 from tests.helpers import wave
 
 TRAIN = 700
+NEED_THE_WHOLE_SPAN = {"DLinear"}
 NAMES = [spec.name for spec in standalone_specs()] + ["Toy", "Both", "Reconstructing", "Both+NCL"]
 NAMES += [f"{'Chronos' if each.trains_backbone else 'Toy'}+{name}" for name, each in adapters().items()]
 
@@ -35,6 +36,10 @@ def series(channels):
 def test_pieces_of_any_size_get_the_scores_of_one_call(name, channels, tmp_path):
     values = series(channels)
     detector = causal(name).fit(values[:TRAIN])
+    if name in NEED_THE_WHOLE_SPAN:
+        with pytest.raises(TabNclError, match="needs the whole span"):
+            detector.stream()
+        return
     expected = detector.decision_function(values)[TRAIN:]
     detector.save(tmp_path / "saved")
     stream, scores, fed = tab_ncl.load(tmp_path / "saved").stream(), [], 0
