@@ -42,7 +42,8 @@ def situations(arguments: Namespace) -> None:
 
 def rates(arguments: Namespace) -> None:
     """The false alarms in new normal rows, as a multiple of those asked for."""
-    new_rows, found = 20_000, {}
+    new_rows = 20_000
+    found: dict[tuple[str, float, int], float] = {}
     for name, make in NORMAL.items():
         for training_rows in (300, 3000, 30_000):
             counts = dict.fromkeys((1e-3, 1e-4), 0)
@@ -108,7 +109,14 @@ def million(arguments: Namespace) -> None:
         )
         for flags in ([], ["--detector", "Memory", "--train-size", "0.25", "--threshold", "9"]):
             started = perf_counter()
-            command = [Path(sys.executable).with_name("tab-ncl"), "detect", path, "--out", f"{folder}/out.csv", *flags]
+            command: list[str | Path] = [
+                Path(sys.executable).with_name("tab-ncl"),
+                "detect",
+                path,
+                "--out",
+                f"{folder}/out.csv",
+                *flags,
+            ]
             _, status, usage = os.wait4(
                 subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
             )

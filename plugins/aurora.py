@@ -9,6 +9,7 @@ from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.encoder import private_random_state
 from tab_ncl.backbones.taps import Tap
+from tab_ncl_plugins.loading import refuse_transformers
 
 _SAMPLING = {"max_output_length": 48, "inference_token_len": 48, "num_samples": 20}
 
@@ -17,6 +18,7 @@ class Aurora(Backbone):
     batch_size = 1  # it folds the picture at a period chosen from the whole batch
 
     def __init__(self, source: Source) -> None:
+        refuse_transformers("Aurora", ("5.",), "it renamed the weights of the picture encoder")
         model = AuroraForPrediction(AuroraConfig.from_json_file(source.path / "config.json"))
         weights = read_checkpoint(source.path / "model.safetensors")
         load_weights(model, weights, source.path, unused=("model.TextEncoder", "model.TextGuider"))

@@ -32,7 +32,7 @@ class ChronosBolt(Backbone):
         self._build(read_checkpoint(source.path / "model.safetensors"))
 
     @cached_property
-    def model(self) -> Any:  # type: ignore[override]
+    def model(self) -> Any:
         with private_random_state():
             from chronos.chronos_bolt import ChronosBoltModelForForecasting
 

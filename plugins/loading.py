@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,14 @@ class Weights:
 
     def __truediv__(self, name: str) -> "Weights":
         return Weights(self.tensors, self.path, f"{self.prefix}{name}.")
+
+
+def refuse_transformers(backbone: str, releases: tuple[str, ...], why: str) -> None:
+    """Stop if the installed transformers is one of `releases`, each the start of a version."""
+    if f"{(installed := version('transformers'))}.".startswith(releases):
+        raise TabNclError(
+            f'{backbone} cannot run on transformers {installed}: {why}. Run: pip install "transformers<5"'
+        )
 
 
 def load_pretrained(architecture: Any, folder: Path, **options: Any) -> Any:

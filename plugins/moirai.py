@@ -1,4 +1,7 @@
-"""Moirai 1.x: a masked encoder whose output is a distribution. The forecast is its mean, so nothing is sampled."""
+"""Moirai 1.x: a masked encoder whose output is a distribution. The forecast is the median of seeded samples.
+
+The mean would need no samples, but that of the mixture's log-normal and negative-binomial parts can explode.
+"""
 
 from typing import Any
 
@@ -8,14 +11,17 @@ from uni2ts.model.moirai import MoiraiForecast, MoiraiModule
 
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
+from tab_ncl.backbones.encoder import private_random_state
 from tab_ncl.backbones.taps import Tap
 
-_PATCH = 16
-_REFERENCE_SAMPLES = 20_000
+_PATCH = 32  # the smallest that was trained on hourly and finer data
+_HORIZON = 16
+_SAMPLES, _REFERENCE_SAMPLES = 1001, 20_001
 
 
 class Moirai(Backbone):
-    tolerance = 0.1  # the vendor's own call samples
+    batch_size = 1  # so that a window's samples do not depend on the windows beside it
+    tolerance = 0.25  # the vendor's own call draws other samples
 
     def __init__(self, source: Source) -> None:
         model = MoiraiModule.from_pretrained(str(source.path))
@@ -26,7 +32,7 @@ class Moirai(Backbone):
     def _forecaster(self, windows: Tensor) -> tuple[Any, tuple[Tensor, ...]]:
         forecaster = MoiraiForecast(
             module=self.model,
-            prediction_length=_PATCH,
+            prediction_length=_HORIZON,
             context_length=windows.shape[1],
             patch_size=_PATCH,
             target_dim=1,
@@ -38,9 +44,10 @@ class Moirai(Backbone):
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         forecaster, inputs = self._forecaster(windows)
-        mean = forecaster._get_distr(_PATCH, *inputs).mean
-        return self.encoded.value[:, :-1], mean[:, -1, :_PATCH]  # the last token is the one to forecast
+        with private_random_state():
+            samples = forecaster(*inputs, num_samples=_SAMPLES)
+        return self.encoded.value[:, :-1], samples.median(1).values  # the last token is the one to forecast
 
     def reference(self, windows: Tensor) -> Tensor:
         forecaster, inputs = self._forecaster(windows)
-        return forecaster(*inputs, num_samples=_REFERENCE_SAMPLES).mean(1)
+        return forecaster(*inputs, num_samples=_REFERENCE_SAMPLES).median(1).values

@@ -1,4 +1,4 @@
-"""SEMPO: a patch transformer over frequency bands, with a mixture of prompts."""
+"""SEMPO: a patch transformer over frequency bands, with a mixture of prompts. It reconstructs and forecasts."""
 
 from argparse import Namespace
 
@@ -38,8 +38,9 @@ class Sempo(Backbone):
         self.decoded = Tap(model.decoder)
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        forecasts, _ = self.model(windows[..., None], None, None, None)
-        return self.decoded.value[:, 0].mT, forecasts[_HEAD][..., 0]
+        forecasts, reconstruction = self.model(windows[..., None], None, None, None)
+        return self.decoded.value[:, 0].mT, torch.cat([reconstruction, forecasts[_HEAD]], 1)[..., 0]
 
     def reference(self, windows: Tensor) -> Tensor:
-        return torch.cat([self.model(window[None, :, None], None, None, None)[0][_HEAD] for window in windows])[..., 0]
+        outputs = (self.model(window[None, :, None], None, None, None) for window in windows)
+        return torch.cat([torch.cat([rebuilt, forecasts[_HEAD]], 1) for forecasts, rebuilt in outputs])[..., 0]

@@ -103,7 +103,10 @@ MOIRAI = BackboneSpec(
     max_horizon=16,
     requires=("uni2ts",),
     install='pip install "tab-ncl[moirai]"',
+    trainable=False,  # its forecast is a median of samples
+    needs_float64=True,
     verified=_ARCHITECTURE,
+    version=2,
 )
 
 TIME_MOE = BackboneSpec(
@@ -173,6 +176,8 @@ ROSE = BackboneSpec(
 SEMPO = BackboneSpec(
     name="SEMPO",
     load="tab_ncl_plugins.sempo:Sempo",
+    task="both",
+    optional_reconstruction=True,
     licence="Apache-2.0",
     context=512,
     context_step=512,
@@ -180,4 +185,5 @@ SEMPO = BackboneSpec(
     max_horizon=96,
     repository="https://github.com/mala-lab/SEMPO",
     verified=_ARCHITECTURE,
+    version=2,
 )

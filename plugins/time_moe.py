@@ -6,6 +6,7 @@ from transformers import AutoConfig, AutoModelForCausalLM
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.taps import Tap
+from tab_ncl_plugins.loading import refuse_transformers
 
 _HORIZON = 8
 
@@ -14,6 +15,7 @@ class TimeMoE(Backbone):
     batch_size = 16
 
     def __init__(self, source: Source) -> None:
+        refuse_transformers("Time-MoE", ("5.11.", "5.12."), "its code is reported to be broken there")
         # The user has consented by now. Building first and loading after keeps the rotary tables, which are not saved.
         config = AutoConfig.from_pretrained(str(source.path), trust_remote_code=True)
         model = AutoModelForCausalLM.from_config(config, trust_remote_code=True).float()

@@ -43,6 +43,13 @@ class Both(Toy):
     task = "both"
 
 
+class FeaturesOnly(Toy):
+    task = "features"
+
+    def forward(self, windows):
+        return super().forward(windows)[0], windows[:, :0]
+
+
 class NotANumber(Toy):
     def forward(self, windows):
         features, prediction = super().forward(windows)
@@ -81,6 +88,7 @@ class Stalling(Detector):
 
 
 TOY, RECONSTRUCTING, BOTH, NOT_A_NUMBER = map(spec_of, (Toy, Reconstructing, Both, NotANumber))
+FEATURES_ONLY = spec_of(FeaturesOnly)
 TROUBLED = DetectorSpec(name="Troubled", build=Troubled)
 STALLING = DetectorSpec(name="Stalling", build=Stalling)
 
@@ -89,6 +97,7 @@ ENTRY_POINTS = """
 Toy = tests.toys:TOY
 Reconstructing = tests.toys:RECONSTRUCTING
 Both = tests.toys:BOTH
+FeaturesOnly = tests.toys:FEATURES_ONLY
 NotANumber = tests.toys:NOT_A_NUMBER
 [tab_ncl.detectors]
 Troubled = tests.toys:TROUBLED

@@ -6,11 +6,11 @@ on:
         type: choice
         options: [tab, tsb-ad-u, tsb-ad-m]
 permissions:
+  actions: read
   contents: read
 env:
   SUITE: ${{ inputs.suite }}
   TAB_NCL_DATA: ${{ github.workspace }}/results/data
-  TAB_NCL_CACHE: ${{ github.workspace }}/results/features
 
 jobs:
   fetch:
@@ -26,6 +26,12 @@ jobs:
         uses: ./.github/actions/setup
       - if: steps.data.outputs.cache-hit != 'true'
         run: pip install -c constraints.txt . && tab-ncl fetch "$SUITE"
+      # The shards take the data from here, since a cache can be evicted between two jobs.
+      - uses: actions/upload-artifact@v4
+        with:
+          name: data
+          path: results/data
+          retention-days: 1
 
   shard:
     needs: fetch
@@ -34,32 +40,53 @@ jobs:
       fail-fast: false
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
+    env:
+      STORE: store-${{ inputs.suite }}-${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
-      - uses: actions/cache/restore@v4
+      - uses: actions/download-artifact@v4
         with:
+          name: data
           path: results/data
-          key: data-${{ inputs.suite }}
-          fail-on-cache-miss: true
-      - uses: actions/cache@v4
+      - id: earlier
+        name: Find what an earlier run left of this shard
+        run: |
+          query='[.artifacts[] | select(.expired | not)][0].workflow_run.id // ""'
+          echo "run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=$STORE" --jq "$query")" >> "$GITHUB_OUTPUT"
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - if: steps.earlier.outputs.run != ''
+        uses: actions/download-artifact@v4
         with:
-          path: results/features
-          key: features-${{ inputs.suite }}-${{ matrix.shard }}-${{ github.run_id }}
-          restore-keys: features-${{ inputs.suite }}-${{ matrix.shard }}-
+          name: ${{ env.STORE }}
+          path: results/run
+          run-id: ${{ steps.earlier.outputs.run }}
+          github-token: ${{ github.token }}
       - run: pip install -c constraints.txt ".[all]"
-      # One precision, since runners differ in what `auto` would choose.
+      # One precision, since runners differ in what `auto` would choose. A job is killed at six hours, so stop at five.
       - run: |
           status=0
           for file in benchmarks/runs/"$SUITE"/*.yaml; do
-            tsb-run --config "$file" --shard ${{ matrix.shard }}/16 --precision float32 --cache-gb 0.4 --out results/run || status=1
+            minutes=$(( SECONDS < 18000 ? (18000 - SECONDS) / 60 : 0 ))
+            tsb-run --config "$file" --shard ${{ matrix.shard }}/16 --precision float32 --no-cache \
+              --time-limit "$minutes" --out results/run || status=$?
           done
           exit "$status"
-      - if: ${{ !cancelled() }}
+      - if: ${{ always() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: ${{ env.STORE }}
+          path: results/run
+          overwrite: true
+      - if: ${{ always() }}
         uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}
-          path: results/run/results.csv
+          overwrite: true
+          path: |
+            results/run/results.csv
+            results/run/parts
 
   merge:
     needs: shard

@@ -13,4 +13,23 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/setup
+      # The architecture tests of these three read their authors' code, and need nothing heavy installed.
+      - uses: actions/checkout@v4
+        with:
+          repository: Time-MoE/Time-MoE
+          path: results/checkouts/Time-MoE
+          persist-credentials: false
+      - uses: actions/checkout@v4
+        with:
+          repository: decisionintelligence/ROSE
+          path: results/checkouts/ROSE
+          persist-credentials: false
+      - uses: actions/checkout@v4
+        with:
+          repository: mala-lab/SEMPO
+          path: results/checkouts/SEMPO
+          persist-credentials: false
       - run: .ci/run
+        env:
+          TAB_NCL_CHECKOUTS: ${{ github.workspace }}/results/checkouts
+      - run: .venv/bin/tox -e browser

@@ -68,10 +68,11 @@ class Readout:
     def backbone_output(self, encoding: Encoding) -> Tensor:
         """The backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
         layout = self.layout
+        forecast = layout.context * (self.encoder.spec.task != "forecast")  # any reconstruction comes first
         if layout.repeats_forecast:
-            chosen = encoding.prediction[:, :1].expand(-1, layout.context)
+            chosen = encoding.prediction[:, forecast : forecast + 1].expand(-1, layout.context)
         else:
-            chosen = encoding.prediction[:, layout.offsets + layout.context * layout.reconstructs]
+            chosen = encoding.prediction[:, layout.offsets + forecast]
         return chosen * encoding.scale + encoding.loc
 
     def encode_shots(self, shots: Shots) -> Encoding:

@@ -52,9 +52,9 @@ class Backbone(ABC):
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         """Normalised float32 windows (B, L) to features (B, patches, width) and a prediction (B, outputs)."""
 
-    @abstractmethod
     def reference(self, windows: Tensor) -> Tensor:
         """The prediction (B, outputs) for raw windows by the vendor's own call. Only checks and benchmarks use it."""
+        raise NotImplementedError("a backbone that predicts must have `reference`")
 
     def embed(self, windows: Tensor) -> Tensor:
         """The features alone. Override this if the decoder can be skipped."""

@@ -70,6 +70,7 @@ class _Checks:
     def shapes(self) -> str:
         spec, encoding = self.spec, self.encode(self.windows)
         outputs = spec.context * (spec.task != "forecast") + spec.max_horizon * (spec.task != "reconstruction")
+        outputs *= spec.task != "features"
         if encoding.features.ndim != 3 or len(encoding.features) != _WINDOWS:
             return f"features are {tuple(encoding.features.shape)}, not ({_WINDOWS}, patches, width)"
         if encoding.prediction.shape != (_WINDOWS, outputs):
@@ -104,6 +105,8 @@ class _Checks:
         return "a window's output changes with the points after it" * _first_differs(first, second)
 
     def agrees(self) -> str:
+        if self.spec.task == "features":
+            return ""
         windows = normalise(self.windows)[0]
         expected = self.backbone.reference(windows.clone().to(self.backbone.source.device)).cpu()
         found = self.encode(windows.double()).prediction

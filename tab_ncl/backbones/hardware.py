@@ -6,9 +6,12 @@ from tab_ncl.backbones.spec import BackboneSpec
 from tab_ncl.errors import TabNclError
 
 
-def choose_device(device: str) -> str:
+def choose_device(device: str, needs_float64: bool = False) -> str:
     if device == "auto":
-        return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+        mps = torch.backends.mps.is_available() and not needs_float64
+        return "cuda" if torch.cuda.is_available() else "mps" if mps else "cpu"
+    if device.startswith("mps") and needs_float64:
+        raise TabNclError("This backbone computes in float64, which MPS does not have; use cpu.")
     try:
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:

@@ -51,6 +51,10 @@ class BackboneSpec:
     """Whether gradients flow through `Backbone.trainable_prediction`, as LoRA and fine-tuning need."""
     mixes_channels: bool = False
     """Whether it has `Backbone.forward_channels`."""
+    optional_reconstruction: bool = False
+    """For the task `both`: whether a setting can have it scored as a forecaster alone."""
+    needs_float64: bool = False
+    """Apple's GPUs have none."""
     verified: str = "not stated"
     version: int = 1
     """Raise this when the wrapper's output changes: it retires cached features and stored records."""

@@ -52,6 +52,6 @@ def _download(repository: str, revision: str, files: tuple[str, ...]) -> Weights
         refusal = getattr(getattr(error.__cause__, "response", None), "status_code", None)
         cause = f"the Hub refused it (HTTP {refusal})" if refusal else "the Hub cannot be reached"
         raise TabNclError(f"{repository} is not cached and {cause}; set checkpoint to a local folder.") from error
-    except OSError as error:
+    except Exception as error:  # the Hub's client raises those of requests or of httpx, depending on its version
         raise TabNclError(f"Downloading {repository} failed with {describe(error)}") from error
     return Weights(folder, folder.name)

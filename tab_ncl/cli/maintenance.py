@@ -15,6 +15,10 @@ def fetch(arguments: Namespace) -> int:
     fetched = download.fetch(arguments.suite, arguments.url, arguments.data)
     for name, problem in sorted(fetched.rejected.items()):
         note(f"Left out {name}: {problem}")
+    for name in sorted(fetched.differing):
+        note(f"Warning: {name} differs from the manifest's digest, so results on it may not match the committed rows.")
+    if fetched.kept:
+        note(f"The download is kept as {fetched.kept}.")
     print(f"Stored {fetched.stored} of {fetched.wanted} series of {arguments.suite} in {fetched.folder}.")
     return int(bool(fetched.rejected))
 

@@ -54,8 +54,10 @@ def compare(arguments: Namespace) -> None:
 
 
 def tune(arguments: Namespace) -> int:
+    flags = given(arguments)
+    flags.setdefault("grid", {})
     with Printer() as printer:
-        ranking = tab_ncl.tune(listener=printer, **({"grid": {}} | given(arguments)))
+        ranking = tab_ncl.tune(listener=printer, **flags)
     show_frame(ranking.loc[:, :"p_value"])
     close = int((~(ranking["p_value"][1:] < 0.05)).sum())
     print(f"{close} of the {len(ranking) - 1} runner(s)-up cannot be told from the winner at 5%.")

@@ -39,7 +39,7 @@ def _build(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
 
 
 def report(arguments: Namespace) -> None:
-    from tab_ncl.leaderboard.report import write_report
+    from tab_ncl.leaderboard.report.page import write_report
 
     for reason in write_report(read_results(arguments.sources), arguments.sources, arguments.data, arguments.out):
         note(reason)

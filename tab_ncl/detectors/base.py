@@ -66,7 +66,7 @@ class Detector(Runnable, ABC):
         return None
 
     def _score_block(self, block: Block, explanation: Explanation | None) -> np.ndarray:
-        return self._score(block.values, explanation and explanation.by_channel)
+        return self._score(block.values, explanation.by_channel if explanation else None)
 
     def fit(self, train: Any, y: Any = None) -> Self:
         """Learn what is normal.

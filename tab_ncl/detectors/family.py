@@ -33,7 +33,9 @@ def _window_settings(backbone: BackboneSpec, adapter: Adapter) -> dict[str, Sett
         ),
         "horizon": Setting(horizon, "points scored per window, and so the stride", low=1, high=longest),
     }
-    if backbone.task == "forecast":
+    if backbone.optional_reconstruction:
+        settings["reconstruction"] = Setting(True, "whether its error is added to the forecast's")
+    if backbone.task == "forecast" or backbone.optional_reconstruction:
         settings["target"] = Setting("future", "what the forecast is compared with", ("future", "input"))
     if backbone.mixes_channels and not adapter.trains_backbone:
         settings["channels"] = Setting("apart", "how the model reads a series' channels", ("apart", "together"))

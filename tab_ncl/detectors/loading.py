@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tab_ncl.detectors.base import Detector, State
-from tab_ncl.detectors.registry import create
+from tab_ncl.detectors.registry import create, find_detector
 from tab_ncl.detectors.sources import is_imported
 from tab_ncl.detectors.storage import read_detector
 from tab_ncl.errors import TabNclError
@@ -44,8 +44,11 @@ def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = Non
     settings = {name: value for name, value in description["settings"].items() if name not in _NEVER_FROM_A_FILE}
     if "revision" in settings:
         settings["revision"] = revision
+    spec = find_detector(detector or address or description["detector"])
+    if spec.backbone and "reconstruction" in spec.settings:
+        settings.setdefault("reconstruction", False)  # one that was saved without this setting only forecast
     loaded = create(
-        detector or address or description["detector"],
+        spec,
         description["seed"],
         device=device,
         precision=description["precision"],

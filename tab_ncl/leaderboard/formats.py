@@ -7,7 +7,7 @@ import pandas as pd
 
 from tab_ncl.files import guarded
 
-_LATEX = {
+LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -34,7 +34,7 @@ def escape_markdown(text: str) -> str:
 
 
 def escape_latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)
+    return "".join(LATEX.get(character, character) for character in text)
 
 
 def best_cells(table: pd.DataFrame, column: str, within: str | None = None) -> Cells:

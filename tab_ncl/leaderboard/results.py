@@ -20,7 +20,7 @@ _SPAN = ["buffer", "span_start", "span_end", "suite_size"]
 _PROVENANCE = ["configuration", "changed_settings", "checkpoint", "revision", "precision", "device", "data_digest"]
 _FAMILY = ["method", "backbone", "adapter", "rivals"]
 _ORIGIN = ["origin", "address", "source_digest"]
-_COUNTS = ["seed", *_SPAN, "trainable_parameters"]
+_COUNTS = ["seed", *_SPAN, "train_rows", "trainable_parameters"]
 _TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software", *_FAMILY, *_ORIGIN]
 RIVAL_SEPARATOR = ";"
 
@@ -46,7 +46,7 @@ def _with_families(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
-    columns = [*IDENTITY, "status", *metric_names(suite), "flag", "error", *TIMINGS, *_SPAN, *_TEXT[7:], _COUNTS[-1]]
+    columns = [*IDENTITY, "status", *metric_names(suite), "flag", "error", *TIMINGS, *_SPAN, *_TEXT[7:], *_COUNTS[-2:]]
     kinds = dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_TEXT, object) | dict.fromkeys(TIMINGS, float)
     rows = rows.reindex(columns=columns).astype(kinds)
     rows[_TEXT] = rows[_TEXT].where(rows[_TEXT].notna(), "")

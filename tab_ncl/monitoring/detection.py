@@ -96,7 +96,7 @@ def detect(request: Request, say: Say) -> pd.DataFrame:
     if request.save and len(every_series) > 1:
         raise TabNclError(f"--save stores the detector of one series, but the file holds {len(every_series)}.")
     training = {} if request.train is None else _prepared(table_of(request.train, request.reading), request)
-    detections = []
+    detections: list[Detection] = []
     for name, series in every_series.items():
         monitor = open_monitor(request) if detections else first
         if training and name not in training and "" not in training:

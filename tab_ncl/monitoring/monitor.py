@@ -58,7 +58,7 @@ class Monitor:
 
     def fit(self, train: Table, find_counters: bool, is_stated_normal: bool) -> None:
         detector, clock = self.detector, train.clock
-        self.habits = Habits(step_of(clock), bool(clock and clock.dated), clock and str(clock.written.name))
+        self.habits = Habits(step_of(clock), bool(clock and clock.dated), str(clock.written.name) if clock else None)
         for index, (name, column) in enumerate(train.channels.items()):
             if find_counters and is_counter(column):
                 warn(

@@ -59,7 +59,8 @@ def _batches(source: BufferedIOBase, encoding: str | None) -> Iterator[list[str]
 
 def _tables(source: BufferedIOBase, request: Request, monitor: Monitor) -> Iterator[Table]:
     header: list[str] | None = None
-    options, seen, said = request.reading, 0, set()
+    options, seen = request.reading, 0
+    said: set[str] = set()
     for lines in _batches(source, options.encoding):
         if lines and header is None:
             named = any(kind(cell.strip('"')) == "text" for cell in re.split(r"[,;\t|]", lines[0]))

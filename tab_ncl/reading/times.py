@@ -79,7 +79,9 @@ def as_clock(column: pd.Series) -> Clock:
 def choose_clock(frame: pd.DataFrame) -> tuple[list[str], Clock | None]:
     """The column, or the date and time columns, with the best claim to be the time."""
     dated = [name for name in frame if holds_dates(frame[name])]
-    candidates = {(name,): frame[name] for name in frame if name in dated or _may_be_time(name, frame[name])}
+    candidates: dict[tuple[str, ...], pd.Series] = {
+        (name,): frame[name] for name in frame if name in dated or _may_be_time(name, frame[name])
+    }
     days = [name for name in dated if not frame[name].head(_SAMPLE).astype(str).str.contains(":").any()]
     hours = [name for name in dated if frame[name].dropna().head(_SAMPLE).astype(str).str.match(r"\d\d?:").all()]
     if days and hours:

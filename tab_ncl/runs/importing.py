@@ -96,7 +96,11 @@ def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, refere
     record = outcome.record
     try:
         series = suite.load(entry)
-        record.provenance |= {"span_start": series.scored_from, "span_end": len(series.values)}
+        record.provenance |= {
+            "span_start": series.scored_from,
+            "span_end": len(series.values),
+            "train_rows": series.train_length,
+        }
         scores = checked_scores(_read(source) if isinstance(source, Path) else source, len(series.scored_labels))
         record.key = digest(
             [record.provenance["data_digest"], record.detector, xxhash.xxh3_64_hexdigest(scores.tobytes())]

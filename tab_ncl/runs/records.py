@@ -80,7 +80,8 @@ class Store:
             return None
         scores = read_array(scores_path)
         length = stored.provenance["span_end"] - stored.provenance["span_start"]
-        return Outcome(stored, scores) if stored.status != "ok" or np.shape(scores) == (length,) else None
+        whole = stored.status != "ok" or (scores is not None and scores.shape == (length,))
+        return Outcome(stored, scores) if whole else None
 
     def finished(self, wanted: Record, restore: bool = True) -> bool:
         """Whether the result is stored. If it was set aside for another version of its series, it comes back."""

@@ -28,7 +28,7 @@ def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
     """Never raises: whatever goes wrong becomes the error of the records that it affects."""
     try:
         series = series or job.suite.load(job.entry)
-        span = {"span_start": series.scored_from, "span_end": len(series.values)}
+        span = {"span_start": series.scored_from, "span_end": len(series.values), "train_rows": series.train_length}
         records = [replace(task.record, provenance=task.record.provenance | span) for task in job.tasks]
         if not series.scorable:
             reason = "The scored span needs both normal and anomalous labels."

@@ -119,4 +119,4 @@ class Suite(ABC):
 
 def manifest(name: str) -> pd.DataFrame:
     with files("tab_ncl.suites.manifests").joinpath(f"{name}.csv").open("rb") as file:
-        return pd.read_csv(file)
+        return pd.read_csv(file, dtype={"digest": str})

@@ -7,15 +7,15 @@ from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
 from zlib import error as DecompressionError
 
-import gdown
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe, suggest
-from tab_ncl.files import digest
+from tab_ncl.files import digest, file_digest
 from tab_ncl.suites.base import Entry, Suite, manifest
 from tab_ncl.suites.registry import SUITES
 from tab_ncl.suites.storage import download_folder
 from tab_ncl.suites.tab import META
+from tab_ncl.suites.transfer import download
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Fetched:
     wanted: int
     stored: int = 0
     rejected: dict[str, str] = field(default_factory=dict)
+    differing: list[str] = field(default_factory=list)
+    """Stored, but not byte for byte the files that the committed rows were made from."""
+    kept: Path | None = None
 
 
 def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> Fetched:
@@ -53,20 +56,28 @@ def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> 
     if "://" not in source:
         return _unpack(Path(source), source, archive, suite, folder)
     downloaded = folder / f"download-{digest(source)}.zip"
+    if not downloaded.exists():
+        download(source, downloaded)
     try:
-        gdown.download(source, str(downloaded), resume=True, use_cookies=False)
-    except Exception as error:
-        raise TabNclError(f"Downloading {source} stopped ({describe(error)}); run this again to resume.") from error
-    try:
-        return _unpack(downloaded, source, archive, suite, folder)
-    finally:
-        downloaded.unlink(missing_ok=True)
+        fetched = _unpack(downloaded, source, archive, suite, folder)
+    except TabNclError as error:
+        # Moved aside, so that it can be looked at, but the next attempt does not take it for a good one.
+        kept = downloaded.replace(downloaded.with_suffix(".rejected.zip"))
+        raise TabNclError(f"{error} The download is kept as {kept}.") from error
+    except OSError as error:
+        raise TabNclError(f"Unpacking stopped ({describe(error)}). {downloaded} is kept; run this again.") from error
+    if not fetched.rejected:
+        downloaded.unlink()
+    else:
+        fetched.kept = downloaded.replace(downloaded.with_suffix(".rejected.zip"))
+    return fetched
 
 
 def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path) -> Fetched:
     if not is_zipfile(path):
         raise TabNclError(f"{source} is not a complete zip archive.")
-    lengths = pd.concat(map(manifest, archive.suites)).set_index("file_name")["length"]
+    known = pd.concat(map(manifest, archive.suites)).set_index("file_name").reindex(columns=["length", "digest"])
+    lengths, digests = known["length"], known["digest"].dropna()
     listed = set(manifest(suite)["file_name"])
     fetched = Fetched(folder, len(listed))
     try:
@@ -81,6 +92,8 @@ def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path)
                 if name != META and (problem := _problem(SUITES[suite], staging / name, lengths[name])):
                     fetched.rejected[name] = problem
                     (staging / name).unlink()
+                elif name in digests and file_digest(staging / name) != digests[name]:
+                    fetched.differing.append(name)
             (folder / archive.subfolder).mkdir(exist_ok=True)
             for file in list(staging.iterdir()):
                 file.replace(folder / META if file.name == META else folder / archive.subfolder / file.name)

@@ -46,7 +46,8 @@ class Folder(Suite):
     def entries(self, data: Path | None) -> list[Entry]:
         if not (files := self._files()):
             raise TabNclError(f"{self.folder} holds no CSV, Parquet or other table.")
-        stems, by_name = Counter(file.stem for file in files), {}
+        stems = Counter(file.stem for file in files)
+        by_name: dict[Path, Entry] = {}
         for file in files:
             name = file.name if stems[file.stem] == 1 else file.as_posix()
             dataset = file.parent.as_posix() if file.parent.name else self.folder.name

@@ -86,5 +86,5 @@ def widest(reaches: Iterable[Reach | None]) -> Reach | None:
     known = list(reaches)
     if None in known:
         return None
-    backs, aheads, strides = zip(*known, strict=True)  # type: ignore[misc]
+    backs, aheads, strides = zip(*known, strict=True)
     return Reach(max(backs), max(aheads), math.lcm(*strides))

@@ -33,7 +33,7 @@ def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
 def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """Near the ends, where one side is missing, the smaller of the misses by a mirrored and by a continued series."""
     side = len(taps) // 2
-    mirrored, continued = (np.pad(x, side, "reflect", reflect_type=kind) for kind in ("even", "odd"))  # type: ignore[call-overload]
+    mirrored, continued = (np.pad(x, side, "reflect", reflect_type=kind) for kind in ("even", "odd"))
     misses = np.abs(np.correlate(mirrored, taps))
     for rows, padded in ((slice(side), slice(3 * side)), (slice(-side, None), slice(-3 * side, None))):
         misses[rows] = np.minimum(misses[rows], np.abs(np.correlate(continued[padded], taps)))

@@ -26,7 +26,7 @@ def drifting(backbone, windows, features, forecast):
     return features, forecast
 
 
-@pytest.mark.parametrize("name", ["Toy", "Reconstructing", "Both"])
+@pytest.mark.parametrize("name", ["Toy", "Reconstructing", "Both", "FeaturesOnly"])
 def test_sound_backbones_pass(name, cli):
     result = cli("check-backbone", name)
     assert result.returncode == 0 and result.stdout.count("passed") == 7

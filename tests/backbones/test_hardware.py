@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from tab_ncl.backbones.hardware import choose_precision
+from tab_ncl.backbones.hardware import choose_device, choose_precision
 from tab_ncl.backbones.spec import backbone_specs
 
 
@@ -18,3 +18,10 @@ from tab_ncl.backbones.spec import backbone_specs
 def test_auto_takes_bfloat16_only_where_it_is_faster(features, expected, monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
     assert choose_precision(backbone_specs()["Chronos"], "auto", "cpu") == expected
+
+
+def test_auto_keeps_a_backbone_that_needs_float64_off_mps(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    chosen = [choose_device("auto", backbone_specs()[name].needs_float64) for name in ("Chronos", "Moirai")]
+    assert chosen == ["mps", "cpu"]

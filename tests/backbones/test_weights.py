@@ -1,6 +1,7 @@
 import os
 import shutil
 from http.server import BaseHTTPRequestHandler
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -72,3 +73,12 @@ def test_a_checkpoint_cannot_run_code(tmp_path):
     torch.save({"weights": os.getcwd}, tmp_path / "model.pth")
     with pytest.raises(Exception, match="Weights only load failed"):
         read_checkpoint(tmp_path / "model.pth")
+
+
+def test_an_error_of_the_hubs_client_that_is_no_oserror_is_one_sentence():
+    class ReadTimeout(Exception):
+        pass
+
+    with patch("huggingface_hub.snapshot_download", side_effect=ReadTimeout("slow")):  # noqa: SIM117
+        with pytest.raises(TabNclError, match="Downloading some/model failed with ReadTimeout"):
+            create("Chronos", checkpoint="some/model").provenance()

@@ -5,6 +5,7 @@ import pickle
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from scipy.stats import spearmanr
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import tab_ncl
 from tab_ncl import TabNclError, create
@@ -153,3 +156,44 @@ def test_the_example_script_finds_its_anomaly(tmp_path):
     example = ROOT / "docs" / "examples" / "detect.py"
     printed = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     assert "2025-03-02" in printed and "pressure" in printed
+
+
+def test_a_pipeline_predicts_and_a_mask_is_a_gap():
+    values = wave(600, 2)
+    values[500] += 9
+    assert make_pipeline(StandardScaler(), create("Last-1")).fit(values[:300]).predict(values)[500] == 1
+    with pytest.warns(UserWarning, match="2 missing"):
+        assert create("Last-1").fit(values[:300]).decision_function(np.ma.masked_greater(values, 5))[500] == 0
+
+
+def test_the_first_use_of_a_backbone_leaves_the_global_generators_alone():
+    code = (
+        "import random, numpy, torch, tab_ncl\n"
+        "states = lambda: (random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist())\n"
+        "before = states()\n"
+        "for name in ('Chronos+NCL', 'Chronos+LoRA'): tab_ncl.create(name).fit(range(200)).decision_function(range(9))\n"
+        "print(states() == before)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "True\n"
+
+
+def test_tsb_ads_detectors_in_threads_leave_stdout_alone_and_explain_what_they_can():
+    stdout, detector = sys.stdout, create("IForest").fit(wave(300))
+    with ThreadPoolExecutor(4) as pool:
+        explained = list(pool.map(detector.explain, [wave(300)] * 4))
+    assert sys.stdout is stdout
+    for scores, by_channel in explained:
+        np.testing.assert_allclose(by_channel[:, 0], explained[0][0], atol=1e-6)
+        np.testing.assert_array_equal(scores, explained[0][0])
+    with pytest.warns(UserWarning, match="shares are unknown"):
+        assert np.isnan(create("LOF").fit(wave(200, 2)).explain(wave(200, 2))[1]).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "values", "cause"),
+    [("Sub_PCA", wave(20), "20 rows are too short"), ("PCA", np.zeros((900, 2)), "all zero")],
+)
+def test_a_failure_of_tsb_ads_detectors_names_its_likely_cause(name, values, cause):
+    with pytest.raises(TabNclError, match=cause):
+        create(name).fit(values).decision_function(values)

@@ -72,3 +72,9 @@ def test_dlinear_learns_to_rebuild_normal_windows_but_not_a_spike():
     untrained, trained = (create("DLinear", epochs=epochs, learning_rate=0.003).fit(values[:800]) for epochs in (0, 5))
     assert trained.decision_scores_.mean() < untrained.decision_scores_.mean() / 10
     assert trained.decision_function(values).argmax() == 1040
+
+
+def test_a_backbone_of_features_serves_only_the_detectors_that_compare_windows():
+    assert create("FeaturesOnly+NCL-Memory").fit(wave(300)).decision_function(wave(300)).shape == (300,)
+    with pytest.raises(TabNclError, match=r"Did you mean FeaturesOnly\+NCL-Memory"):
+        create("FeaturesOnly+NCL")

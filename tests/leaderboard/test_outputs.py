@@ -29,6 +29,10 @@ def test_the_report_is_self_contained_and_text_stays_text(tsb_run, cli, tmp_path
     assert HOSTILE not in page and "&lt;img src=x" in page
     assert {source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:"}
     assert "left out" in cli("report", "out/results.csv").stderr
+    damaged = next(tmp_path.glob("out/scores/Last-1/seed0/*.npy"))
+    damaged.write_bytes(damaged.read_bytes()[:500])
+    assert "score file is damaged" in cli("report", "out", "--data", "own").stderr
+    assert "1 results to compute" in tsb_run("--suite", "own", "--detector", "Last-1", "--out", "out").stderr
 
 
 def test_the_exported_script_gives_the_exported_figures(tsb_run, cli, tmp_path):

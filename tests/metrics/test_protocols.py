@@ -5,8 +5,17 @@ import pandas as pd
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from TSB_AD.utils.slidingWindows import find_length_rank
 
-from tab_ncl.metrics.protocols import TAB_METRICS, ReferenceEvaluator, TabEvaluator, TsbAdEvaluator, suspicion
+from tab_ncl.metrics.protocols import (
+    TAB_METRICS,
+    ReferenceEvaluator,
+    TabEvaluator,
+    TsbAdEvaluator,
+    suspicion,
+    tsb_ad_buffer,
+)
+from tests.helpers import wave
 from tests.metrics.cases import case
 
 # What TAB's own functions (commit e2b43d4) gave for `case(seed)`.
@@ -41,3 +50,11 @@ def test_ties_at_the_top_are_flagged():
     assert suspicion(np.ones(100)) == "constant"
     assert suspicion(np.arange(100) % 2) == "tied-top"
     assert suspicion(np.arange(100)) == ""
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_buffer_is_tsb_ads():
+    random = np.random.default_rng(0)
+    series = [wave(size, period=period, noise=0.5) for size in (5, 60, 3000, 25_000) for period in (2, 5, 24, 302, 390)]
+    series += [np.ones(500), np.arange(500.0) % 7, random.normal(size=900).cumsum(), random.poisson(0.01, 900) * 1.0]
+    assert [tsb_ad_buffer(x[:, None]) for x in series] == [find_length_rank(x[:, None], rank=1) for x in series]

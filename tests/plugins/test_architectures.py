@@ -49,10 +49,16 @@ def moment(folder, checkout):
 
 
 def moirai(folder, checkout):
-    from uni2ts.distribution import MixtureOutput, NormalFixedScaleOutput, StudentTOutput
+    from uni2ts.distribution import (
+        LogNormalOutput,
+        MixtureOutput,
+        NegativeBinomialOutput,
+        NormalFixedScaleOutput,
+        StudentTOutput,
+    )
     from uni2ts.model.moirai import MoiraiModule
 
-    output = MixtureOutput([StudentTOutput(), NormalFixedScaleOutput()])
+    output = MixtureOutput([StudentTOutput(), NormalFixedScaleOutput(), NegativeBinomialOutput(), LogNormalOutput()])
     sizes = {"d_model": 64, "num_layers": 1, "patch_sizes": (8, 16, 32), "max_seq_len": 512}
     MoiraiModule(distr_output=output, attn_dropout_p=0.0, dropout_p=0.0, **sizes).save_pretrained(folder)
     return {"checkpoint": folder}

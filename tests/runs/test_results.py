@@ -2,12 +2,14 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tab_ncl import create
+from tab_ncl.adapters.spec import Adapter, adapters
 from tab_ncl.suites.registry import SUITES
 from tests.helpers import untimed
 from tests.toys import Toy
@@ -125,6 +127,7 @@ def test_a_run_file_expands_lists_and_flags_win(tsb_run, tmp_path):
         ("--detector Toy --series nothing", "No series"),
         ("--detector Toy --suite tab", "tab-ncl fetch tab"),
         ("--detector Toy --suite tab --reference-metrics", "not the protocol"),
+        ("--detector Toy --ray local --device cuda", "--ray-gpus"),
         ("--config run.yaml", "Did you mean seeds"),
         ("--config absent.yaml", "cannot be read"),
     ],
@@ -133,3 +136,35 @@ def test_mistakes_are_one_line(arguments, message, tsb_run, tmp_path):
     (tmp_path / "run.yaml").write_text("seed: 2")
     result = tsb_run(*arguments.split())
     assert result.returncode == 2 and message in result.stderr and len(result.stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("detectors: " + "[" * 5000 + "]" * 5000, "10 levels"),
+        ("a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)), "100,000 items"),
+        ("detectors: &loop [*loop]", "100,000 items"),
+        (f"detectors: [{{name: Memory, memory: &a {list(range(10, 50))}, neighbours: *a}}]", "1,000 in a run"),
+    ],
+    ids=["nesting", "aliases", "loop", "grid"],
+)
+def test_a_run_file_has_limits(text, limit, tsb_run, tmp_path):
+    (tmp_path / "run.yaml").write_text(text)
+    result = tsb_run("--config", "run.yaml")
+    assert result.returncode == 2 and limit in result.stderr
+
+
+def test_an_outside_adapter_yields_a_detector_with_its_rivals_and_its_version(tsb_run, cli, tmp_path, monkeypatch):
+    run = ("--detector", "Toy", "Toy+Mine", *ONE)
+    mine = Adapter(name="Mine", readout="tab_ncl.adapters.controls:Halfway", rivals=("{X}",))
+    monkeypatch.setitem(adapters(), "Mine", mine)
+    tsb_run(*run)
+    assert untimed(tmp_path / "out")[["backbone", "adapter"]].to_numpy().tolist() == [["Toy", ""], ["Toy", "Mine"]]
+    monkeypatch.setitem(adapters(), "Mine", replace(mine, version=2))
+    assert "1 results to compute" in tsb_run(*run).stderr
+    tsb_run("--detector", "Toy", "--out", "out")
+    monkeypatch.setitem(adapters(), "Mine", mine)
+    tsb_run("--detector", "Toy+Mine", "--series", "*flat*", "--out", "out")
+    cli("leaderboard", "out")
+    compared = pd.read_csv(tmp_path / "out/gains.csv")
+    assert compared["against"].tolist() == ["Toy"] * 2 and compared["detector"].str.startswith("Toy+Mine#").all()

@@ -7,6 +7,9 @@ import subprocess
 import pandas as pd
 import pytest
 
+from tab_ncl.runs import cluster as ray_jobs
+from tab_ncl.runs.options import build_options
+from tab_ncl.runs.plan import make_plan
 from tests.helpers import command, executable, untimed, wait_until
 
 RUN = ("--detector", "Toy+NCL", "Troubled", "--seeds", "2")
@@ -85,3 +88,20 @@ def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_
     rows = untimed(tmp_path / "out")
     assert rows.query("detector == 'Stalling'")["status"].tolist() == ["ok"] * 5
     pd.testing.assert_frame_equal(rows.query("detector != 'Stalling'").reset_index(drop=True), expected)
+
+
+def test_a_time_limit_keeps_what_is_done_and_the_next_run_goes_on(expected, tmp_path):
+    stopped = command("tsb-run", *RUN, "--time-limit", 0.2, "--out", tmp_path, env=os.environ | {"TROUBLE": "hang"})
+    assert stopped.returncode == 3 and len(untimed(tmp_path)) < len(expected)
+    assert command("tsb-run", *RUN, "--out", tmp_path).returncode == 0
+    pd.testing.assert_frame_equal(untimed(tmp_path), expected)
+
+
+@pytest.mark.parametrize(("given", "device"), [([], "cpu"), ([0], "cuda")])
+def test_a_ray_worker_takes_its_device_from_what_it_was_given(given, device, monkeypatch, tmp_path):
+    ray = pytest.importorskip("ray")
+    flags = {"detectors": "Toy", "series": "*spikes*", "out": tmp_path, "ray": "any", "ray_gpus": 0.5, "device": "cuda"}
+    (job,) = make_plan(build_options(flags)).jobs  # on a machine that may have no GPU
+    monkeypatch.setattr(ray, "get_gpu_ids", lambda: given)
+    monkeypatch.setattr(ray_jobs, "work", lambda job, series: job.tasks[0].params["device"])
+    assert ray_jobs.work_on_node(job, None) == device

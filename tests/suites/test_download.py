@@ -1,5 +1,8 @@
+import errno
 import io
+import time
 from http.server import BaseHTTPRequestHandler
+from unittest.mock import patch
 from zipfile import ZipFile
 
 import numpy as np
@@ -9,7 +12,7 @@ import pytest
 from tab_ncl.suites.base import manifest
 from tests.helpers import serving, wave, write_long
 
-SHORTEST = manifest("tsb-ad-u").nsmallest(2, "length")
+SHORTEST = manifest("tsb-ad-u").nsmallest(2, "length")[["file_name", "length"]]
 FIRST, SECOND = SHORTEST["file_name"]
 
 
@@ -32,25 +35,28 @@ GOOD = {f"any/depth/{name}": series(length) for name, length in SHORTEST.to_nump
 
 @pytest.fixture
 def fetch(cli, tmp_path, monkeypatch):
-    """Fetches from a local server that sends `content`, and cuts its first answer short if asked to."""
+    """Fetches from a local server that sends `content`, with each of `troubles` in one answer in turn."""
     monkeypatch.setenv("TAB_NCL_DATA", str(tmp_path / "data"))
 
+    monkeypatch.setattr("tab_ncl.suites.transfer.PAUSES", (0, 0))
+    monkeypatch.setattr("tab_ncl.suites.transfer.TIMEOUT_SECONDS", 1)
+
     class Handler(BaseHTTPRequestHandler):
-        content, cut = b"", False
+        content, troubles, ranges = b"", (), True
 
         def do_GET(self):
-            start = int(self.headers.get("Range", "bytes=0-")[6:-1])
-            self.send_response(206 if start else 200)
+            trouble, *Handler.troubles = self.troubles or [None]
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.ranges
+            self.send_response(503 if trouble == "busy" else 206 if start else 200)
             self.send_header("Content-Length", str(len(self.content) - start))
-            if start:
-                self.send_header("Content-Range", f"bytes {start}-{len(self.content) - 1}/{len(self.content)}")
             self.end_headers()
-            self.wfile.write(self.content[start : len(self.content) // 2 if self.cut else None])
+            self.wfile.write(self.content[start : len(self.content) // 2 if trouble else None])
+            time.sleep(1.5 * (trouble == "stall"))
 
     with serving(Handler) as address:
 
-        def call(content, suite="tsb-ad-u", cut=False):
-            Handler.content, Handler.cut = content, cut
+        def call(content, suite="tsb-ad-u", troubles=(), ranges=True):
+            Handler.content, Handler.troubles, Handler.ranges = content, troubles, ranges
             return cli("fetch", suite, "--url", f"{address}/archive.zip")
 
         yield call
@@ -75,10 +81,25 @@ def test_tabs_archive(fetch, tsb_run, tmp_path):
     assert "found 1 of 361" in tsb_run("--suite", "tab", "--detector", "Last-1").stderr
 
 
-def test_an_interrupted_transfer_stores_nothing_and_can_be_resumed(fetch, tmp_path):
+@pytest.mark.parametrize("ranges", [True, False])
+def test_an_interrupted_transfer_stores_nothing_and_can_be_resumed(ranges, fetch, tmp_path):
     content = zipped(GOOD | {"padding": "x" * 3_000_000})
-    assert fetch(content, cut=True).returncode == 2 and not stored(tmp_path)
-    assert fetch(content).returncode == 0 and stored(tmp_path) == sorted([FIRST, SECOND])
+    assert fetch(content, troubles=["cut"] * 3, ranges=ranges).returncode == 2 and not stored(tmp_path)
+    assert fetch(content, troubles=["busy", "stall"], ranges=ranges).returncode == 0
+    assert stored(tmp_path) == sorted([FIRST, SECOND]) and not list(tmp_path.rglob("download-*"))
+
+
+def test_a_complete_download_outlives_a_full_disk(fetch, tmp_path):
+    with patch("shutil.copyfileobj", side_effect=OSError(errno.ENOSPC, "No space left on device")):
+        assert "is kept" in fetch(zipped(GOOD)).stderr
+    assert fetch(b"the server is not asked again").returncode == 0 and len(stored(tmp_path)) == 2
+
+
+def test_a_file_with_another_digest_is_named_and_the_real_one_is_not(fetch, real_data):
+    real = next((real_data / "tsb-ad/TSB-AD-U").glob("001_NAB*"))
+    said = fetch(zipped({real.name: real.read_bytes(), "other.csv": ""})).stderr
+    assert "differs" not in said
+    assert f"{real.name} differs" in fetch(zipped({real.name: real.read_bytes().replace(b"4", b"5")})).stderr
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from tab_ncl import create
 from tab_ncl.metrics.protocols import TabEvaluator
 from tab_ncl.suites.base import manifest
+from tab_ncl.suites.tab import read_long
 from tests.helpers import untimed, wave, write_long
 
 LABELS = np.isin(np.arange(400), np.arange(300, 310))
@@ -87,3 +88,13 @@ def test_peers_reproduce_tsb_ads_figures(real_data, tsb_run, tmp_path):
     tsb_run("--suite", "tsb-ad-u", "--data", real_data / "tsb-ad", "--series", "001_NAB*", "--detector", "SR", "POLY")
     rows = pd.read_csv(tmp_path / "results/tsb-ad-u/results.csv", index_col="detector")
     assert rows["VUS-PR"].to_dict() == pytest.approx({"SR": 0.134766, "POLY": 0.261176}, abs=1e-6)
+
+
+def test_tabs_blocks_are_cut_by_position_whatever_the_label_rows_are_called(tmp_path):
+    write_long(tmp_path / "SMD.csv", wave(400, 3), LABELS)
+    table = pd.read_csv(tmp_path / "SMD.csv")
+    table.loc[1500:1504, "cols"], table.loc[1595:, "cols"] = "label(channel1,channel2)", "label(channel3)"
+    table.to_csv(tmp_path / "SMD.csv", index=False)
+    values, labels = read_long(tmp_path / "SMD.csv")
+    np.testing.assert_allclose(values, wave(400, 3))
+    np.testing.assert_array_equal(labels, LABELS)

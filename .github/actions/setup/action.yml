@@ -1,13 +1,14 @@
 name: Set up
-description: Python, with pip's downloads and the weights cached
+description: Python and the CPU build of torch, with the weights cached
 runs:
   using: composite
   steps:
     - uses: actions/setup-python@v5
       with:
         python-version: "3.11"
-        cache: pip
-        cache-dependency-path: constraints.txt
+    # PyPI's torch brings several GB of CUDA. PyTorch's own index has a CPU build, whose version sorts above it.
+    - run: echo "PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu" >> "$GITHUB_ENV"
+      shell: bash
     - uses: actions/cache@v4
       with:
         path: ~/.cache/huggingface/hub

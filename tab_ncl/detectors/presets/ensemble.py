@@ -90,7 +90,7 @@ class Ensemble(Preset):
         scores = fitted._score_block(replace(block, first_wanted=0), explanation)
         if not fitted.settings["live"]:
             return scores
-        own = fitted._score_block(Block(train, self.standardiser, train_start=0), None)
+        own = np.append(fitted._score_block(Block(train, self.standardiser, 0), None), fitted._held_out_scores(train))
         factor = self.decision_scores_.std() / (own.std() + 0.1)
         if explanation:
             explanation.by_term = {
@@ -135,7 +135,7 @@ class Ensemble(Preset):
 
     def join(self, evidence: Evidence, block: Block, explanation: Explanation | None) -> np.ndarray:
         scale, roles = _Scale(self.settings["live"]), self.state["roles"]
-        by_channel = explanation and explanation.by_channel
+        by_channel = explanation.by_channel if explanation else None
         shares = self._of_sensors(evidence, np.flatnonzero(roles == SENSOR), scale, by_channel)
         # Two channels say little about each other, and many say much.
         related = np.flatnonzero(roles != SWITCH)

@@ -22,6 +22,7 @@ class ErrorDetector(Preset):
     def layout(self) -> Layout:
         assert self.spec.backbone is not None
         context, task = self.settings["context"], self.spec.backbone.task
+        task = task if self.settings.get("reconstruction", True) else "forecast"
         if self.settings.get("target") == "input":
             return Layout(context, context, reconstructs=True, forecasts=False, repeats_forecast=True)
         horizon = self.settings["horizon"] if task == "forecast" else min(self.settings["horizon"], context)
@@ -32,7 +33,7 @@ class ErrorDetector(Preset):
         return {"error": BackboneError(readout(self.settings, self.seed, self.layout, self.encoder))}
 
     def join(self, evidence: Evidence, block: Block, explanation: Explanation | None) -> np.ndarray:
-        return mean_over_channels(evidence["error"], explanation and explanation.by_channel)
+        return mean_over_channels(evidence["error"], explanation.by_channel if explanation else None)
 
     def _reach(self) -> Reach | None:
         # A channel that was constant in training is measured by all its later departures.

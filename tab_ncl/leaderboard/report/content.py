@@ -1,0 +1,184 @@
+"""The report's tables and figures as data, under headings that a reader can follow."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import friedmanchisquare, studentized_range
+
+from tab_ncl.detectors.peers import peer_specs
+from tab_ncl.detectors.registry import detector_specs
+from tab_ncl.leaderboard.gains import OVERALL
+from tab_ncl.leaderboard.published import published_by_series, published_entries
+from tab_ncl.leaderboard.results import metric_names, separate_configurations
+from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, per_series, rankable, scored_rows, suite_mean
+from tab_ncl.metrics.protocols import UNTIED
+
+_LEADERS = 4
+_HEADINGS = {
+    "detector": "Detector",
+    UNTIED: "VUS-PR, ties broken",
+    "seed_std": "Spread over seeds",
+    "coverage": "Series scored",
+    "failed": "Failed",
+    "unscorable": "Unscorable",
+    "flagged": "Suspect ties",
+    "mean_rank": "Mean rank",
+    "mean_seconds": "Seconds a series",
+    "against": "Against",
+    "dataset": "Dataset",
+    "series": "Series",
+    "without": "Rival's VUS-PR",
+    "with": "Own VUS-PR",
+    "gain": "Gain",
+    "wins": "Wins",
+    "losses": "Losses",
+    "ci_low": "95% from",
+    "ci_high": "to",
+    "p_value": "p",
+    "seed": "Seed",
+    "status": "Status",
+    "error": "Cause",
+    "source": "Source",
+    "date": "As of",
+}
+
+
+def headed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.rename(columns=lambda name: _HEADINGS.get(name, name[0].upper() + name[1:]))
+
+
+@dataclass
+class Content:
+    results: pd.DataFrame
+    tables: dict[str, pd.DataFrame]
+
+    def __post_init__(self) -> None:
+        self.suite, self.board = self.results["suite"].iloc[0], self.tables["leaderboard"]
+        self.by_series, self.by_dataset_first = per_series(self.results), averages_datasets(self.results)
+        self.ranked = rankable(self.by_series)
+        self.published = published_by_series(self.suite)
+        self.rows = scored_rows(self.results).drop_duplicates("detector").set_index("detector")
+
+    def summary(self) -> pd.DataFrame:
+        """The leaders, ours and others', on the same series."""
+        if self.ranked.empty:
+            return pd.DataFrame()
+        ours = suite_mean(self.ranked, self.by_dataset_first).nlargest(_LEADERS)
+        imported = self.rows["origin"].reindex(ours.index) == "imported"
+        table = ours.to_frame(HEADLINE).assign(
+            status=np.where(imported, "imported scores", "run here"), date=date.today().year
+        )
+        theirs = None
+        if self.published is not None and self.ranked.index.isin(self.published.index).all():
+            theirs = self.published.loc[self.ranked.index].mean().to_frame(HEADLINE).join(published_entries(self.suite))
+        elif self.suite == "tab" and len(datasets := list(self.ranked.index.unique("dataset"))):
+            paper = (
+                self.tables["published"]
+                .set_index("detector")
+                .reindex(columns=[f"published {name}" for name in datasets])
+            )
+            theirs = (
+                paper.mean(axis=1, skipna=False)
+                .to_frame(HEADLINE)
+                .assign(status="the NCL paper, on these datasets whole", date=2026)
+            )
+        if theirs is not None:
+            theirs = theirs.dropna().nlargest(_LEADERS, HEADLINE)
+            table = pd.concat([table, theirs.assign(status="not rerun: " + theirs["status"])[table.columns]])
+        return headed(table.sort_values(HEADLINE, ascending=False).rename_axis("detector").reset_index())
+
+    def leaderboard(self) -> pd.DataFrame:
+        counts = [name for name in ("failed", "unscorable", "flagged") if self.board[name].any()]
+        return headed(
+            self.board[["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "mean_rank", "mean_seconds"]]
+        )
+
+    def by_dataset(self) -> pd.DataFrame:
+        means = self.by_series.groupby("dataset").mean().T.reindex(self.board["detector"])
+        return means.rename_axis("Detector").reset_index(allow_duplicates=True)
+
+    def other_metrics(self) -> pd.DataFrame:
+        return headed(self.board[["detector", *metric_names(self.suite)[1:-1]]])
+
+    def gains(self) -> pd.DataFrame:
+        return headed(self.tables.get("gains", pd.DataFrame()).drop(columns="gain_percent", errors="ignore"))
+
+    def failures(self) -> pd.DataFrame:
+        rows = separate_configurations(self.results).query("status != 'ok'")
+        return headed(rows[["detector", "series", "seed", "status", "error"]])
+
+    def meanings(self) -> pd.DataFrame:
+        known = {spec.name: spec.summary for spec in [*detector_specs(), *peer_specs().values()]}
+        meanings = (
+            self.rows["method"]
+            .map(known)
+            .fillna("your own")
+            .mask(self.rows["origin"] == "imported", "scores made elsewhere")
+        )
+        return pd.DataFrame({"Detector": meanings.index, "What it is": meanings.to_numpy()})
+
+    def ranks(self) -> dict[str, Any] | None:
+        series, count = self.ranked.shape
+        if min(series, count) < 2:
+            return None
+        ranks = self.ranked.rank(axis=1, ascending=False).mean().sort_values()
+        with np.errstate(invalid="ignore", divide="ignore"):  # all ranks may tie
+            friedman = float(friedmanchisquare(*self.ranked.T.to_numpy()).pvalue) if count > 2 else np.nan
+        return {
+            "names": list(ranks.index),
+            "values": ranks.tolist(),
+            "critical": float(
+                studentized_range.ppf(0.95, count, np.inf) * np.sqrt(count * (count + 1) / (12 * series))
+            ),
+            "friedman": None if np.isnan(friedman) else friedman,
+        }
+
+    def costs(self) -> dict[str, Any]:
+        """Means over the series that the ranked detectors share."""
+        seconds = per_series(self.results, "seconds").reindex_like(self.ranked).mean()
+        means = suite_mean(self.ranked, self.by_dataset_first).sort_values(ascending=False)
+        return {
+            "names": list(means.index),
+            "accuracy": _listed(means),
+            "seconds": _listed(seconds[means.index].clip(lower=1e-4)),
+        }
+
+    def training_costs(self) -> pd.DataFrame:
+        """Each trained adapter's gain over its plain backbone, and what the training took."""
+        rows, gains = (
+            scored_rows(self.results),
+            self.tables.get("gains", pd.DataFrame(columns=["dataset", "detector", "against"])),
+        )
+        trained = rows[rows["trainable_parameters"].fillna(0) > 0].groupby("detector")
+        gains = gains[(gains["dataset"] == OVERALL) & gains["detector"].isin(trained.groups)]
+        gains = gains[gains["against"].map(self.rows["method"]) == gains["detector"].map(self.rows["backbone"])]
+        means = trained[["trainable_parameters", "fit_seconds"]].mean().astype(float)
+        table = gains.reindex(columns=["detector", "series", "gain"]).join(means, on="detector")
+        table = table.assign(trainable_parameters=table["trainable_parameters"].round().astype(int))
+        return headed(
+            table.rename(columns={"trainable_parameters": "trainable parameters", "fit_seconds": "seconds to fit"})
+        )
+
+    def figures_by_series(self) -> dict[str, Any]:
+        ours = self.by_series[[name for name in self.board["detector"] if name in self.by_series]]
+        ours = ours.reindex(
+            pd.MultiIndex.from_frame(self.results[["dataset", "series"]].drop_duplicates())
+        ).sort_index()
+        theirs = (
+            pd.DataFrame() if self.published is None else self.published.reindex(ours.index).dropna(axis=1, how="all")
+        )
+        theirs = theirs[theirs.mean().sort_values(ascending=False).index].add_suffix(" (published)")
+        return {
+            "datasets": list(ours.index.get_level_values("dataset")),
+            "series": list(ours.index.get_level_values("series")),
+            "ownCount": ours.shape[1],
+            "detectors": [[name, _listed(column)] for frame in (ours, theirs) for name, column in frame.items()],
+            "byDatasetFirst": self.by_dataset_first,
+        }
+
+
+def _listed(figures: pd.Series) -> list[float | None]:
+    return [None if pd.isna(figure) else round(float(figure), 6) for figure in figures]
