@@ -1,6 +1,6 @@
-"""Peak memory of a whole job on a series the size of SMD, read from a file in TAB's layout. Linux only.
+"""Peak memory of a job on a series the size of SMD, read from a file in TAB's layout. Linux only.
 
-python benchmarks/peak_memory.py [--share 0.1]
+python -m benchmarks.peak_memory [--detector Ensemble] [--share 0.1]
 """
 
 import multiprocessing
@@ -57,7 +57,9 @@ def peak_gigabytes() -> float:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--share", type=float, default=1.0, help="of SMD's length")
-    share = parser.parse_args().share
+    parser.add_argument("--detector", nargs="+", default=["Cheap", "Cheap+NCL"])
+    arguments = parser.parse_args()
+    share = arguments.share
     train, length = round(TRAIN * share), round((TRAIN + TEST) * share)
     backbone_specs()["Cheap"] = BackboneSpec(name="Cheap", load=Cheap, context=16)
     with TemporaryDirectory() as name:
@@ -65,11 +67,10 @@ def main() -> None:
         writer = multiprocessing.Process(target=write_series, args=(folder, train, length))
         writer.start()
         writer.join()
-        detectors = (Request("Cheap"), Request("Cheap+NCL"))
+        detectors = tuple(map(Request, arguments.detector))
         options = Options(detectors=detectors, suite="tab", data=folder, out=folder, seeds=1, no_cache=True)
-        (job,) = make_plan(options).jobs
-        for outcome in work(job):
-            assert outcome.record.status == "ok", outcome.record.error
+        for outcome in work(make_plan(options).jobs[0]):
+            assert not outcome.record.error, outcome.record.error
     series = length * CHANNELS * 8 / 1e9
     print(f"{length:,} x {CHANNELS}: peak {peak_gigabytes():.2f} GB (imports {before:.2f}, the series {series:.2f})")
 

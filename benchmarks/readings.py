@@ -1,8 +1,8 @@
 """Cross the open points of the NCL paper in one backbone pass a series, and rank the readings by its Table 1.
 
-python benchmarks/readings.py --data TAB_FOLDER --out DIR [--backbone Chronos TTM] [--held-out]
+python -m benchmarks.readings --data TAB_FOLDER --out DIR [--backbone Chronos TTM]
 
-Series that DIR already holds are not scored again. To share work, each module is trained once with the gate at 0.5 and
+DIR/summary.csv gets the ranking. Series that DIR already holds are not scored again. To share work, each module is trained once with the gate at 0.5 and
 seed 0, and the other gates are applied afterwards: five steps hardly move a gate.
 """
 
@@ -23,11 +23,13 @@ from tab_ncl.backbones import Backbone, Encoding
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.windows import Layout, distinct, windows_by_end
 from tab_ncl.detectors.registry import create
+from tab_ncl.leaderboard.published import published_table
 from tab_ncl.metrics.protocols import TabEvaluator
 from tab_ncl.suites.base import Entry, Series, manifest
 from tab_ncl.suites.registry import SUITES
 from tab_ncl.terms.block import Standardiser
 
+CLOSE = 0.04
 GATES = (0.1, 0.25, 0.5)
 UCR_SERIES, LONGEST_UCR = 60, 60_000
 
@@ -151,6 +153,19 @@ def chosen_series(data: Path) -> list[Entry]:
     return others + [ucr[index] for index in np.linspace(0, len(ucr) - 1, UCR_SERIES).astype(int)]
 
 
+def summary(folder: Path) -> pd.DataFrame:
+    """Each reading's VUS-PR by backbone and dataset, the closest to the paper's `X+NCL` first."""
+    rows = pd.concat(map(pd.read_csv, sorted(folder.glob("*-*.csv"))))
+    table = rows.groupby(["reading", "backbone", "dataset"])["VUS-PR"].mean().unstack(["backbone", "dataset"])
+    paper = published_table("tab", rows["dataset"]).set_index("detector")  # type: ignore[union-attr]
+    misses = (table - [paper.loc[f"{backbone}+NCL", f"published {dataset}"] for backbone, dataset in table]).abs()
+    table.columns = [" ".join(column) for column in table]
+    table = table.assign(
+        mean_miss=misses.mean(axis=1), largest_miss=misses.max(axis=1), within=(misses <= CLOSE).sum(axis=1)
+    )
+    return table.sort_values("mean_miss").round(4)
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -167,6 +182,7 @@ def main() -> None:
                 found = {name: evaluate(scores)["VUS-PR"] for name, scores in readings(encode, series)}
                 rows = pd.Series(found, name="VUS-PR").rename_axis("reading").reset_index()
                 rows.assign(backbone=backbone, dataset=entry.dataset).to_csv(path, index=False)
+    summary(arguments.out).to_csv(arguments.out / "summary.csv")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Speed and memory targets, each a ratio measured side by side on one core. Run it on an otherwise idle machine.
+"""Speed, as ratios measured side by side on one core with the weights loaded. Run it on an otherwise idle machine.
 
-python benchmarks/speed.py [metrics backbones seeds end-to-end cache fit scaling] --data TSB_AD_FOLDER
+python -m benchmarks.speed [metrics backbones seeds fit scaling ensemble] --data TSB_AD_FOLDER
 """
 
 import os
@@ -9,6 +9,7 @@ import warnings
 from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -21,13 +22,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
-from tab_ncl.backbones.windows import windows_by_end
-from tab_ncl.detectors.backed import BackedDetector
 from tab_ncl.detectors.registry import create
 from tab_ncl.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
-from tab_ncl.runs.job import run_job
 from tab_ncl.runs.options import Options, Request
 from tab_ncl.runs.plan import make_plan
+from tab_ncl.runs.scoring import run_job
 from tab_ncl.runs.worker import ENVIRONMENT
 
 BACKBONES = ("Chronos", "TTM")
@@ -50,15 +49,22 @@ def signal(length: int, channels: int = 1) -> np.ndarray:
 
 def loaded(name: str, precision: str = "auto") -> tuple[Backbone, int]:
     """A backbone and its context."""
-    detector = create(name, device="cpu", precision=precision)
-    assert isinstance(detector, BackedDetector)
-    encoder = detector.encoder
+    encoder = create(name, device="cpu", precision=precision).backbone_encoder
+    assert encoder is not None
     return load_backbone(encoder.spec, encoder.source, encoder.revision), encoder.spec.context
 
 
 def run(data: Path, *requests: Request, **choices: Any) -> None:
-    """What `tsb-run --jobs 1` does on TSB-AD's NAB files, with the weights already loaded."""
-    options = Options(detectors=requests, suite="tsb-ad-u", data=data, datasets=("NAB",), device="cpu", no_cache=True)
+    """What `tsb-run --jobs 1 --precision float32` does on TSB-AD's NAB files."""
+    options = Options(
+        detectors=requests,
+        suite="tsb-ad-u",
+        data=data,
+        datasets=("NAB",),
+        device="cpu",
+        no_cache=True,
+        precision="float32",
+    )
     with TemporaryDirectory() as out:
         plan = make_plan(replace(options, out=Path(out), **choices))
         for job in plan.jobs:
@@ -68,7 +74,7 @@ def run(data: Path, *requests: Request, **choices: Any) -> None:
 
 
 def warm_up(name: str) -> None:
-    create(f"{name}+NCL", device="cpu").fit(signal(600)).decision_function(signal(600))
+    create(f"{name}+NCL", device="cpu", precision="float32").fit(signal(600)).decision_function(signal(600))
 
 
 def metrics(arguments: Any) -> None:
@@ -124,46 +130,15 @@ def _peak_rate(precision: str) -> float:
 def seeds(arguments: Any) -> None:
     for name in BACKBONES:
         warm_up(name)
-        plain, adapted, memory = (
-            seconds(run, arguments.data, Request(name + end)) for end in ("", "+NCL", "+NCL-Memory")
-        )
-        print(
-            f"{name}: {plain:.1f} s; +NCL x 3 seeds {adapted / plain - 1:+.1%}; +NCL-Memory {memory / plain:.2f} times"
-        )
-
-
-def end_to_end(arguments: Any) -> None:
-    """The stock way does the same work for each of the four detectors and seeds, so it runs once and counts four times.
-
-    It is spared NCL's own work, which only flatters it.
-    """
-    options = Options(detectors=(Request("Last-1"),), suite="tsb-ad-u", data=arguments.data, datasets=("NAB",))
-    with TemporaryDirectory() as out:
-        plan = make_plan(replace(options, out=Path(out)))
-    every_series = [plan.suite.load(entry) for entry in plan.selection.entries]
-    backbone, context = loaded("Chronos", "float32")
-
-    def stock() -> None:
-        for series in every_series:
-            x = series.values[:, 0]
-            forecast = _vendor(backbone, torch.tensor(windows_by_end(x, context)[:-1]), 128)[:, 0].numpy()
-            plan.suite.evaluator(series, reference=True)((forecast - x) ** 2)
-
-    warm_up("Chronos")
-    ours = seconds(lambda: run(arguments.data, Request("Chronos"), Request("Chronos+NCL")))
-    theirs = 4 * seconds(stock)
-    print(f"{len(every_series)} files: stock {theirs:.0f} s, ours {ours:.1f} s: {theirs / ours:.1f} times")
-
-
-def cache(arguments: Any) -> None:
-    def with_cache(name: str, k: int, folder: str, count: int) -> None:
-        run(arguments.data, Request(f"{name}+NCL", {"k": k}), no_cache=False, cache_dir=Path(folder), seeds=count)
-
-    for name in BACKBONES:
-        warm_up(name)
         with TemporaryDirectory() as folder:
-            cold, warm = (seconds(with_cache, name, k, folder, 3) for k in (16, 12))
-            print(f"{name}+NCL x 3 seeds: cold {cold:.1f} s, warm with a new k {warm:.1f} s: {cold / warm:.1f} times")
+            cached = {"no_cache": False, "cache_dir": Path(folder)}
+            plain = seconds(run, arguments.data, Request(name))
+            adapted = seconds(run, arguments.data, Request(f"{name}+NCL"))
+            cold, warm = (
+                seconds(partial(run, **cached), arguments.data, Request(f"{name}+NCL", {"k": k})) for k in (16, 12)
+            )
+        print(f"{name}: {plain:.1f} s; +NCL x 3 seeds {adapted / plain - 1:+.1%}")
+        print(f"  cold cache {cold:.1f} s, warm with a new k {warm:.1f} s: {cold / warm:.1f} times")
 
 
 def fit(arguments: Any) -> None:
@@ -172,26 +147,38 @@ def fit(arguments: Any) -> None:
         print(f"fitting {name}+NCL: {seconds(create(f'{name}+NCL', device='cpu').fit, signal(5000), repeats=5):.3f} s")
 
 
-def scaling(arguments: Any) -> None:
-    def score(name: str, length: int, channels: int) -> None:
-        values = signal(length, channels)
-        create(name, device="cpu").fit(values[: length // 4]).decision_function(values)
+def score(name: str, length: int, channels: int) -> None:
+    values = signal(length, channels)
+    create(name, device="cpu").fit(values[: length // 4]).decision_function(values)
 
+
+def scaling(arguments: Any) -> None:
     warm_up("TTM")
-    for name, length in (("TTM+NCL", 4000), ("Memory", 40_000)):
-        base = seconds(score, name, length, 1, repeats=3)
-        longer, wider = seconds(score, name, 10 * length, 1), seconds(score, name, length, 10)
+    for name, length, channels in (
+        ("TTM+NCL", 4000, 1),
+        ("Memory", 40_000, 1),
+        ("Ensemble", 40_000, 1),
+        ("Ensemble", 4000, 25),
+    ):
+        base = seconds(score, name, length, channels, repeats=2)
+        longer, wider = seconds(score, name, 10 * length, channels), seconds(score, name, length, 10 * channels)
         print(
-            f"{name}, from {length:,} points: 10 x length {longer / base:.1f} times, 10 x channels {wider / base:.1f}"
+            f"{name}, from {length:,} x {channels}: 10 x length {longer / base:.1f}, 10 x channels {wider / base:.1f}"
         )
+
+
+def ensemble(arguments: Any) -> None:
+    for length, channels in ((4000, 1), (40_000, 1), (400_000, 1), (10_000, 25), (10_000, 55)):
+        memory, ours = (seconds(score, name, length, channels, repeats=2) for name in ("Memory", "Ensemble"))
+        print(f"{length:,} x {channels}: Ensemble {ours:.2f} s, {ours / memory:.2f} times Memory")
+    plain, backed = (seconds(score, name, 40_000, 1, repeats=2) for name in ("Ensemble", "Chronos+NCL-Ensemble"))
+    print(f"40,000 x 1: Chronos+NCL-Ensemble {backed / plain:.1f} times Ensemble")
 
 
 def main() -> None:
     if any(os.environ.get(name) != value for name, value in ENVIRONMENT.items()):
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | ENVIRONMENT)  # become like a worker
-    parts = {
-        part.__name__.replace("_", "-"): part for part in (metrics, backbones, seeds, end_to_end, cache, fit, scaling)
-    }
+        os.execve(sys.executable, sys.orig_argv, os.environ | ENVIRONMENT)  # become like a worker
+    parts = {part.__name__.replace("_", "-"): part for part in (metrics, backbones, seeds, fit, scaling, ensemble)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")

@@ -33,7 +33,7 @@ def find_detector(name: Any) -> DetectorSpec:
     """Case and punctuation are forgiven. Ours win a clash with TSB-AD's, which a prefix always reaches."""
     if isinstance(name, DetectorSpec):
         return name
-    if not isinstance(name, str) or (is_address(name) and not _plain(name).startswith(_plain(PREFIX))):
+    if not isinstance(name, str) or (is_address(name) and _plain(name.rpartition(":")[0] + ".") != _plain(PREFIX)):
         return external_spec(name, taken={*peer_specs(), *(spec.name for spec in detector_specs())})
     peers = peer_specs()
     by_name = {spec.name: spec for spec in detector_specs()}

@@ -171,7 +171,7 @@ def test_the_first_use_of_a_backbone_leaves_the_global_generators_alone():
         "import random, numpy, torch, tab_ncl\n"
         "states = lambda: (random.getstate(), numpy.random.get_state()[1].tolist(), torch.get_rng_state().tolist())\n"
         "before = states()\n"
-        "for name in ('Chronos+NCL', 'Chronos+LoRA'): tab_ncl.create(name).fit(range(200)).decision_function(range(9))\n"
+        "for name in ('NCL', 'LoRA'): tab_ncl.create('Chronos+' + name).fit(range(200)).decision_function([1])\n"
         "print(states() == before)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "True\n"

@@ -54,7 +54,7 @@ def test_prometheus_and_influxdb(read):
     table = read(pd.DataFrame({"instance": "10.0.0.1:9100", "timestamp": seconds, "value": FRAME["flow"]}))
     assert table.clock.dated and table.clock.instants.tolist() == seconds.tolist() and list(table.channels) == ["value"]
     stamps = FRAME["time"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
-    notes = "#datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,double,string\n,result,table,_start,_time,_value,_field\n"
+    notes = "#datatype,string,long,dateTime,dateTime,double,string\n,result,table,_start,_time,_value,_field\n"
     blocks = [
         notes
         + "".join(

@@ -18,7 +18,8 @@ def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
     b = b[:, None]
     squares = (spread + a * (a + 2 * q))[:, None] + (b * (b - 2 * q))[None]
     squares.diagonal().sub_((2 * a * b).T)
-    return squares.clamp_min_(_SMALLEST_SQUARE).rsqrt_().reciprocal()  # faster than sqrt on AMD CPUs
+    inverse = squares.clamp_min_(_SMALLEST_SQUARE).rsqrt_()  # faster than sqrt on AMD CPUs
+    return inverse.reciprocal() if inverse.requires_grad else inverse.reciprocal_()
 
 
 def contrastive_loss(distances: Tensor, margin: float) -> Tensor:

@@ -1,7 +1,12 @@
 """PatchNT (section 4.3). View i of a patch is z + a_i v_i, so only the steps a are ever computed."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+
+from tab_ncl.backbones.dense import Dense
 
 
 def seeded_linear(inputs: int, outputs: int, generator: torch.Generator) -> nn.Linear:
@@ -14,14 +19,26 @@ def seeded_linear(inputs: int, outputs: int, generator: torch.Generator) -> nn.L
     return layer
 
 
-def _project(z: Tensor, v: Tensor, *layers: nn.Linear) -> tuple[Tensor, ...]:
+class _Projection(nn.Module):
     """Eq. 3 and each layer's output, each (k, N), from one product."""
+
+    def project(self, z: Tensor, v: Tensor, *layers: nn.Linear) -> tuple[Tensor, ...]:
+        if packed := vars(self).get("packed"):
+            return packed(z).T.contiguous().split(len(v))
+        weight, bias = _stacked(v, layers)
+        return torch.addmm(bias[:, None], weight, z.T).split(len(v))
+
+    def freeze(self, v: Tensor) -> None:
+        """Move to a kernel that is twice as fast, but has no gradient."""
+        vars(self)["packed"] = Dense(*_stacked(v, list(self.children())), "float32")  # kept out of the saved weights
+
+
+def _stacked(v: Tensor, layers: Sequence[Any]) -> tuple[Tensor, Tensor]:
     weight = torch.cat([v, *(layer.weight for layer in layers)])
-    bias = torch.cat([v.new_zeros(len(v)), *(layer.bias for layer in layers)])
-    return torch.addmm(bias[:, None], weight, z.T).split(len(v))
+    return weight, torch.cat([v.new_zeros(len(v)), *(layer.bias for layer in layers)])
 
 
-class PatchNT(nn.Module):
+class PatchNT(_Projection):
     def __init__(self, d: int, k: int, generator: torch.Generator) -> None:
         super().__init__()
         self.alpha = seeded_linear(d, k, generator)
@@ -29,11 +46,11 @@ class PatchNT(nn.Module):
 
     def forward(self, z: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
         """Eqs. 3 to 5: the projections p and the steps a, each (k, N), of patches z (N, d) along v (k, d)."""
-        p, alpha_logit, beta_logit = _project(z, v, self.alpha, self.beta)
+        p, alpha_logit, beta_logit = self.project(z, v, self.alpha, self.beta)
         return p, 2 * beta_logit.sigmoid() * (alpha_logit.sigmoid() - p)
 
 
-class RandomAffine(nn.Module):
+class RandomAffine(_Projection):
     """The ablation's stand-in for PatchNT: view i is a fixed random affine map, z + (w_i.z + b_i) v_i."""
 
     def __init__(self, d: int, k: int, generator: torch.Generator) -> None:
@@ -41,5 +58,5 @@ class RandomAffine(nn.Module):
         self.step = seeded_linear(d, k, generator).requires_grad_(False)
 
     def forward(self, z: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
-        p, a = _project(z, v, self.step)
+        p, a = self.project(z, v, self.step)
         return p, a

@@ -28,6 +28,7 @@ class NCLReadout(Readout):
         if settings["epochs"] and settings["parts"] != "N":
             self.trainable_parameters = sum(weight.numel() for weight in module.parameters() if weight.requires_grad)
         module.fit(examples, settings["epochs"], settings["learning_rate"], settings["margin"])
+        module.transform.freeze(module.v)
         return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
 
     def restore(self, weights: Weights) -> None:
@@ -35,7 +36,7 @@ class NCLReadout(Readout):
         patches = saved["head.weight"].shape[1] // saved["v"].shape[1]
         self.module = self._build(saved["v"].clone(), patches, len(saved["gate"]), torch.Generator())
         self.module.load_state_dict(saved)
-        self.module.requires_grad_(False)
+        self.module.requires_grad_(False).transform.freeze(self.module.v)
 
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
         own, misalignment = self.module(encoding.features)
