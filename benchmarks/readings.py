@@ -2,8 +2,8 @@
 
 python -m benchmarks.readings --data TAB_FOLDER --out DIR [--backbone Chronos TTM]
 
-DIR/summary.csv gets the ranking. Series that DIR already holds are not scored again. To share work, each module is trained once with the gate at 0.5 and
-seed 0, and the other gates are applied afterwards: five steps hardly move a gate.
+DIR/summary.csv gets the ranking. Series that DIR already holds are not scored again. To share work, each module is
+trained once with the gate at 0.5 and seed 0, and the other gates are applied afterwards: five steps hardly move a gate.
 """
 
 from argparse import ArgumentParser

@@ -11,8 +11,8 @@ noise = np.random.default_rng(0).normal(0, 0.05, (2, len(hours)))
 plant = pd.DataFrame({"flow": daily + noise[0], "pressure": 3 * daily + noise[1]}, index=hours)
 plant.loc["2025-03-02", "pressure"] = 0.0
 
-tab_ncl.create("Chronos+NCL-Memory").fit(plant.loc["2025-01"]).save("plant.safetensors")
+tab_ncl.create("Ensemble").fit(plant.loc["2025-01"]).save("plant.safetensors")
 
 scores, by_channel = tab_ncl.load("plant.safetensors").explain(plant)
 worst = scores.argmax()
-print(f"Oddest hour: {plant.index[worst]}, driven by {plant.columns[by_channel[worst].argmax()]}")
+print(f"Most anomalous hour: {plant.index[worst]}, driven by {plant.columns[by_channel[worst].argmax()]}")

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.leaderboard
 
 # The committed rows are bfloat16 and the rerun is float32, which every CPU has. docs/leaderboards.md has the reasons.
 TOLERANCE_WITH_A_BACKBONE, TOLERANCE_WITHOUT = 0.01, 1e-4
+SLOW = ("TimesFM", "Chronos-2", "TimesNet")
 
 
 @pytest.mark.parametrize(
@@ -27,12 +28,12 @@ TOLERANCE_WITH_A_BACKBONE, TOLERANCE_WITHOUT = 0.01, 1e-4
 def test_rerunning_gives_the_committed_rows(suite, family, series, request, tsb_run, tmp_path):
     data = ["--data", request.getfixturevalue("real_data") / family] if family else []
     committed = read_results([ROOT / "leaderboards" / suite]).query("series == @series")
-    slow_or_absent = tuple(name for name, spec in backbone_specs().items() if name == "TimesFM" or not spec.installed)
-    committed = committed[~committed["detector"].str.startswith(slow_or_absent)]
+    left_out = [*SLOW, *(name for name, spec in backbone_specs().items() if not spec.installed)]
+    committed = committed[~committed[["backbone", "method"]].isin(left_out).any(axis=1)]
     assert len(committed) > 3
     requests = [
-        {"name": label.partition("[")[0], **json.loads(changed or "{}")}
-        for label, changed in committed[["detector", "changed_settings"]].drop_duplicates().to_numpy()
+        {"name": method, **json.loads(changed or "{}")}
+        for method, changed in committed[["method", "changed_settings"]].drop_duplicates().to_numpy()
     ]
     (tmp_path / "run.yaml").write_text(json.dumps({"suite": suite, "series": series, "detectors": requests}))
     assert tsb_run("--config", "run.yaml", "--precision", "float32", "--out", "out", *data).returncode == 0

@@ -1,4 +1,2 @@
 suite: tsb-ad-m
-detectors:
-  - {name: [Chronos+NCL-Memory, TSPulse+NCL-Memory, Memory, Var-100, Random]}
-  - {name: [Chronos, Chronos+NCL, TTM, TTM+NCL], horizon: 8}
+detectors: [Chronos+NCL-Memory, Memory, Var-100, Centered-5, Random]

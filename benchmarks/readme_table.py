@@ -1,0 +1,83 @@
+"""Write the README's table of results from the committed rows, or with --check fail if it differs from them.
+
+python -m benchmarks.readme_table [--check]
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tab_ncl.leaderboard.published import published_by_series, published_entries, published_table
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.leaderboard.standings import HEADLINE, per_series
+from tab_ncl.metrics.protocols import UNTIED
+from tab_ncl.suites.base import manifest
+
+ROOT = Path(__file__).parents[1]
+OURS = {
+    "Ensemble": "ours, no model",
+    "Chronos+NCL-Ensemble": "ours",
+    "Ensemble[live=True]": "ours, causal",
+    "Memory": "ours, no model",
+    "Var-100": "a moving variance",
+}
+THEIRS = ("SHADE", "DualRefKNN", "ChakraTSAD", "CHARM_kNN", "TimeRCD_MAFT", "StreamVAE")
+ON_TAB = ("Chronos+NCL-Ensemble", "Ensemble", "Memory", "Var-100", "Chronos+NCL", "Chronos")
+DATASETS = ("NAB", "MSL", "SMAP", "UCR", "IOPS")
+
+
+def figure(value: float) -> str:
+    return "" if pd.isna(value) else f"{value:.3f}"
+
+
+def markdown(rows: list[list[str]]) -> str:
+    return "\n".join("| " + " | ".join(row) + " |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+
+
+def tsb_ad() -> str:
+    headings, statuses = ["Detector", "Status"], dict(OURS)
+    cells: dict[str, list[str]] = {name: [] for name in (*OURS, *THEIRS)}
+    for suite in ("tsb-ad-u", "tsb-ad-m"):
+        results, published = read_results([ROOT / "leaderboards" / suite]), published_by_series(suite)
+        assert published is not None
+        tied, untied = (per_series(results, metric)[list(OURS)].dropna() for metric in (HEADLINE, UNTIED))
+        headings.append(f"{suite.upper()}, {len(tied)} of {len(published)}")
+        for name in OURS:
+            official, without_ties = figure(tied[name].mean()), figure(untied[name].mean())
+            cells[name].append(official if official == without_ties else f"{official} ({without_ties})")
+        for name in THEIRS:
+            cells[name].append(figure(published.loc[tied.index, name].mean()) if name in published else "")
+        statuses |= ("not rerun; " + published_entries(suite)["status"]).to_dict()
+    rows = [[f"`{name}`" if name in OURS else name, statuses[name], *figures] for name, figures in cells.items()]
+    return markdown([headings, *sorted(rows, key=lambda row: row[2], reverse=True)])
+
+
+def tab() -> str:
+    by_dataset = per_series(read_results([ROOT / "leaderboards/tab"])).groupby("dataset")
+    means, counts, sizes = by_dataset.mean(), by_dataset.size(), manifest("tab")["dataset"].value_counts()
+    paper = published_table("tab", counts)
+    assert paper is not None
+    return markdown(
+        [
+            ["On TAB", *(f"{name}, {counts[name]} of {sizes[name]}" for name in DATASETS)],
+            *([f"`{name}`", *(figure(means.loc[dataset, name]) for dataset in DATASETS)] for name in ON_TAB),
+            ["The paper's best, not rerun", *(figure(paper[f"published {name}"].max()) for name in DATASETS)],
+        ]
+    )
+
+
+def main() -> int:
+    before = (ROOT / "README.md").read_text(encoding="utf-8")
+    after, found = re.subn(r"(?<=<!-- results -->\n).*?(?=<!-- end -->)", f"{tsb_ad()}\n\n{tab()}\n", before, flags=re.DOTALL)
+    if "--check" not in sys.argv:
+        (ROOT / "README.md").write_text(after, encoding="utf-8")
+    elif after != before or not found:
+        print("The README's table differs from the rows. Run: python -m benchmarks.readme_table")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
