@@ -70,7 +70,9 @@ def tab() -> str:
 
 def main() -> int:
     before = (ROOT / "README.md").read_text(encoding="utf-8")
-    after, found = re.subn(r"(?<=<!-- results -->\n).*?(?=<!-- end -->)", f"{tsb_ad()}\n\n{tab()}\n", before, flags=re.DOTALL)
+    after, found = re.subn(
+        r"(?<=<!-- results -->\n).*?(?=<!-- end -->)", f"{tsb_ad()}\n\n{tab()}\n", before, flags=re.DOTALL
+    )
     if "--check" not in sys.argv:
         (ROOT / "README.md").write_text(after, encoding="utf-8")
     elif after != before or not found:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tab_ncl.runs.estimate import Trials
-from tab_ncl.runs.job import Job
+from tab_ncl.runs.job import Job, Task
 from tab_ncl.runs.local import new_worker
 from tab_ncl.runs.options import build_options
 from tab_ncl.runs.plan import units
@@ -35,7 +35,7 @@ def hours_by_shard(run_files: list[Path], shards: int, cores: int) -> np.ndarray
         for shard, share in enumerate(balanced(costs, shards)):
             busy = np.zeros(cores)
             for entry, part in share:
-                by_backbone = defaultdict(list)
+                by_backbone: dict[object, list[Task]] = defaultdict(list)
                 for setup in work[entry, part]:
                     by_backbone[setup.spec.backbone] += setup.tasks(suite, entry, "", 0)[:1]
                 for tasks in by_backbone.values():

@@ -131,7 +131,7 @@ def seeds(arguments: Any) -> None:
     for name in BACKBONES:
         warm_up(name)
         with TemporaryDirectory() as folder:
-            cached = {"no_cache": False, "cache_dir": Path(folder)}
+            cached: dict[str, Any] = {"no_cache": False, "cache_dir": Path(folder)}
             plain = seconds(run, arguments.data, Request(name))
             adapted = seconds(run, arguments.data, Request(f"{name}+NCL"))
             cold, warm = (

@@ -16,6 +16,8 @@ _DATE = re.compile(
     r"|\d[- ][^\W\d]{3,9}[-., ]+\d|[^\W\d]{3,9}\.? \d+,? \d{4}"
 )
 _WITH_UNIT = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[\d.,]*\d)\s?((?:[^\W\d]|[%°$€£/²³]){0,8})")
+_ASCII = {0x2212: "-"} | {0xFF01 + offset: chr(0x21 + offset) for offset in range(0x5E)}  # a minus, and full widths
+_ACCOUNTING, _NEGATIVE = re.compile(r"^\((\d[\d., ]*)\)$|^(\d[\d., ]*)-$"), r"-\1\2"
 _MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-", "bad", "err", "error")
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "mins": 60.0}
 _SECONDS |= dict.fromkeys(("h", "hour", "hours"), 3600.0) | dict.fromkeys(("d", "day", "days"), 86400.0)
@@ -24,7 +26,7 @@ _PREFIXES |= {"Mil": 1e6, "Bil": 1e9, "Tri": 1e12, "Ki": 2.0**10, "Mi": 2.0**20,
 
 
 def kind(cell: str) -> str:
-    cell = cell.strip().replace("\u2212", "-")
+    cell = _ACCOUNTING.sub(_NEGATIVE, cell.strip().translate(_ASCII))
     if cell.lower() in _MISSING:
         return "empty"
     plain = re.sub(_GROUPING_SPACE, "", cell)
@@ -43,7 +45,7 @@ def as_numbers(column: pd.Series, decimal: str | None, likely_decimal: str | Non
         return column.astype("float64")
     if pd.api.types.infer_dtype(column) == "bytes" or pd.api.types.is_datetime64_any_dtype(column):
         return None
-    text = column.dropna().astype(str).str.strip().str.replace("\u2212", "-")
+    text = column.dropna().astype(str).str.strip().str.translate(_ASCII).str.replace(_ACCOUNTING, _NEGATIVE, regex=True)
     text = text[~text.str.lower().isin(_MISSING)].str.replace(_GROUPING_SPACE, "", regex=True)
     if text.str.lower().isin(["true", "false"]).all():
         return (text.str.lower() == "true").astype("float64").reindex(column.index)

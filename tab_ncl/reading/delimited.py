@@ -138,9 +138,9 @@ def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | Non
     ]
     if candidates and has_header is not False:
         header = max(candidates, key=lambda index: (not rows[index][0].startswith("#"), words[index], index))
-        has_units = (
-            header + 1 in of_words and len(rows[first]) > 1 and (header + 1 in candidates or "date" in usual.values())
-        )
+        below = header + 1
+        has_units = fits[below] < 1 and _filled(rows[below]) > 0 and len(rows[first]) > 1
+        has_units &= below in candidates or "date" in usual.values()
         return header, header + 1 + has_units
     start = next(index for index in range(first + 1) if index not in of_words)
     top = next(index for index in range(start, first + 1) if _filled(rows[index]))

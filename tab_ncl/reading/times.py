@@ -13,6 +13,7 @@ _TIME_NAME = re.compile(r"time_?stamps?|date_?time|dates?|time|epoch|unix_?time|
 _MAYBE_TIME_NAME = re.compile(r"(.*_)?(time|timestamp|date|epoch|ts?|step|seconds|year)(_.*)?")
 _SAMPLE = 50
 _EPOCHS = (3e8, 4e9)  # from 1979 to 2096, in seconds
+_SERIAL_DAYS, _SERIAL_1970 = (30_000, 60_000), 25_569  # a spreadsheet's dates from 1982 to 2064
 _HOUR = 3600
 
 
@@ -59,6 +60,8 @@ def as_clock(column: pd.Series) -> Clock:
         return Clock(column, column.dt.total_seconds().to_numpy(), dated=False)
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        if re.search("date|stamp", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
+            return Clock(column, np.round((numbers - _SERIAL_1970) * 86_400), dated=True, zoned=False)
         if not column.between(19000101, 21001231).all():
             per_second = next(
                 (unit for unit in (1, 1e3, 1e6, 1e9) if (column / unit).dropna().between(*_EPOCHS).all()), 0

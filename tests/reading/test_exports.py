@@ -77,6 +77,7 @@ def test_prometheus_and_influxdb(read):
         (["512 KiB", "1.5 MiB", "1 KiB"], [512, 1536, 1]),
         (["900 kB/s", "1.5 MB/s", "2 kB/s"], [900, 1500, 2]),
         (["\u22123.5", "2", "\u22121"], [-3.5, 2, -1]),
+        (["(3.5)", "2.5-", "\uff11\uff12"], [-3.5, -2.5, 12]),
         (["$5.50", "-$2.00", "$1.00"], [5.5, -2, 1]),
     ],
 )
@@ -122,3 +123,9 @@ def test_other_formats_and_their_damage(suffix, tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(TabNclError, match="cannot be read"):
         read_table(path)
+
+
+def test_a_spreadsheets_serial_dates_and_a_row_of_dashes_for_units(read):
+    table = read("date,flow,label\n-,m3,-\n45662.5,1.5,0\n45662.75,2.5,1\n45663,0.5,0\n")
+    assert pd.to_datetime(table.clock.instants, unit="s")[0] == pd.Timestamp("2025-01-05 12:00")
+    assert len(read(FRAME.assign(label=0).to_csv(index=False).replace("\n", "\n-,-,-\n", 1)).channels) == 300
