@@ -47,8 +47,8 @@ class Detector(Runnable, ABC):
         self.settings = resolve(spec.name, spec.settings, settings)
         self.state: State = {}
         self.channels: list[str] | None = None
-        self.history: History | None = None
-        self.notes: dict[str, Any] = {}
+        self.recent_history: History | None = None
+        self.saved_notes: dict[str, Any] = {}
         """Plain data that is saved with the detector, for whoever uses it."""
         self._train: np.ndarray | None = None
         self._slots: np.ndarray | None = None
@@ -82,14 +82,14 @@ class Detector(Runnable, ABC):
     def fit_in_place(self, train: np.ndarray, slots: np.ndarray | None = None) -> None:
         """`fit` for a checked array that the caller will not change, so that many detectors can share it."""
         standardiser, self._slots = self._standardiser_of(train), slots
-        self.state, self.notes = {"mean": standardiser.mean, "deviation": standardiser.deviation}, {}
+        self.state, self.saved_notes = {"mean": standardiser.mean, "deviation": standardiser.deviation}, {}
         try:
             self.state |= self._fit(train) or {}
         except BaseException:
             self.state = {}
             raise
         self._train = train
-        self.remember(History(train, 0, standardiser, slots))
+        self.remember_history(History(train, 0, standardiser, slots))
 
     def _standardiser_of(self, train: np.ndarray) -> Standardiser:
         return Standardiser.of(train)
@@ -133,19 +133,19 @@ class Detector(Runnable, ABC):
         self._require_fitted()
         if (reach := self._reach()) is None:
             raise TabNclError(f"{self.spec.name} needs the whole span, so it cannot stream. {self._why_no_stream()}")
-        if self.history is None:
+        if self.recent_history is None:
             raise TabNclError("This detector was saved without its last training rows; fit it again to stream.")
-        return Stream(self.score_block, self._as_rows, reach, self.history)
+        return Stream(self.score_block, self._as_rows, reach, self.recent_history)
 
     def _why_no_stream(self) -> str:
         if not self.state["deviation"].all():
             return "A channel that was constant in training may be the cause; Memory and Ensemble[live=true] allow one."
         return "Use decision_function, or a causal detector such as Ensemble with live=true."
 
-    def remember(self, history: History) -> None:
+    def remember_history(self, history: History) -> None:
         """Make the end of `history` the place from which streams and new files go on."""
         reach = self._reach() or Reach(0, 0)
-        self.history = history.trimmed(max(reach.back, _HISTORY_ROWS), reach.stride)
+        self.recent_history = history.trimmed(max(reach.back, _HISTORY_ROWS), reach.stride)
 
     def block_of(self, values: Any, train_start: int | None = None) -> Block:
         """`values`, checked."""
@@ -172,10 +172,11 @@ class Detector(Runnable, ABC):
         if "training_scores" not in self.state:
             if self._train is None:
                 raise AttributeError(f"{self.spec.name} has no training scores until it is fitted.")
-            self.state["training_scores"] = self.score_block(
-                Block(self._train, self.standardiser, 0, slots=self._slots)
-            )
+            self.state["training_scores"] = self._training_scores(self._train)
         return self.state["training_scores"]
+
+    def _training_scores(self, train: np.ndarray) -> np.ndarray:
+        return self.decision_function(train)
 
     @property
     def threshold_(self) -> float:
@@ -207,13 +208,10 @@ class Detector(Runnable, ABC):
         third, parts = len(train) // 3, []
         # A detector may need more rows than two thirds hold. Its own training scores are then all there is.
         with suppress(Exception):
-            for fitted, scored, start in (
-                (slice(third, None), slice(third), third),
-                (slice(-third), slice(-third, None), 0),
-            ):
+            for fitted, scored in ((slice(third, None), slice(third)), (slice(-third), slice(-third, None))):
                 copy = self.__sklearn_clone__()
                 copy.fit_in_place(train[fitted].copy())
-                parts.append(copy.decision_function(train, train_start=start)[scored])
+                parts.append(copy.decision_function(train)[scored])
         return np.concatenate([np.empty(0), *parts])
 
     @property
@@ -247,7 +245,7 @@ class Detector(Runnable, ABC):
         """Write the fitted detector to the one file `path`, which `tab_ncl.load` reads."""
         self._require_fitted()
         state = {"training_scores": self.decision_scores_, "threshold": np.array(self.threshold_)} | self._stored()
-        if history := self.history:
+        if history := self.recent_history:
             state["history/values"], state["history/position"] = history.values, np.array(history.position)
             state["history/unit"] = history.standardiser.deviation
             state |= {} if history.slots is None else {"history/slots": history.slots}
@@ -261,7 +259,7 @@ class Detector(Runnable, ABC):
             "channels": self.channels,
             "revision": provenance.get("revision"),
             "precision": provenance.get("precision", self.precision),
-            "notes": self.notes,
+            "notes": self.saved_notes,
         }
         write_detector(Path(path), description, state)
 
@@ -277,9 +275,9 @@ class Detector(Runnable, ABC):
         if self._train is None or type(self).__module__.startswith("tab_ncl."):
             return
         copy = self.__sklearn_clone__()
-        copy.restore({name: np.array(value) for name, value in state.items()}, None, {})
+        copy.restore_saved({name: np.array(value) for name, value in state.items()}, None, {})
         try:
-            scores = copy.decision_function(self._train, train_start=0)
+            scores = copy.decision_function(self._train)
         except Exception as error:
             raise TabNclError(
                 f"{self.spec.name} cannot be saved: a copy fails with {describe(error)}. {advice}"
@@ -287,13 +285,13 @@ class Detector(Runnable, ABC):
         if not (self.spec.random or np.allclose(scores, self.decision_scores_)):
             raise TabNclError(f"{self.spec.name} cannot be saved: a copy scores differently. {advice}")
 
-    def restore(self, state: State, channels: list[str] | None, notes: dict[str, Any]) -> None:
+    def restore_saved(self, state: State, channels: list[str] | None, notes: dict[str, Any]) -> None:
         """Become the fitted detector that `save` wrote."""
         self.state = {name: array for name, array in state.items() if not name.startswith("history/")}
-        self.channels, self.notes = channels, notes
+        self.channels, self.saved_notes = channels, notes
         if "history/values" in state:
             standardiser = Standardiser(state["mean"], state["history/unit"])
-            self.history = History(
+            self.recent_history = History(
                 state["history/values"], int(state["history/position"]), standardiser, state.get("history/slots")
             )
 

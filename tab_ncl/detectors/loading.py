@@ -58,7 +58,7 @@ def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = Non
         raise TabNclError(f"The weights in {settings['checkpoint']} have changed since {path} was saved.")
     if description["format"] == 1 and hasattr(loaded, "terms"):
         state = _preset_from_format_1(state)
-    loaded.restore(state, description["channels"], description.get("notes", {}))
+    loaded.restore_saved(state, description["channels"], description.get("notes", {}))
     return loaded
 
 

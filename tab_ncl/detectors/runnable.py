@@ -46,4 +46,4 @@ class Runnable:
 
     def score_pass(self, sharing: Sequence[Any], block: Block, channels: range) -> list[tuple[np.ndarray, float]]:
         """For each detector that shares this one's key: what `channels` add to its scores, and its own seconds."""
-        return [(detector.score_block(block), 0.0) for detector in sharing]
+        return [(detector.decision_function(block.values), 0.0) for detector in sharing]

@@ -201,7 +201,7 @@ def _detect_one(
     set_sensitivity(monitor, request)
     is_own_reference = not request.load and train is None
     # Without timestamps, only saving the advanced state shows that the files are meant to follow each other.
-    chained = bool(request.load and request.save and not series.clock and monitor.detector.history)
+    chained = bool(request.load and request.save and not series.clock and monitor.detector.recent_history)
     follows = bool(request.load and series.ids is None and (chained or monitor.follows(series)))
     if follows:
         say("Going on from the saved history.")

@@ -54,7 +54,7 @@ class Scored:
 
 class Monitor:
     def __init__(self, detector: Detector) -> None:
-        self.detector, self.habits = detector, Habits(**detector.notes.get("habits", {}))
+        self.detector, self.habits = detector, Habits(**detector.saved_notes.get("habits", {}))
 
     def fit(self, train: Table, find_counters: bool, is_stated_normal: bool) -> None:
         detector, clock = self.detector, train.clock
@@ -135,7 +135,7 @@ class Monitor:
     def follows(self, table: Table) -> bool:
         """Whether its timestamps go on from the history."""
         last, step = self.habits.last_instant, self.habits.step
-        if self.detector.history is None or table.clock is None or last is None or not step:
+        if self.detector.recent_history is None or table.clock is None or last is None or not step:
             return False
         pause = (table.clock.instants[0] - last) / step
         if pause > max(_LONGEST_PAUSE, self.habits.usual_absence + 1):
@@ -148,7 +148,7 @@ class Monitor:
 
     def score(self, table: Table, follows: bool, train_start: int | None = None) -> Scored:
         detector, rows, slots = self.detector, self.values_of(table, follows), self.slots_of(table)
-        earlier = detector.history if follows else self._history_before(slots) if train_start is None else None
+        earlier = detector.recent_history if follows else self._history_before(slots) if train_start is None else None
         if earlier is not None:
             history = earlier.extended(rows, slots)
             block = history.block(len(rows))
@@ -168,7 +168,7 @@ class Monitor:
 
     def _history_before(self, slots: np.ndarray | None) -> History | None:
         """For a rolling export, which repeats the end of the history: the rows before its first."""
-        history = self.detector.history
+        history = self.detector.recent_history
         if (
             history is None
             or history.slots is None
@@ -191,7 +191,7 @@ class Monitor:
             usual = habits.usual_blanks[channel] = max(
                 habits.usual_blanks[channel], longest_usual(lengths, None if times is None else times[starts])
             )
-            carried = (habits.blank_so_far[channel] if follows else 0) * (starts == 0)
+            carried = (habits.blank_so_far[channel] if follows and habits.blank_so_far else 0) * (starts == 0)
             for start, length in zip(
                 starts[lengths + carried > usual], lengths[lengths + carried > usual], strict=True
             ):
@@ -220,8 +220,8 @@ class Monitor:
         for key, counter in habits.counters.items():
             counter[1] = float(frame.iloc[-1, int(key)])
         if history is not None:
-            self.detector.remember(history)
+            self.detector.remember_history(history)
 
     def save(self, path: Path) -> None:
-        self.detector.notes["habits"] = asdict(self.habits)
+        self.detector.saved_notes["habits"] = asdict(self.habits)
         self.detector.save(path)

@@ -178,3 +178,15 @@ def test_a_submission_carries_the_users_detector(tsb_run, cli, tmp_path):
     subprocess.run([sys.executable, *script], check=True)
     exported = pd.read_csv("submission/benchmark_exp/leaderboard_results/Uni_plain.csv")
     assert exported["VUS-PR"].item() == pytest.approx(pd.read_csv("again.csv")["VUS-PR"].item())
+
+
+def test_a_subclass_may_override_decision_function_and_keep_a_history_of_its_own(tsb_run, tmp_path):
+    (tmp_path / "older.py").write_text(
+        "from tab_ncl.detectors import Detector\n"
+        "class Older(Detector):\n"
+        "    def _fit(self, train):\n        self.history = self.notes = 2.0\n        return {}\n"
+        "    def _score(self, values, by_channel):\n        return values[:, 0] * 0 + self.history\n"
+        "    def decision_function(self, values):\n        return super().decision_function(values) + self.notes\n"
+    )
+    tsb_run("--detector", "older.py:Older", *ONE)
+    assert set(np.load("out/scores/Older/seed0/synthetic_spikes.npy")) == {4.0}

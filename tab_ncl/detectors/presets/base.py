@@ -1,7 +1,7 @@
 """Fitting, storing and streaming any choice of terms."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -81,6 +81,12 @@ class Preset(Detector):
             block = replace(block, train_start=offset_of(self.state["fingerprint"], fingerprint(block.values)))
         return self.join(self.evidence(block), block, explanation)
 
+    def _training_scores(self, train: np.ndarray) -> np.ndarray:
+        return self.score_block(Block(train, self.standardiser, train_start=0, slots=self._slots))
+
+    def score_pass(self, sharing: Sequence[Any], block: Block, channels: range) -> list[tuple[np.ndarray, float]]:
+        return [(detector.score_block(block), 0.0) for detector in sharing]
+
     def evidence(self, block: Block) -> Evidence:
         return {name: term.score(self.fitted[name], block) for name, term in self.terms.items()}
 
@@ -90,8 +96,8 @@ class Preset(Detector):
     def _stored(self) -> State:
         return self.state | flatten(self.fitted, "terms")
 
-    def restore(self, state: State, channels: list[str] | None, notes: dict[str, Any]) -> None:
-        super().restore(
+    def restore_saved(self, state: State, channels: list[str] | None, notes: dict[str, Any]) -> None:
+        super().restore_saved(
             {name: array for name, array in state.items() if not name.startswith("terms/")}, channels, notes
         )
         self.terms = self.choose_terms(len(state["mean"]))
