@@ -53,13 +53,13 @@ def own_files(tmp_path, monkeypatch):
 
 def test_each_kind_of_detector_runs_and_an_edit_retires_its_results(tsb_run, tmp_path):
     def computed(*more):
-        names = ("mine.py:plain", "mine.py:Kept", "my_detector.py:MyDetector", "TSB_AD.models.IForest:IForest")
+        names = ("mine.py:plain", "mine.py:Kept", "my_detector.py:MyDetector", "sklearn.svm:OneClassSVM")
         result = tsb_run("--detector", *names, "--set", "window=8", "--seeds", 1, *ONE, *more)
         assert result.returncode == 0, result.stderr
         return int(result.stderr.split(" results to")[0].split()[-1])
 
     assert [computed(), computed(), computed("--force")] == [4, 0, 4]
-    assert untimed(tmp_path / "out")["detector"].tolist() == ["Kept", "MyDetector[window=8]", "own.IForest", "plain"]
+    assert untimed(tmp_path / "out")["detector"].tolist() == ["Kept", "MyDetector[window=8]", "OneClassSVM", "plain"]
     (tmp_path / "helper.py").write_text("POWER = 3\n")
     assert computed() == 2
 
