@@ -24,7 +24,6 @@ class RawTable(NamedTuple):
     frame: pd.DataFrame
     has_header: bool = True
     likely_decimal: str | None = None
-    delimiter: str | None = None
 
 
 def read_delimited(text: str, name: str, options: ReadOptions) -> RawTable:
@@ -72,7 +71,7 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> RawTable:
             "--delimiter or --no-header may settle it."
         )
     frame.columns = [cell.strip() for cell in names] + [""] * (width - len(names))
-    return RawTable(frame, bool(names), "," if delimiter in (";", _ONE_COLUMN) else None, delimiter)
+    return RawTable(frame, bool(names), "," if delimiter in (";", _ONE_COLUMN) else None)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

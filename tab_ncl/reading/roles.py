@@ -61,7 +61,7 @@ def as_table(raw: RawTable, options: ReadOptions) -> Table:
             )
     if not channels:
         raise TabNclError("There is no numeric column to score; --delimiter, --decimal or --channels may settle it.")
-    table = Table(pd.DataFrame(channels), clock, _labels(frame[label]) if label else None, raw.has_header, label)
+    table = Table(pd.DataFrame(channels), clock, _labels(frame[label]) if label else None, raw.has_header)
     return replace(table, ids=frame[ids]) if ids else table
 
 

@@ -16,7 +16,6 @@ class Table:
     clock: Clock | None
     labels: np.ndarray | None
     has_header: bool
-    label_column: str | None = None
     ids: pd.DataFrame | None = None
     """In a file of many series, the columns that say which one each row belongs to."""
 

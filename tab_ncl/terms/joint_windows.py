@@ -34,9 +34,3 @@ class JointWindows(WindowDistance):
         # A fixed random projection keeps distances, and keeps the cost linear in the channels.
         directions = torch.randn(len(units), _WIDEST, generator=torch.Generator().manual_seed(0)) / _WIDEST**0.5
         return Space(centre, directions / units[:, None])
-
-    def uses_training(self, train_start: int | None) -> bool:
-        return True
-
-    def distances(self, span: np.ndarray | None, training: np.ndarray | None) -> list[np.ndarray]:
-        return [each[:, :count].mean(1) for each, count in ((span, 3), (training, 1)) if each is not None]

@@ -8,7 +8,7 @@ import numpy as np
 from tab_ncl.terms.base import Term
 from tab_ncl.terms.block import Block, Reach
 from tab_ncl.terms.period import period_of
-from tab_ncl.terms.residuals import CYCLES, LOCAL_LEVEL, SIDE, fit_neighbours, from_cycles, from_median, from_neighbours
+from tab_ncl.terms.residuals import CYCLES, LOCAL_LEVEL, SIDE, fit_neighbours, from_cycles, from_surroundings
 
 _SHORTEST_PERIOD, _STEADY = 8, 0.4
 _BESIDE_CYCLES = 0.25
@@ -64,6 +64,5 @@ class PointResidual(Term[Predictors]):
         return Predictor(taps, period, np.array(limits)), misses
 
     def _misses(self, x: np.ndarray, taps: np.ndarray, period: int) -> list[np.ndarray]:
-        # A spike spoils the regression for its neighbours too, but not their median.
-        near = np.minimum(from_neighbours(x, taps), 2 * from_median(x))
+        near = from_surroundings(x, taps)
         return [near, from_cycles(x, period, causal=self.live)] if period else [near]

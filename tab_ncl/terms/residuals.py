@@ -44,6 +44,11 @@ def from_median(x: np.ndarray, width: int = 7) -> np.ndarray:
     return np.abs(x - np.sort(sliding_window_view(np.pad(x, width // 2, "reflect"), width), 1)[:, width // 2])
 
 
+def from_surroundings(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """A spike spoils the regression for its neighbours too, but not their median, so the smaller miss counts."""
+    return np.minimum(from_neighbours(x, taps), 2 * from_median(x))
+
+
 def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:
     """Against the median of that phase in nearby cycles, less the local level. Causally, the first cycles give 0."""
     shifts = period * np.array([shift for shift in range(-CYCLES, 0 if causal else CYCLES + 1) if shift])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tab_ncl.terms.block import Block, Reach
-from tab_ncl.terms.residuals import fit_neighbours, from_median, from_neighbours
+from tab_ncl.terms.residuals import fit_neighbours, from_surroundings
 from tab_ncl.terms.scaling import resolution
 from tab_ncl.terms.sized import SizedTerm
 
@@ -29,8 +29,7 @@ class SpikeSize(SizedTerm[Filters]):
     def score(self, state: Filters, block: Block) -> Iterator[np.ndarray]:
         for index, taps in enumerate(state.taps):
             x = block.channel(index)
-            # A spike spoils the regression for its neighbours too, but not their median.
-            sizes, steps = np.minimum(from_neighbours(x, taps), 2 * from_median(x)), np.abs(np.diff(x))
+            sizes, steps = from_surroundings(x, taps), np.abs(np.diff(x))
             # With one side missing, a row can only be judged to within an ordinary step.
             for rows, nearby in ((slice(_SIDE), slice(2 * _SIDE)), (slice(-_SIDE, None), slice(-2 * _SIDE, None))):
                 sizes[rows] = np.maximum(sizes[rows] - 2 * np.median(steps[nearby]), 0) if len(x) > _SIDE else 0

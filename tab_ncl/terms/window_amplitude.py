@@ -1,5 +1,6 @@
 """How unlike other windows a window is in level, range and the size of its steps."""
 
+import numpy as np
 from torch import Tensor
 
 from tab_ncl.terms.bank import unit_map
@@ -21,3 +22,11 @@ class WindowAmplitude(WindowDistance):
 
     def space_of(self, descriptions: Tensor) -> Space:
         return whitened(descriptions)
+
+    def distances(self, span: np.ndarray | None, training: np.ndarray | None) -> list[np.ndarray]:
+        both = np.sort(np.hstack([each for each in (span, training) if each is not None]), 1)
+        return [both[:, :3].mean(1)]
+
+    def uses_training(self, train_start: int | None) -> bool:
+        """The two references are pooled, so there is no need if it lies in the span."""
+        return train_start is None or train_start < 0

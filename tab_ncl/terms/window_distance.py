@@ -78,8 +78,7 @@ class WindowDistance(Term[Windows]):
 
     def distances(self, span: np.ndarray | None, training: np.ndarray | None) -> list[np.ndarray]:
         """The distances that count, from the sorted best matches (B, groups) in each reference that there is."""
-        both = np.sort(np.hstack([each for each in (span, training) if each is not None]), 1)
-        return [both[:, :3].mean(1)]
+        return [each[:, :count].mean(1) for each, count in ((span, 3), (training, 1)) if each is not None]
 
     def fit(self, train: Block) -> Windows:
         channels = []
@@ -149,5 +148,5 @@ class WindowDistance(Term[Windows]):
             yield np.mean([root_z_scores(onto_rows(each, length, len(x))) for each in found], 0)
 
     def uses_training(self, train_start: int | None) -> bool:
-        """Whether the training part is a reference beside the span. There is no need if it lies in the span."""
-        return train_start is None or train_start < 0
+        """Whether the training part is a reference beside the span."""
+        return True

@@ -35,12 +35,6 @@ class WindowShape(WindowDistance):
     def lengths_for(self, x: np.ndarray) -> Sequence[int]:
         return sorted({*self.lengths, cycle}) if (cycle := cycle_of(x)) else []
 
-    def uses_training(self, train_start: int | None) -> bool:
-        return True
-
-    def distances(self, span: np.ndarray | None, training: np.ndarray | None) -> list[np.ndarray]:
-        return [each[:, :count].mean(1) for each, count in ((span, 3), (training, 1)) if each is not None]
-
 
 class CycleShape(WindowShape):
     """One cycle at its true size. A kind of cycle that recurs in only a few stretches of the span still counts."""
