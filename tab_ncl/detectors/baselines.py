@@ -5,7 +5,8 @@ from abc import abstractmethod
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.base import Detector, Explanation, mean_over_channels
+from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.scorer import Explanation, mean_over_channels
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.settings import Setting
 from tab_ncl.terms.block import Block, Reach

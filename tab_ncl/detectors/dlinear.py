@@ -6,7 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn.functional import avg_pool1d, pad
 
-from tab_ncl.detectors.base import Detector, State, mean_over_channels
+from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.scorer import State, mean_over_channels
 from tab_ncl.errors import TabNclError
 
 _TREND_SIDE, _BATCH = 12, 128

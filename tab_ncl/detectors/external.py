@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from tab_ncl.detectors.base import Detector, State
+from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.foreign import Foreign
+from tab_ncl.detectors.scorer import State
 from tab_ncl.detectors.sources import IN_MEMORY, digest_of_object, import_address
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError

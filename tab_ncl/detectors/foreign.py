@@ -8,7 +8,8 @@ from warnings import warn
 
 import numpy as np
 
-from tab_ncl.detectors.base import Detector, State
+from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.scorer import State
 
 
 class Foreign(Detector):

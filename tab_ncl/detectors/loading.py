@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tab_ncl.detectors.base import Detector, State
+from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.registry import create, find_detector
+from tab_ncl.detectors.scorer import State
 from tab_ncl.detectors.sources import is_imported
 from tab_ncl.detectors.storage import read_detector
 from tab_ncl.errors import TabNclError

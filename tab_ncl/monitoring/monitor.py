@@ -9,8 +9,9 @@ import pandas as pd
 
 from tab_ncl.alarms.calibration import rate_per_row
 from tab_ncl.alarms.gaps import SHORTEST_OUTAGE, absent_rows, blank_runs, longest_usual
-from tab_ncl.detectors.base import Detector, Explanation
+from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.inputs import as_matrix, fingerprint, in_training_order, offset_of
+from tab_ncl.detectors.scorer import Explanation
 from tab_ncl.detectors.stream import History
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring.timing import calendar_period, step_of

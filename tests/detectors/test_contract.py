@@ -22,6 +22,7 @@ from sklearn.preprocessing import StandardScaler
 
 import tab_ncl
 from tab_ncl import TabNclError, create
+from tab_ncl.detectors import Detector
 from tests.helpers import ROOT, wave
 
 NAMES = [
@@ -197,3 +198,16 @@ def test_tsb_ads_detectors_in_threads_leave_stdout_alone_and_explain_what_they_c
 def test_a_failure_of_tsb_ads_detectors_names_its_likely_cause(name, values, cause):
     with pytest.raises(TabNclError, match=cause):
         create(name).fit(values).decision_function(values)
+
+
+def test_a_threshold_that_could_not_be_tried_on_held_out_rows_says_why():
+    class NeedsEveryRow(Detector):
+        def _fit(self, train):
+            return {"last": train[299]}
+
+        def _score(self, values, by_channel):
+            return abs(values - self.state["last"]).max(1)
+
+    detector = create(NeedsEveryRow).fit(wave(300))
+    with pytest.warns(UserWarning, match="IndexError.*too low for new rows"):
+        assert detector.predict([0, 100]).tolist() == [0, 1]

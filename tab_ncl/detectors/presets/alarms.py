@@ -14,8 +14,8 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tab_ncl.alarms.calibration import DEFAULT_RATE
 from tab_ncl.alarms.tails import JOINED_GAP, Tail
-from tab_ncl.detectors.base import Explanation, State
 from tab_ncl.detectors.presets.base import Evidence, Preset
+from tab_ncl.detectors.scorer import Explanation, State
 from tab_ncl.terms.base import Term
 from tab_ncl.terms.block import Block, Reach, Standardiser
 from tab_ncl.terms.flat_run import FlatRun

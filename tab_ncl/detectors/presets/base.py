@@ -10,8 +10,9 @@ import numpy as np
 
 from tab_ncl.backbones.encoder import Encoder
 from tab_ncl.backbones.locating import locate
-from tab_ncl.detectors.base import Detector, Explanation, State
+from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.inputs import fingerprint, offset_of
+from tab_ncl.detectors.scorer import Explanation, State
 from tab_ncl.errors import TabNclError
 from tab_ncl.terms.base import Term
 from tab_ncl.terms.block import Block, Reach, widest

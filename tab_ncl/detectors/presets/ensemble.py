@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tab_ncl.detectors.base import Explanation, State
 from tab_ncl.detectors.inputs import fingerprint
 from tab_ncl.detectors.presets.base import Evidence, Preset
 from tab_ncl.detectors.presets.catalog import MEMORY_SETTINGS
 from tab_ncl.detectors.runnable import Workload
+from tab_ncl.detectors.scorer import Explanation, State
 from tab_ncl.terms.base import OnChannels, Term
 from tab_ncl.terms.block import Block, Reach
 from tab_ncl.terms.channel_relations import ChannelRelations

@@ -8,9 +8,9 @@ import numpy as np
 from tab_ncl.adapters.readout import Readout
 from tab_ncl.adapters.spec import adapters
 from tab_ncl.backbones.windows import Layout
-from tab_ncl.detectors.base import Explanation, mean_over_channels
 from tab_ncl.detectors.presets.base import Evidence, Preset
 from tab_ncl.detectors.runnable import Workload
+from tab_ncl.detectors.scorer import Explanation, mean_over_channels
 from tab_ncl.factories import imported
 from tab_ncl.terms.backbone_error import BackboneError, shared_pass
 from tab_ncl.terms.base import Term

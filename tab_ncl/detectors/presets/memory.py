@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tab_ncl.detectors.base import Explanation
 from tab_ncl.detectors.presets.base import Evidence, Preset
 from tab_ncl.detectors.runnable import Workload
+from tab_ncl.detectors.scorer import Explanation
 from tab_ncl.terms.base import Term
 from tab_ncl.terms.block import Block
 from tab_ncl.terms.channel_relations import ChannelRelations
