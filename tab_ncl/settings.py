@@ -68,5 +68,8 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
     return {key.strip().replace("-", "_"): value.strip() for key, _, value in (a.partition("=") for a in assignments)}
 
 
+ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
+"""Settings that say how to reach a backbone, and so are no part of a detector's name."""
+
 SEED = Setting(0, low=0, high=2**32 - 1)
 PRECISION = Setting("auto", choices=("auto", "float32", "bfloat16"))

@@ -9,6 +9,7 @@ import pandas as pd
 from tab_ncl.leaderboard.paired import paired
 from tab_ncl.leaderboard.results import RIVAL_SEPARATOR
 from tab_ncl.leaderboard.standings import averages_datasets, per_series, scored_rows
+from tab_ncl.settings import ONLY_LOCATE_WEIGHTS
 
 OVERALL = "all"
 _WINDOW_SETTINGS = ("checkpoint", "context", "horizon", "target", "channels")
@@ -37,7 +38,7 @@ def pairs(results: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def _changed(text: str) -> dict[str, Any]:
     changed = json.loads(text or "{}")
-    return {name: value for name, value in changed.items() if name not in ("revision", "checkout", "trust_remote_code")}
+    return {name: value for name, value in changed.items() if name not in ONLY_LOCATE_WEIGHTS}
 
 
 def _that_apply(settings: dict[str, Any], rival: Any) -> dict[str, Any]:

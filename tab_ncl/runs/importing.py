@@ -18,7 +18,7 @@ from tab_ncl.reading.roles import read_table
 from tab_ncl.runs.execution import write_tables
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.plan import open_suite
-from tab_ncl.runs.records import Outcome, Record, software
+from tab_ncl.runs.records import UNSCORABLE, Outcome, Record, software
 from tab_ncl.runs.selection import select
 from tab_ncl.suites.base import Entry, Suite
 from tab_ncl.suites.registry import SUITES, find_suite
@@ -96,11 +96,7 @@ def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, refere
     record = outcome.record
     try:
         series = suite.load(entry)
-        record.provenance |= {
-            "span_start": series.scored_from,
-            "span_end": len(series.values),
-            "train_rows": series.train_length,
-        }
+        record.provenance |= series.span
         scores = checked_scores(_read(source) if isinstance(source, Path) else source, len(series.scored_labels))
         record.key = digest(
             [record.provenance["data_digest"], record.detector, xxhash.xxh3_64_hexdigest(scores.tobytes())]
@@ -109,7 +105,7 @@ def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, refere
             outcome.scores = scores
             outcome.evaluate(suite.evaluator(series, reference))
         else:
-            record.status, record.error = "unscorable", "The scored span needs both normal and anomalous labels."
+            record.status, record.error = "unscorable", UNSCORABLE
     except (ValueError, OSError, EOFError) as error:
         record.error, outcome.scores = describe(error), None
     return outcome

@@ -16,6 +16,7 @@ from tab_ncl.files import read_array, result_path, write_array, write_text
 from tab_ncl.metrics.protocols import Evaluator, all_metrics, suspicion
 
 FORMAT = 1
+UNSCORABLE = "The scored span needs both normal and anomalous labels."
 _RECORDS = "records/*/seed*/**/*.json"
 
 

@@ -13,7 +13,7 @@ from tab_ncl.detectors.inputs import as_matrix
 from tab_ncl.detectors.registry import create
 from tab_ncl.errors import describe
 from tab_ncl.runs.job import Job
-from tab_ncl.runs.records import Outcome
+from tab_ncl.runs.records import UNSCORABLE, Outcome
 from tab_ncl.suites.base import Series
 from tab_ncl.terms.block import Block
 
@@ -28,11 +28,9 @@ def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
     """Never raises: whatever goes wrong becomes the error of the records that it affects."""
     try:
         series = series or job.suite.load(job.entry)
-        span = {"span_start": series.scored_from, "span_end": len(series.values), "train_rows": series.train_length}
-        records = [replace(task.record, provenance=task.record.provenance | span) for task in job.tasks]
+        records = [replace(task.record, provenance=task.record.provenance | series.span) for task in job.tasks]
         if not series.scorable:
-            reason = "The scored span needs both normal and anomalous labels."
-            return [Outcome(replace(record, status="unscorable", error=reason)) for record in records]
+            return [Outcome(replace(record, status="unscorable", error=UNSCORABLE)) for record in records]
         outcomes = [Outcome(record, notes=series.notes) for record in records]
         _score_all(job, series, outcomes)
         evaluator = job.suite.evaluator(series, job.reference_metrics)

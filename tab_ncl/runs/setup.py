@@ -13,13 +13,11 @@ from tab_ncl.leaderboard.results import family_fields
 from tab_ncl.runs.job import Task
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.records import Record, software
-from tab_ncl.settings import resolve
+from tab_ncl.settings import ONLY_LOCATE_WEIGHTS, resolve
 from tab_ncl.suites.base import Entry, Suite
 
 ALGORITHM = 1
 """Raise this when a change to the shared scoring path or the metrics changes results: it retires every record."""
-
-_ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
 
 
 class Setup:
@@ -28,7 +26,7 @@ class Setup:
     def __init__(self, detector: Detector, options: Options) -> None:
         self.spec, self.settings, self.options = detector.spec, detector.settings, options
         self.changed = self.spec.changed(self.settings)
-        shown = ",".join(f"{name}={value}" for name, value in self.changed.items() if name not in _ONLY_LOCATE_WEIGHTS)
+        shown = ",".join(f"{name}={value}" for name, value in self.changed.items() if name not in ONLY_LOCATE_WEIGHTS)
         self.label = f"{self.spec.name}[{shown}]" if shown else self.spec.name
         self.provenance, self.splits = detector.provenance(), detector.averages_channels
         self.params = detector.get_params() | {"device": options.device}
@@ -38,7 +36,7 @@ class Setup:
         self.configuration = digest(
             [
                 self.spec.name,
-                {name: value for name, value in self.settings.items() if name not in _ONLY_LOCATE_WEIGHTS},
+                {name: value for name, value in self.settings.items() if name not in ONLY_LOCATE_WEIGHTS},
                 [self.provenance.get(name) for name in ("revision", "precision")],
                 [ALGORITHM, self.spec.version, self.spec.backbone and self.spec.backbone.version],
                 *[self.spec.source_digest] * bool(self.spec.source_digest),

@@ -66,6 +66,11 @@ class Series:
         return self.labels[self.scored_from :]
 
     @property
+    def span(self) -> dict[str, int]:
+        """Which rows are trained on and scored, under the names that results give them."""
+        return {"span_start": self.scored_from, "span_end": len(self.values), "train_rows": self.train_length}
+
+    @property
     def scorable(self) -> bool:
         return bool(self.scored_labels.any() and not self.scored_labels.all())
 
