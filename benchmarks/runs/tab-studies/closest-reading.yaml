@@ -1,6 +1,6 @@
-# The reading that came closest to the paper for Chronos and TTM, on a backbone that took no part in choosing it.
+# The crossed reading that came closest to the paper, and its control, on every series.
 suite: tab
 seeds: 1
 detectors:
-  - {name: TSPulse+NCL, head_units: series, head: per-patch, gate: 0.25}
-  - {name: TSPulse+Shrunk, gate: 0.25}
+  - {name: [Chronos+NCL, TTM+NCL, TSPulse+NCL], head_units: series, head: per-patch, gate: 0.25}
+  - {name: [Chronos+Shrunk, TTM+Shrunk, TSPulse+Shrunk], gate: 0.25}
