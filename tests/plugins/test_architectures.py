@@ -165,3 +165,12 @@ def test_it_keeps_the_contract_scores_and_refuses_a_partial_checkpoint(name, bui
     remove_a_weight(location["checkpoint"], needed_weight)
     with pytest.raises(TabNclError, match="lacks"):
         create(f"{name}+NCL", **location).fit(values)
+
+
+@pytest.mark.parametrize(("release", "refused"), [("5.11.2", True), ("5.12", True), ("5.1.0", False), ("5.120", False)])
+def test_time_moe_refuses_only_the_releases_of_transformers_that_break_it(release, refused, monkeypatch, tmp_path):
+    monkeypatch.setattr("tab_ncl_plugins.loading.version", lambda package: release)
+    (tmp_path / "config.json").write_text("{}")
+    message = f"cannot run on transformers {release}" if refused else "could not be loaded"  # the folder has no model
+    with pytest.raises(TabNclError, match=message):
+        create("Time-MoE+NCL", checkpoint=tmp_path, trust_remote_code=True).fit(wave(50))
