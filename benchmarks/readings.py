@@ -17,21 +17,19 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from benchmarks.table_1 import CLOSE, crossed_ucr, paper
 from tab_ncl.adapters.ncl.module import NCL, Examples
 from tab_ncl.adapters.ncl.normspace import normspace, residual
 from tab_ncl.backbones import Backbone, Encoding
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.windows import Layout, distinct, windows_by_end
 from tab_ncl.detectors.registry import create
-from tab_ncl.leaderboard.published import published_table
 from tab_ncl.metrics.protocols import TabEvaluator
-from tab_ncl.suites.base import Entry, Series, manifest
+from tab_ncl.suites.base import Entry, Series
 from tab_ncl.suites.registry import SUITES
 from tab_ncl.terms.block import Standardiser
 
-CLOSE = 0.04
 GATES = (0.1, 0.25, 0.5)
-UCR_SERIES, LONGEST_UCR = 60, 60_000
 
 
 def z_score(term: np.ndarray) -> np.ndarray:
@@ -145,20 +143,16 @@ def readings(encode: BothTaps, series: Series) -> Iterator[tuple[str, np.ndarray
 
 
 def chosen_series(data: Path) -> list[Entry]:
-    """IOPS, NAB, MSL, SMAP, and a quarter of UCR, spread evenly over its series that are not very long."""
-    present = sorted((entry for entry in SUITES["tab"].entries(data) if entry.present), key=lambda entry: entry.name)
-    lengths = manifest("tab").set_index("file_name")["length"]
-    ucr = [entry for entry in present if entry.dataset == "UCR" and lengths[entry.name] <= LONGEST_UCR]
-    others = [entry for entry in present if entry.dataset in ("IOPS", "NAB", "MSL", "SMAP")]
-    return others + [ucr[index] for index in np.linspace(0, len(ucr) - 1, UCR_SERIES).astype(int)]
+    """IOPS, NAB, MSL, SMAP, and a quarter of UCR."""
+    ucr, present = crossed_ucr(), [entry for entry in SUITES["tab"].entries(data) if entry.present]
+    return [entry for entry in present if entry.dataset in ("IOPS", "NAB", "MSL", "SMAP") or entry.name in ucr]
 
 
 def summary(folder: Path) -> pd.DataFrame:
     """Each reading's VUS-PR by backbone and dataset, the closest to the paper's `X+NCL` first."""
     rows = pd.concat(map(pd.read_csv, sorted(folder.glob("*-*.csv"))))
     table = rows.groupby(["reading", "backbone", "dataset"])["VUS-PR"].mean().unstack(["backbone", "dataset"])
-    paper = published_table("tab", rows["dataset"]).set_index("detector")  # type: ignore[union-attr]
-    misses = (table - [paper.loc[f"{backbone}+NCL", f"published {dataset}"] for backbone, dataset in table]).abs()
+    misses = (table - [paper().loc[f"{backbone}+NCL", dataset] for backbone, dataset in table]).abs()
     table.columns = [" ".join(column) for column in table]
     table = table.assign(
         mean_miss=misses.mean(axis=1), largest_miss=misses.max(axis=1), within=(misses <= CLOSE).sum(axis=1)

@@ -3,19 +3,15 @@
 python -m benchmarks.readme_table [--check]
 """
 
-import re
 import sys
-from pathlib import Path
 
-import pandas as pd
-
+from benchmarks.pages import ROOT, figure, markdown, update
 from tab_ncl.leaderboard.published import published_by_series, published_entries, published_table
 from tab_ncl.leaderboard.results import read_results
 from tab_ncl.leaderboard.standings import HEADLINE, per_series
 from tab_ncl.metrics.protocols import UNTIED
 from tab_ncl.suites.base import manifest
 
-ROOT = Path(__file__).parents[1]
 OURS = {
     "Ensemble": "ours, no model",
     "Chronos+NCL-Ensemble": "ours",
@@ -26,14 +22,6 @@ OURS = {
 THEIRS = ("SHADE", "DualRefKNN", "ChakraTSAD", "CHARM_kNN", "TimeRCD_MAFT", "StreamVAE")
 ON_TAB = ("Chronos+NCL-Ensemble", "Ensemble", "Memory", "Var-100", "Chronos+NCL", "Chronos")
 DATASETS = ("NAB", "MSL", "SMAP", "UCR", "IOPS")
-
-
-def figure(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:.3f}"
-
-
-def markdown(rows: list[list[str]]) -> str:
-    return "\n".join("| " + " | ".join(row) + " |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
 
 
 def tsb_ad() -> str:
@@ -68,18 +56,5 @@ def tab() -> str:
     )
 
 
-def main() -> int:
-    before = (ROOT / "README.md").read_text(encoding="utf-8")
-    after, found = re.subn(
-        r"(?<=<!-- results -->\n).*?(?=<!-- end -->)", f"{tsb_ad()}\n\n{tab()}\n", before, flags=re.DOTALL
-    )
-    if "--check" not in sys.argv:
-        (ROOT / "README.md").write_text(after, encoding="utf-8")
-    elif after != before or not found:
-        print("The README's table differs from the rows. Run: python -m benchmarks.readme_table")
-        return 1
-    return 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(update("README.md", {"results": f"{tsb_ad()}\n\n{tab()}"}, "--check" in sys.argv))

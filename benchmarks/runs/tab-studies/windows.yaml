@@ -11,3 +11,4 @@ detectors:
   - {name: TTM+NCL, context: 96, horizon: [1, 8, 32], head_units: [window, series]}
   - {name: TTM, context: 96, target: input}
   - {name: TTM+NCL, context: 96, target: input, head_units: [window, series]}
+  - {name: [Chronos+NCL, TTM+NCL], head_units: series}

@@ -1,0 +1,175 @@
+"""Write the tables of docs/reproduction.md from the committed rows, or with --check fail if they differ from them.
+
+python -m benchmarks.reproduction_tables [--check]
+"""
+
+import sys
+from functools import cache
+
+import pandas as pd
+
+from benchmarks.pages import ROOT, figure, markdown, update
+from benchmarks.table_1 import CLOSE, crossed_ucr, paper
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.leaderboard.standings import per_series
+
+BACKBONES = ("Chronos", "TTM", "TSPulse")
+COMPLETE = ["NAB", "MSL", "SMAP"]
+SHORT = [*COMPLETE, "IOPS"]
+DATASETS = [*SHORT, "UCR"]
+CLOSEST = "+NCL[gate=0.25,head=per-patch,head_units=series]"
+
+
+@cache
+def rows_of(*folders: str) -> pd.DataFrame:
+    """Where folders share a detector, its rows come from the first."""
+    rows, *others = (read_results([ROOT / "leaderboards" / folder]) for folder in folders)
+    return pd.concat([rows, *(other[~other["detector"].isin(rows["detector"])] for other in others)])
+
+
+@cache
+def on_tab() -> pd.DataFrame:
+    return per_series(rows_of("tab", "tab-studies"))
+
+
+def means(detector: str, datasets: list[str]) -> pd.Series:
+    """By dataset. One that lacks a series has no mean."""
+    return on_tab()[detector].groupby("dataset").agg(lambda scores: scores.mean(skipna=False))[datasets]
+
+
+def label(name: str, **settings: object) -> str:
+    shown = ",".join(f"{key}={value}" for key, value in settings.items() if value is not None)
+    return f"{name}[{shown}]" if shown else name
+
+
+def beside_the_paper(detectors: list[str], datasets: list[str], theirs: dict[str, str] | None = None) -> str:
+    """`theirs` has the paper's name for each detector whose name differs from it."""
+    rows = [["Detector", *datasets]]
+    for detector in detectors:
+        ours, published = means(detector, datasets), paper().reindex([(theirs or {}).get(detector, detector)]).iloc[0]
+        cells = [
+            figure(ours[name]) + f" ({published[name]:.3f})" * bool(ours.notna()[name] and published.notna()[name])
+            for name in datasets
+        ]
+        rows.append([f"`{detector}`", *cells])
+    return markdown(rows)
+
+
+def main_results() -> str:
+    adapters = ("", "+NCL", "+NCL-Untrained", "+Halfway", "+Smooth")
+    detectors = [backbone + adapter for backbone in BACKBONES for adapter in adapters]
+    return beside_the_paper(["Last-1", "Last-3", *detectors, "TimesFM", "TimesFM+NCL"], DATASETS)
+
+
+def crossed() -> str:
+    table = pd.read_csv(ROOT / "leaderboards/tab-studies/crossed-readings.csv", index_col="reading")
+    named = {
+        "The default": "encoder,window,concatenated,5,0.5,product",
+        "The closest: `head_units=series`, `head=per-patch`, `gate=0.25`": "encoder,series,per-patch,5,0.25,product",
+        "The default, trained for 500 steps": "encoder,window,concatenated,500,0.5,product",
+        "`parts=N`, which gains 50% on IOPS in the paper": "N,product",
+        "The misalignment alone": "encoder,window,concatenated,5,misalignment",
+        "No NCL": "plain",
+    }
+    rows = [["Reading", "Mean miss", "Largest miss", f"Cells within {CLOSE}", "TTM on IOPS", "TTM on SMAP"]]
+    for name, reading in named.items():
+        row = table.loc[reading]
+        misses, cells = map(figure, row[["mean_miss", "largest_miss"]]), map(figure, row[["TTM IOPS", "TTM SMAP"]])
+        rows.append([name, *misses, f"{row['within']:.0f}", *cells])
+    return markdown(rows)
+
+
+def closest() -> str:
+    detectors = [backbone + adapter for backbone in BACKBONES for adapter in (CLOSEST, "+Shrunk[gate=0.25]")]
+    return beside_the_paper(detectors, DATASETS, {backbone + CLOSEST: f"{backbone}+NCL" for backbone in BACKBONES})
+
+
+def held_out() -> str:
+    by_series = on_tab()
+    rest_of_ucr = by_series.loc[["UCR"]].drop(crossed_ucr(), level="series")
+    scopes = {
+        "Chronos and TTM, on all five datasets": (BACKBONES[:2], by_series),
+        f"Chronos and TTM, on the {len(rest_of_ucr)} UCR series left out of the crossing": (BACKBONES[:2], rest_of_ucr),
+        "TSPulse, which was left out of the crossing": (BACKBONES[2:], by_series),
+        "All three, on IOPS": (BACKBONES, by_series.loc[["IOPS"]]),
+        "All three, on the other four datasets": (BACKBONES, by_series.drop("IOPS", level="dataset")),
+        "All three, on all five datasets": (BACKBONES, by_series),
+    }
+    rows = [["Cells", "The default's mean miss", "The closest reading's", "Cells where it is the closer"]]
+    for name, (backbones, scores) in scopes.items():
+        by_dataset = scores.groupby("dataset").agg(lambda each: each.mean(skipna=False))
+        default, other = (
+            pd.concat((by_dataset[x + reading] - paper().loc[f"{x}+NCL", by_dataset.index]).abs() for x in backbones)
+            for reading in ("+NCL", CLOSEST)
+        )
+        closer = f"{(other < default).sum()} of {len(other)}"
+        rows.append([name, figure(default.mean(skipna=False)), figure(other.mean(skipna=False)), closer])
+    return markdown(rows)
+
+
+def windows() -> str:
+    def misses(adapter: str, context: int | None, **settings: object) -> pd.Series:
+        ours = {
+            "Chronos": label(f"Chronos{adapter}", **settings),
+            "TTM": label(f"TTM{adapter}", context=context, **settings),
+        }
+        return pd.concat((means(ours[x], SHORT) - paper().loc[x + adapter, SHORT]).abs() for x in ours)
+
+    rows = [["Windows", "TTM's context", "`X`", "`X+NCL`", "`X+NCL` with `head_units=series`"]]
+    for window in ({}, {"horizon": 8}, {"horizon": 32}, {"target": "input"}):
+        for context in (None, 96):
+            columns = [
+                misses("", context, **window),
+                misses("+NCL", context, **window),
+                misses("+NCL", context, **window, head_units="series"),
+            ]
+            name = "".join(f"`{key}={value}`" for key, value in window.items()) or "The default"
+            cells = (f"{each.mean(skipna=False):.3f} ({each.max(skipna=False):.3f})" for each in columns)
+            rows.append([name, str(context or 512), *cells])
+    return markdown(rows)
+
+
+def multivariate() -> str:
+    mean = per_series(rows_of("tsb-ad-m")).mean(skipna=False)
+    adapters = ("", "+NCL", "+NCL-Untrained", "+Halfway", "+Shrunk", "+Smooth")
+    rows = [["Backbone", *(f"`X{adapter}`" for adapter in adapters)]]
+    for backbone, horizon in zip(BACKBONES, (32, 32, None), strict=True):
+        rows.append([backbone, *(figure(mean[label(backbone + adapter, horizon=horizon)]) for adapter in adapters)])
+    return markdown(rows)
+
+
+def rivals() -> str:
+    studies = rows_of("tab-studies")
+    mean = per_series(studies).groupby("dataset").mean().loc[COMPLETE].mean(skipna=False)
+    rows = [["Detector", *BACKBONES, "Weights trained, for Chronos", "Median time to fit, for Chronos"]]
+    for adapter in ("", "+NCL", "+CoRA", "+LoRA", "+Finetune"):
+        labels = [label(x + adapter, horizon=horizon) for x, horizon in zip(BACKBONES, (16, 16, None), strict=True)]
+        chronos = studies[studies["detector"] == labels[0]]
+        cost = [f"{chronos['trainable_parameters'].max():,}", f"{chronos['fit_seconds'].median():.2f} s"]
+        rows.append([f"`X{adapter}`", *map(figure, mean[labels]), *(cost if adapter else ["", ""])])
+    return markdown(rows)
+
+
+def baselines() -> str:
+    return beside_the_paper(["LOF", "DLinear", "TimesNet"], COMPLETE, {"DLinear": "Dlinear", "TimesNet": "TsNet"})
+
+
+def ablations() -> str:
+    def mean(name: str, **settings: object) -> str:
+        return figure(means(label(name, **settings), SHORT).mean(skipna=False))
+
+    parts, horizons = ("N", "P", "C", "NP", "PC"), (None, 8, 32, 96)
+    by_parts = [
+        ["[`parts`](ncl.md#ablations)", "none: `TTM`", *(f"`{each}`" for each in parts), "`NPC`"],
+        ["VUS-PR", mean("TTM"), *(mean("TTM+NCL", parts=each) for each in parts), mean("TTM+NCL")],
+    ]
+    by_horizon = [
+        ["`horizon`", *(str(each or 1) for each in horizons)],
+        *([f"`{name}`", *(mean(name, horizon=each) for each in horizons)] for name in ("TTM", "TTM+NCL")),
+    ]
+    return f"{markdown(by_parts)}\n\n{markdown(by_horizon)}"
+
+
+if __name__ == "__main__":
+    tables = (main_results, crossed, closest, held_out, windows, multivariate, rivals, baselines, ablations)
+    sys.exit(update("docs/reproduction.md", {table.__name__: table() for table in tables}, "--check" in sys.argv))
