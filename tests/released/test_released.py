@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from TSB_AD.model_wrapper import run_LOF
 
 import tab_ncl
 from tests.helpers import command, wave
@@ -31,13 +32,16 @@ FLAGS = {
 
 @pytest.mark.parametrize("file", sorted(HERE.glob("saved_1/*.safetensors")), ids=lambda file: file.stem)
 def test_saved_detectors_of_format_1_score_as_they_did_and_can_be_saved_again(file, tmp_path):
-    expected = pd.read_csv(HERE / "saved_1/expected.csv")[file.stem]
+    *expected, threshold = pd.read_csv(HERE / "saved_1/expected.csv")[file.stem]
     detector = tab_ncl.load(file)
+    values = wave(100, len(detector.standardiser.mean), seed=5)
+    if file.stem == "LOF":
+        # TSB-AD standardises each row, so two channels leave only rounding noise, which differs between CPUs.
+        expected = run_LOF(values, n_neighbors=50, metric="euclidean")
     detector.save(tmp_path / "again")
     for each in (detector, tab_ncl.load(tmp_path / "again")):
-        scores = each.decision_function(wave(100, len(each.standardiser.mean), seed=5))
-        np.testing.assert_allclose(scores, expected[:-1], rtol=2e-2, atol=2e-2)
-        assert each.threshold_ == pytest.approx(expected.iloc[-1])
+        np.testing.assert_allclose(each.decision_function(values), expected, rtol=2e-2, atol=2e-2)
+        assert each.threshold_ == pytest.approx(threshold)
 
 
 def test_a_run_folder_of_format_1_is_reused_whole(tsb_run, cli, tmp_path):
