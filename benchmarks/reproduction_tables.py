@@ -107,28 +107,6 @@ def held_out() -> str:
     return markdown(rows)
 
 
-def windows() -> str:
-    def misses(adapter: str, context: int | None, **settings: object) -> pd.Series:
-        ours = {
-            "Chronos": label(f"Chronos{adapter}", **settings),
-            "TTM": label(f"TTM{adapter}", context=context, **settings),
-        }
-        return pd.concat((means(ours[x], SHORT) - paper().loc[x + adapter, SHORT]).abs() for x in ours)
-
-    rows = [["Windows", "TTM's context", "`X`", "`X+NCL`", "`X+NCL` with `head_units=series`"]]
-    for window in ({}, {"horizon": 8}, {"horizon": 32}, {"target": "input"}):
-        for context in (None, 96):
-            columns = [
-                misses("", context, **window),
-                misses("+NCL", context, **window),
-                misses("+NCL", context, **window, head_units="series"),
-            ]
-            name = "".join(f"`{key}={value}`" for key, value in window.items()) or "The default"
-            cells = (f"{each.mean(skipna=False):.3f} ({each.max(skipna=False):.3f})" for each in columns)
-            rows.append([name, str(context or 512), *cells])
-    return markdown(rows)
-
-
 def multivariate() -> str:
     mean = per_series(rows_of("tsb-ad-m")).mean(skipna=False)
     adapters = ("", "+NCL", "+NCL-Untrained", "+Halfway", "+Shrunk", "+Smooth")
@@ -171,5 +149,5 @@ def ablations() -> str:
 
 
 if __name__ == "__main__":
-    tables = (main_results, crossed, closest, held_out, windows, multivariate, rivals, baselines, ablations)
+    tables = (main_results, crossed, closest, held_out, multivariate, rivals, baselines, ablations)
     sys.exit(update("docs/reproduction.md", {table.__name__: table() for table in tables}, "--check" in sys.argv))
