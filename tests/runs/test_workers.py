@@ -74,14 +74,17 @@ def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     cluster_utils = pytest.importorskip("ray.cluster_utils")
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
-    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    # The node that stalls is the only one to take jobs at first, or a quicker one might take them all.
+    head = node | {"num_cpus": 0, "include_dashboard": False}
+    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=head)
     try:
         mark = tmp_path / "stalled"
-        second = cluster.add_node(**node, env_vars={"STALL_MARK": str(mark)})
+        stalling = cluster.add_node(**node, env_vars={"STALL_MARK": str(mark)})
         arguments = [*RUN[:3], "Stalling", *RUN[3:], "--ray", cluster.address, "--out", str(tmp_path / "out")]
         process = subprocess.Popen([executable("tsb-run"), *arguments])
         wait_until(mark.exists)
-        cluster.remove_node(second, allow_graceful=False)
+        cluster.add_node(**node)
+        cluster.remove_node(stalling, allow_graceful=False)
         assert process.wait(240) == 0
     finally:
         cluster.shutdown()
