@@ -1,13 +1,14 @@
 """The mixer layers that TTM and TSPulse share, for inference."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import gelu
 
-from tab_ncl.backbones.dense import Dense
+from tab_ncl.backbones.dense import Dense, product
 
 
 class Mixer:
@@ -32,14 +33,14 @@ class _AcrossPatches:
         self.dtype = getattr(torch, precision)
         self.norm = block.norm.norm
         self.widen, self.narrow, self.gate = (
-            (linear.bias[:, None].to(self.dtype), linear.weight.to(self.dtype))
+            partial(product, linear.weight.to(self.dtype), bias=linear.bias[:, None].to(self.dtype))
             for linear in (block.mlp.fc1, block.mlp.fc2, block.gating_block.attn_layer)
         )
 
     def __call__(self, hidden: Tensor) -> Tensor:
         x = self.norm(hidden).flatten(1).to(self.dtype)
-        x = torch.addmm(*self.narrow, gelu(torch.addmm(*self.widen, x)))
-        return x.mul_(torch.addmm(*self.gate, x).softmax(0)).view_as(hidden)
+        x = self.narrow(gelu(self.widen(x)))
+        return x.mul_(self.gate(x).softmax(0)).view_as(hidden)
 
 
 class _AcrossFeatures:

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from tab_ncl.backbones.dense import Dense
+from tab_ncl.backbones.dense import Dense, product
 from tab_ncl_plugins.loading import Weights
 
 _EPSILON = 1e-6
@@ -53,7 +53,7 @@ class EncoderLayer:
         """(B, tokens, width), changed in place."""
         projected = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4).contiguous()
-        mixed = _softmax((query @ key.mT).float().add_(bias)).to(value.dtype) @ value
+        mixed = product(_softmax(product(query, key.mT).float().add_(bias)).to(value.dtype), value)
         return self.feed_forward(hidden.add_(self.output(mixed.transpose(1, 2).flatten(2))))
 
 

@@ -1,6 +1,7 @@
 """A frozen linear layer on the fastest matrix kernel that the device has."""
 
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 import torch
@@ -21,9 +22,9 @@ class Dense(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor | None, precision: str, activation: str = "none") -> None:
         super().__init__()
-        dtype = getattr(torch, precision)
-        self.register_buffer("weight", weight.detach().to(dtype).contiguous())
-        self.register_buffer("bias", None if bias is None else bias.detach().to(dtype))
+        self.result_type = getattr(torch, precision)
+        self.register_buffer("weight", _operand(weight.detach().to(self.result_type)).contiguous())
+        self.register_buffer("bias", None if bias is None else _operand(bias.detach().to(self.result_type)))
         self.activation = activation
         self._pack()
 
@@ -44,13 +45,28 @@ class Dense(nn.Module):
         return cls(linear.weight, linear.bias, precision, activation)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x.to(self.weight.dtype)
+        x = x.to(self.result_type).to(self.weight.dtype)
         if self._packed is not None:
-            return torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, self.activation, [], "none")
-        x = functional.linear(x, self.weight, self.bias)
-        return x if self.activation == "none" else getattr(functional, self.activation)(x)
+            x = torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, self.activation, [], "none")
+        else:
+            x = functional.linear(x, self.weight, self.bias)
+            x = x if self.activation == "none" else getattr(functional, self.activation)(x)
+        return x.to(self.result_type)
 
 
+def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`left @ right`, plus any `bias`, in the precision of `right`."""
+    if bias is None:
+        return (_operand(left) @ _operand(right)).to(right.dtype)
+    return torch.addmm(_operand(bias), _operand(left), _operand(right)).to(right.dtype)
+
+
+def _operand(x: Tensor) -> Tensor:
+    """A bfloat16 kernel sums in float32, so a CPU without one gets the same product far sooner from float32's."""
+    return x.float() if x.is_cpu and not _onednn_supports(x.dtype) else x
+
+
+@cache
 def _onednn_supports(dtype: torch.dtype) -> bool:
     if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
         return False
