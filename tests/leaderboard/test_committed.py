@@ -20,6 +20,7 @@ SLOW = ("TimesFM", "Chronos-2", "TimesNet")
     ("suite", "family", "series"),
     [
         ("demo", None, "synthetic_frequency_change.csv"),
+        ("demo", None, "synthetic_broken_relation.csv"),
         ("tab", "tab", "T-12_1145.csv"),
         ("tab", "tab", "NAB_data_Traffic_6.csv"),
         ("tsb-ad-u", "tsb-ad", "001_NAB_id_1_Facility_tr_1007_1st_2014.csv"),
@@ -29,6 +30,7 @@ def test_rerunning_gives_the_committed_rows(suite, family, series, request, tsb_
     data = ["--data", request.getfixturevalue("real_data") / family] if family else []
     committed = read_results([ROOT / "leaderboards" / suite]).query("series == @series")
     left_out = [*SLOW, *(name for name, spec in backbone_specs().items() if not spec.installed)]
+    left_out += list(backbone_specs()) if "relation" in series else []  # they score each channel as they score one
     committed = committed[~committed[["backbone", "method"]].isin(left_out).any(axis=1)]
     assert len(committed) > 3
     requests = [

@@ -1,4 +1,4 @@
-"""What the first release promised. It wrote every stored file in this folder, so none may be regenerated."""
+"""What earlier releases promised. They wrote every stored file in this folder, so none may be regenerated."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ from TSB_AD.model_wrapper import run_LOF
 
 import tab_ncl
 from tests.helpers import command, wave
+from tests.released.series import FAULT, TRAIN, plant, timed_plant
 
 HERE = Path(__file__).parent
 FLAGS = {
@@ -42,6 +43,28 @@ def test_saved_detectors_of_format_1_score_as_they_did_and_can_be_saved_again(fi
     for each in (detector, tab_ncl.load(tmp_path / "again")):
         np.testing.assert_allclose(each.decision_function(values), expected, rtol=2e-2, atol=2e-2)
         assert each.threshold_ == pytest.approx(threshold)
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("saved_2/*-[14].safetensors")), ids=lambda file: file.stem)
+def test_saved_detectors_of_format_2_score_as_they_did_and_can_be_saved_again(file, tmp_path):
+    *expected, threshold = pd.read_csv(HERE / "saved_2/expected.csv")[file.stem]
+    values = plant(int(file.stem[-1])).to_numpy()
+    tab_ncl.load(file).save(tmp_path / "again")
+    for detector in map(tab_ncl.load, (file, tmp_path / "again")):
+        np.testing.assert_allclose(detector.decision_function(values)[TRAIN:], expected, rtol=2e-3, atol=2e-3)
+        assert detector.threshold_ == pytest.approx(threshold, rel=1e-5)
+    if "live" in file.stem or "Alarms" in file.stem:
+        stream = detector.stream()
+        scores = np.append(stream.update(values[TRAIN:]), stream.flush())
+        np.testing.assert_allclose(scores, expected, rtol=2e-3, atol=2e-3)
+
+
+def test_a_file_that_detect_saved_in_format_2_goes_on(tmp_path):
+    *expected, threshold = pd.read_csv(HERE / "saved_2/expected.csv")["detect"]
+    rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / "saved_2/detect.safetensors", save=tmp_path / "again")
+    np.testing.assert_allclose(rows["score"], expected, rtol=2e-3, atol=2e-3)
+    assert np.flatnonzero(rows["flag"]).tolist() == [FAULT - TRAIN]
+    assert rows.attrs["thresholds"][""] == pytest.approx(threshold, rel=1e-5)
 
 
 def test_a_run_folder_of_format_1_is_reused_whole(tsb_run, cli, tmp_path):

@@ -1,3 +1,6 @@
 # Rows that need no data, so that the check against the code can run anywhere.
 suite: demo
-detectors: [Chronos, Chronos+NCL, Chronos+NCL-Memory, TTM, TTM+NCL, TSPulse, TSPulse+NCL, Memory, Var-100, Random]
+detectors:
+  - name: [Chronos, Chronos+NCL, Chronos+NCL-Memory, TTM, TTM+NCL, TSPulse, TSPulse+NCL]
+  - name: [Memory, Ensemble-Alarms, Var-100, Random]
+  - {name: Ensemble, live: [false, true]}
