@@ -20,7 +20,7 @@ from numpy.random import Generator
 
 import tab_ncl
 from benchmarks.situations import SITUATIONS
-from tab_ncl.alarms.events import against_labels, spans
+from tab_ncl.monitoring.events import against_labels, spans
 from tab_ncl.suites.base import manifest
 
 NORMAL: dict[str, Callable[[Generator, int], np.ndarray]] = {

@@ -22,7 +22,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
-from tab_ncl.detectors.registry import create
+from tab_ncl.catalog.registry import create
 from tab_ncl.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
 from tab_ncl.runs.options import Options, Request
 from tab_ncl.runs.plan import make_plan

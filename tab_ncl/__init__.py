@@ -7,12 +7,12 @@ from tab_ncl.errors import TabNclError
 
 if TYPE_CHECKING:
     from tab_ncl.api import compare, detect, evaluate, run, tune
-    from tab_ncl.detectors.loading import load
-    from tab_ncl.detectors.registry import create
+    from tab_ncl.catalog.loading import load
+    from tab_ncl.catalog.registry import create
 
 __all__ = ["TabNclError", "compare", "create", "detect", "evaluate", "load", "run", "tune"]
 
-_HOMES = {"create": "tab_ncl.detectors.registry", "load": "tab_ncl.detectors.loading"}
+_HOMES = {"create": "tab_ncl.catalog.registry", "load": "tab_ncl.catalog.loading"}
 
 
 def __getattr__(name: str) -> Any:

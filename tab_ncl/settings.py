@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
@@ -52,6 +52,16 @@ class Setting:
         if nearest != number:
             raise TabNclError(f"{name} cannot be {value}; the nearest valid value is {nearest}.")
         return nearest
+
+
+def setting(default: Any, help: str, choices: tuple[str, ...] = (), **limits: Any) -> Any:
+    """A field of a dataclass that users may set. The arguments are those of `Setting`."""
+    return field(default=default, metadata={"setting": Setting(default, help, choices, **limits)})
+
+
+def settings_of(parameters: type) -> dict[str, Setting]:
+    """The fields of a dataclass that `setting` made."""
+    return {each.name: each.metadata["setting"] for each in fields(parameters) if each.metadata}
 
 
 def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) -> dict[str, Any]:

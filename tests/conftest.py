@@ -9,9 +9,9 @@ from hypothesis import settings
 
 from tab_ncl.adapters.spec import adapters
 from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.catalog.registry import standalone_specs
 from tab_ncl.cli import main
 from tab_ncl.cli import tsb_run as tsb_run_command
-from tab_ncl.detectors.registry import standalone_specs
 from tests.helpers import ROOT
 from tests.toys import ENTRY_POINTS
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from tab_ncl.adapters.readout import Reading, Readout
 from tab_ncl.backbones.base import Encoding
-from tab_ncl.smoothing import centred_mean
+from tab_ncl.signal.smoothing import centred_mean
 
 
 class Halfway(Readout):

@@ -19,9 +19,6 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.factories import imported
 from tab_ncl.files import digest
 
-CHUNK = 512
-"""Windows in memory at a time, and in one cache entry."""
-
 _GLOBAL_GENERATORS = RLock()
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 from tab_ncl.discovery import registered
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.factories import Factory
+from tab_ncl.names import matching
 
 Task = Literal["forecast", "reconstruction", "both", "features"]
 """A backbone of `features` predicts nothing, and so serves only the detectors that compare windows."""
@@ -90,7 +91,6 @@ def backbone_specs() -> dict[str, BackboneSpec]:
 
 
 def find_backbone(name: str) -> BackboneSpec:
-    for spec in backbone_specs().values():
-        if spec.name.lower().replace("-", "_") == name.lower().replace("-", "_"):
-            return spec
+    if found := matching(name, backbone_specs()):
+        return backbone_specs()[found[0]]
     raise TabNclError(f"There is no backbone called {name!r}. {suggest(name, backbone_specs())}")

@@ -1,12 +1,23 @@
 """Which windows a series is cut into, and which output of which window belongs to each point."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 PADDING_SAMPLE = 5
+CHUNK = 512
+"""Windows in memory at a time, and in one cache entry."""
+
+
+class Workload(NamedTuple):
+    """Windows of one channel that a backbone will see, at most."""
+
+    length: int
+    windows: int
+    pooled: bool = False
 
 
 def windows_by_end(x: np.ndarray, length: int) -> np.ndarray:

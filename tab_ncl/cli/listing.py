@@ -3,10 +3,10 @@
 from argparse import Namespace
 
 from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.catalog.family import family
+from tab_ncl.catalog.registry import find_detector, standalone_specs
+from tab_ncl.catalog.tsb_ad import tsb_ad_specs
 from tab_ncl.cli.output import show_table
-from tab_ncl.detectors.family import family
-from tab_ncl.detectors.peers import peer_specs
-from tab_ncl.detectors.registry import find_detector, standalone_specs
 from tab_ncl.suites.registry import SUITES
 
 
@@ -34,7 +34,7 @@ def show(arguments: Namespace) -> None:
     show_table(("detector", "score"), ((spec.name, spec.summary) for spec in [*example, *standalone_specs()]))
     adapted = ", ".join(f"{spec.name}+NCL" for spec in backbones)
     print(f"\nEvery backbone has the same variants as {example[0].name}: {adapted}, and so on.")
-    print(f"\nTSB-AD's own: {', '.join(sorted(spec.name for spec in peer_specs().values()))}.")
+    print(f"\nTSB-AD's own: {', '.join(sorted(spec.name for spec in tsb_ad_specs().values()))}.")
     print(f"\nSuites: {', '.join(SUITES)}, or a folder of labelled files.")
 
 

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from tab_ncl.backbones.cache import DEFAULT_GIGABYTES, FeatureCache, default_folder
 from tab_ncl.backbones.spec import find_backbone
+from tab_ncl.catalog.family import weight_settings
 from tab_ncl.cli.output import note, show_table
-from tab_ncl.detectors.family import weight_settings
 from tab_ncl.settings import parse_assignments, resolve
 
 

@@ -29,6 +29,20 @@ def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
     return frame.iloc[:, [given.index(name) for name in trained]]
 
 
+def times_of(data: Any) -> np.ndarray | None:
+    """A pandas object's times by the local clock, in seconds since 1970, if it has them and they run forwards."""
+    index = getattr(data, "index", None)
+    if not isinstance(index, pd.DatetimeIndex) or not index.is_monotonic_increasing:
+        return None
+    return (index.tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
+
+
+def blanks_of(values: np.ndarray) -> np.ndarray | None:
+    """(T, D): the cells that are gaps. None if there are none."""
+    blank = ~np.isfinite(values).reshape(len(values), -1)
+    return blank if blank.any() else None
+
+
 def as_floats(data: Any) -> np.ndarray:
     """float64 of any shape, with NaN for what is missing or masked."""
     if isinstance(data, pd.Series | pd.DataFrame):

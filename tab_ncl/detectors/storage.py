@@ -1,8 +1,8 @@
-"""The file of a fitted detector: safetensors, with a description as JSON in its header."""
+"""The file of a fitted detector, or of one for each series: safetensors, with descriptions as JSON in its header."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
@@ -12,19 +12,30 @@ from safetensors.numpy import save as serialise
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
 
-FORMAT = 2
+FORMAT = 3
 _HEADER_KEY, _CHECKSUM_KEY = "tab_ncl", "checksum"
 
 
-def write_detector(path: Path, description: dict[str, Any], state: dict[str, np.ndarray]) -> None:
-    arrays = {name: np.array(array, order="C") for name, array in state.items()}
-    header = json.dumps({"format": FORMAT} | description)
+class Snapshot(NamedTuple):
+    """Of one detector."""
+
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+def write_snapshots(path: Path, snapshots: list[Snapshot]) -> None:
+    arrays = {
+        f"{number}/{name}": np.array(array, order="C")
+        for number, snapshot in enumerate(snapshots)
+        for name, array in snapshot.arrays.items()
+    }
+    header = json.dumps({"format": FORMAT, "detectors": [snapshot.description for snapshot in snapshots]})
     with replacing(path) as partial:
         partial.write_bytes(serialise(arrays, {_HEADER_KEY: header, _CHECKSUM_KEY: _checksum(header, arrays)}))
 
 
-def read_detector(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The description and the arrays."""
+def read_snapshots(path: Path) -> tuple[int, list[Snapshot]]:
+    """The file's format, and what it holds in that format."""
     try:
         with safe_open(path, "np") as file:
             notes = file.metadata() or {}
@@ -40,7 +51,13 @@ def read_detector(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     checked = stored_format > 1 or _CHECKSUM_KEY in notes  # format 1 had no checksum
     if checked and notes.get(_CHECKSUM_KEY) != _checksum(notes[_HEADER_KEY], arrays):
         raise TabNclError(f"{path} is damaged: its content does not match its checksum.")
-    return description, arrays
+    if stored_format < 3:
+        return stored_format, [Snapshot(description, arrays)]
+    snapshots = [Snapshot(each, {}) for each in description["detectors"]]
+    for stored_name, array in arrays.items():
+        number, _, name = stored_name.partition("/")
+        snapshots[int(number)].arrays[name] = array
+    return stored_format, snapshots
 
 
 def _checksum(header: str, arrays: dict[str, np.ndarray]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.registry import create, find_detector
+from tab_ncl.catalog.registry import create, find_detector
 
 _PERCENTAGES = (0.1, 0.5, 1.0, 2, 3, 5.0, 10.0, 15, 20, 25)  # those that TAB tries for its own models
 

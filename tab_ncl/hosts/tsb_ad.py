@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from TSB_AD import HP_list, model_wrapper
 
-from tab_ncl.detectors.peers import identifier, peer_specs
-from tab_ncl.detectors.registry import create, detector_specs
+from tab_ncl.catalog.registry import create, detector_specs
+from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import describe
 from tab_ncl.settings import parse_assignments
 
@@ -29,7 +29,7 @@ def register() -> None:
     TSB-AD's own `Chronos` and `TimesFM` stay its own; ours are `TabNCL_Chronos` and `TabNCL_TimesFM`.
     """
     for spec in detector_specs():
-        for alias in sorted({spec.name, identifier(spec.name)} - set(peer_specs()) - set(_ours)):
+        for alias in sorted({spec.name, identifier(spec.name)} - set(tsb_ad_specs()) - set(_ours)):
             _ours[alias] = spec.name
             setattr(model_wrapper, f"run_{alias}", partial(_run_and_report, spec.name))
             model_wrapper.Semisupervise_AD_Pool.append(alias)

@@ -13,6 +13,7 @@ from tab_ncl.leaderboard.paired import holm, paired
 from tab_ncl.leaderboard.published import published_by_series, published_entries
 from tab_ncl.leaderboard.results import metric_names, read_results
 from tab_ncl.leaderboard.standings import HEADLINE, per_series, scored_rows, suite_mean
+from tab_ncl.names import matching, plain
 from tab_ncl.suites.registry import SUITES, protocol_of
 
 _COMMITTED, _PUBLISHED = "committed", "published"
@@ -68,16 +69,10 @@ def _pools(own: pd.DataFrame | None, suite: str, metric: str) -> dict[str, pd.Da
 
 def _find(name: str, pools: dict[str, pd.DataFrame], metric: str) -> tuple[str, str]:
     """`committed:NAME` and `published:NAME` reach past a detector of the same name."""
-
-    def plain(text: str) -> str:
-        return text.lower().translate(str.maketrans("+- ", "___"))
-
     where, _, rest = name.partition(":")
     searched, name = ([where], rest) if where in (_COMMITTED, _PUBLISHED) and where in pools else (list(pools), name)
     for pool in searched:
-        if matches := [label for label in pools[pool] if label == name] or [
-            each for each in pools[pool] if plain(each) == plain(name)
-        ]:
+        if matches := matching(name, pools[pool]):
             return pool, matches[0]
         if versions := [label for label in pools[pool] if plain(label.rpartition("#")[0]) == plain(name)]:
             raise TabNclError(f"These results hold several versions of {name}; choose from {', '.join(versions)}.")

@@ -7,7 +7,7 @@ from warnings import catch_warnings
 
 import pandas as pd
 
-from tab_ncl.detectors.registry import detector_specs
+from tab_ncl.catalog.registry import detector_specs
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv

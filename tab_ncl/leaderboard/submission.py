@@ -8,8 +8,8 @@ from warnings import warn
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from tab_ncl.detectors.peers import identifier, peer_specs
-from tab_ncl.detectors.sources import IN_MEMORY, digest_of_files, local_sources
+from tab_ncl.catalog.sources import IN_MEMORY, digest_of_files, local_sources
+from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import replacing, write_csv, write_text
 from tab_ncl.leaderboard.results import separate_configurations
@@ -69,7 +69,7 @@ def _export_one(label: str, rows: pd.DataFrame, track: str, seed: int, folder: P
 
 def _built_in() -> set[str]:
     return {entry.name for entry in distribution("tab-ncl").entry_points} | {
-        spec.name for spec in peer_specs().values()
+        spec.name for spec in tsb_ad_specs().values()
     }
 
 

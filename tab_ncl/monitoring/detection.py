@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tab_ncl.alarms.events import against_labels, find_events
+from tab_ncl.catalog.loading import load_all
+from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.inputs import as_floats
-from tab_ncl.detectors.loading import load
-from tab_ncl.detectors.registry import create, find_detector
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import write_csv
 from tab_ncl.metrics.protocols import TsbAdEvaluator, all_metrics, tsb_ad_buffer
+from tab_ncl.monitoring.events import against_labels, find_events
 from tab_ncl.monitoring.monitor import DEFAULT_DETECTOR, Monitor, Scored
 from tab_ncl.monitoring.request import Request
 from tab_ncl.monitoring.timing import report_irregular_steps, resampled, step_of
@@ -127,7 +127,8 @@ def detect(request: Request, say: Say) -> pd.DataFrame:
 def open_monitor(request: Request) -> Monitor:
     device = request.device or "auto"
     if request.load:
-        return Monitor(load(request.load, device=device, detector=request.detector, **request.settings))
+        detector, description = load_all(request.load, device, request.detector, request.settings)[0]
+        return Monitor(detector, description.get("monitor"))
     spec = find_detector(request.detector or DEFAULT_DETECTOR)
     settings = resolve(spec.name, spec.settings, request.settings)
     return Monitor(create(spec, request.seed or 0, device=device, precision=request.precision or "auto", **settings))

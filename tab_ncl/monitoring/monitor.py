@@ -7,13 +7,14 @@ from warnings import catch_warnings, warn
 import numpy as np
 import pandas as pd
 
-from tab_ncl.alarms.calibration import rate_per_row
-from tab_ncl.alarms.gaps import SHORTEST_OUTAGE, absent_rows, blank_runs, longest_usual
 from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.inputs import as_matrix, fingerprint, in_training_order, offset_of
-from tab_ncl.detectors.scorer import Explanation
-from tab_ncl.detectors.stream import History
+from tab_ncl.detectors.block import Block, Explanation
+from tab_ncl.detectors.calibration import rate_per_row
+from tab_ncl.detectors.history import Circumstances, extended
+from tab_ncl.detectors.inputs import as_matrix, in_training_order
+from tab_ncl.detectors.storage import write_snapshots
 from tab_ncl.errors import TabNclError
+from tab_ncl.monitoring.gaps import SHORTEST_OUTAGE, absent_rows, blank_runs, longest_usual
 from tab_ncl.monitoring.timing import calendar_period, step_of
 from tab_ncl.reading.counters import increments, is_counter
 from tab_ncl.reading.table import Table
@@ -50,12 +51,12 @@ class Scored:
     values: np.ndarray
     missing: np.ndarray
     """(T, D): the cells that are in, or next to, an unusual gap."""
-    history: History
+    history: Block
 
 
 class Monitor:
-    def __init__(self, detector: Detector) -> None:
-        self.detector, self.habits = detector, Habits(**detector.saved_notes.get("habits", {}))
+    def __init__(self, detector: Detector, saved: dict | None = None) -> None:
+        self.detector, self.habits = detector, Habits(**saved or {})
 
     def fit(self, train: Table, find_counters: bool, is_stated_normal: bool) -> None:
         detector, clock = self.detector, train.clock
@@ -73,7 +74,8 @@ class Monitor:
         detector.channels = list(train.channels) if train.has_header else None
         with catch_warnings(action="ignore"):  # gaps are counted when the file is scored
             values = as_matrix(self.values_of(train, follows=False))
-        detector.fit_in_place(values, self.slots_of(train))
+        detector.circumstances = Circumstances(self.habits.step if self.habits.dated else None)
+        detector.fit_in_place(values, self.times_of(train))
         self.missing_cells(train, follows=False)
         self.advance(train, None)
         if len(values) < _ENOUGH_ROWS:
@@ -101,6 +103,9 @@ class Monitor:
         if table.clock is None or not (self.habits.step and self.habits.dated and table.clock.dated):
             return None
         return np.floor(table.clock.instants / self.habits.step + 0.25).astype(np.int64)
+
+    def times_of(self, table: Table) -> np.ndarray | None:
+        return None if (steps := self.slots_of(table)) is None else steps * self.habits.step
 
     def _raw(self, table: Table) -> pd.DataFrame:
         frame, names = table.channels, self.detector.channels
@@ -148,17 +153,14 @@ class Monitor:
         return pause > 0
 
     def score(self, table: Table, follows: bool, train_start: int | None = None) -> Scored:
-        detector, rows, slots = self.detector, self.values_of(table, follows), self.slots_of(table)
+        detector, rows, slots = self.detector, self.values_of(table, follows), self.times_of(table)
         earlier = detector.recent_history if follows else self._history_before(slots) if train_start is None else None
         if earlier is not None:
-            history = earlier.extended(rows, slots)
-            block = history.block(len(rows))
+            history = extended(earlier, rows, slots, self.habits.step)
+            block = replace(history, first_wanted=len(earlier))
         else:
-            block = replace(detector.block_of(rows, train_start), slots=slots)
-            if train_start is None and "fingerprint" in detector.state:
-                train_start = offset_of(detector.state["fingerprint"], fingerprint(block.values))
-            position = _UNRELATED if train_start is None else -train_start
-            history = History(block.values, position, block.standardiser.settled(block.values), slots)
+            block = replace(detector.block_of(rows, train_start), times=slots)
+            history = replace(detector.placed(block), standardiser=block.standardiser.settled(block.values))
         scores, explanation = detector.explain_block(block)
         new = slice(block.first_wanted, None)
         by_term = {name: own[new] for name, own in explanation.by_term.items()}
@@ -167,17 +169,17 @@ class Monitor:
             scores[new], Explanation(explanation.by_channel[new], by_term), block.values[new], missing, history
         )
 
-    def _history_before(self, slots: np.ndarray | None) -> History | None:
+    def _history_before(self, slots: np.ndarray | None) -> Block | None:
         """For a rolling export, which repeats the end of the history: the rows before its first."""
         history = self.detector.recent_history
         if (
             history is None
-            or history.slots is None
+            or history.times is None
             or slots is None
-            or not history.slots[0] < slots[0] <= history.slots[-1]
+            or not history.times[0] < slots[0] <= history.times[-1]
         ):
             return None
-        return history.rows(0, int(np.searchsorted(history.slots, slots[0])))
+        return history.rows(0, int(np.searchsorted(history.times, slots[0])))
 
     def missing_cells(self, table: Table, follows: bool) -> np.ndarray:
         """It also learns which gaps are usual, from those that recur."""
@@ -211,7 +213,7 @@ class Monitor:
             missing[after] = missing[np.maximum(after - 1, 0)] = True
         return missing
 
-    def advance(self, table: Table, history: History | None) -> None:
+    def advance(self, table: Table, history: Block | None) -> None:
         """Make the end of `table` the place that the next rows go on from."""
         habits, frame = self.habits, self._raw(table)
         blank = ~np.isfinite(frame.to_numpy(dtype=np.float64))
@@ -221,8 +223,9 @@ class Monitor:
         for key, counter in habits.counters.items():
             counter[1] = float(frame.iloc[-1, int(key)])
         if history is not None:
-            self.detector.remember_history(history)
+            self.detector.recent_history = history
 
     def save(self, path: Path) -> None:
-        self.detector.saved_notes["habits"] = asdict(self.habits)
-        self.detector.save(path)
+        saved = self.detector.snapshot(self.detector.recent_history)
+        saved.description["monitor"] = asdict(self.habits)
+        write_snapshots(path, [saved])

@@ -45,7 +45,7 @@ def final_rows(request: Request, source: BufferedIOBase) -> Iterator[pd.DataFram
     if len(waiting):
         yield finish(stream.flush())
     if request.save:
-        monitor.detector.remember_history(stream.history)
+        monitor.detector.recent_history = stream.history
         monitor.save(request.save)
 
 

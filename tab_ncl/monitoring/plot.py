@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 
 from tab_ncl.files import replacing
 from tab_ncl.metrics.events import runs
-from tab_ncl.smoothing import extremes
+from tab_ncl.signal.smoothing import extremes
 
 _LINE, _FLAGGED, _LABELLED, _TRAINING = "#2563a8", "#d1495b", "#e9a800", "#999999"
 _MOST_SERIES, _MOST_CHANNELS, _BINS = 6, 4, 1500

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from tab_ncl.alarms.calibration import rate_per_row
+from tab_ncl.detectors.calibration import rate_per_row
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
+from tab_ncl.methods.alarms.season import FEWEST_CYCLES
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock
-from tab_ncl.terms.season import FEWEST_CYCLES
 
 _DAY = 86_400
 _LONGEST_PERIOD, _MOST_ROWS = 100_000, 50_000_000

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.names import plain
 from tab_ncl.reading.cells import as_numbers
 from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
 from tab_ncl.reading.options import NO_COLUMN, ReadOptions
 from tab_ncl.reading.table import Table
-from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates, plain
+from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates
 
 _LABEL_NAME = re.compile(r"(is_?|anomaly_)?(labels?|anomaly|anomalous|outlier)|ground_truth|normal_attack")
 _LABEL_LIKE_NAME = re.compile(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tab_ncl.names import plain
 from tab_ncl.reading.cells import kind
 
 _TIME_NAME = re.compile(r"time_?stamps?|date_?time|dates?|time|epoch|unix_?time|ds")
@@ -29,10 +30,6 @@ class Clock:
 
     def rows(self, chosen: np.ndarray) -> "Clock":
         return Clock(self.written.iloc[chosen].reset_index(drop=True), self.instants[chosen], self.dated, self.zoned)
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
 def holds_dates(column: pd.Series) -> bool:

@@ -6,8 +6,8 @@ from time import perf_counter
 import numpy as np
 
 from tab_ncl.backbones.encoder import Encoder
-from tab_ncl.detectors.registry import create
-from tab_ncl.detectors.runnable import Workload
+from tab_ncl.backbones.windows import Workload
+from tab_ncl.catalog.registry import create
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.local import new_worker
 from tab_ncl.runs.plan import Plan

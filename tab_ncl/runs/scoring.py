@@ -8,14 +8,14 @@ from time import perf_counter
 
 import numpy as np
 
+from tab_ncl.catalog.registry import create
 from tab_ncl.detectors import Detector
+from tab_ncl.detectors.block import Block
 from tab_ncl.detectors.inputs import as_matrix
-from tab_ncl.detectors.registry import create
 from tab_ncl.errors import describe
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import UNSCORABLE, Outcome
 from tab_ncl.suites.base import Series
-from tab_ncl.terms.block import Block
 
 
 @dataclass

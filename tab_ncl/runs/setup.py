@@ -5,8 +5,8 @@ import shlex
 from dataclasses import asdict
 from glob import escape
 
+from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors import Detector
-from tab_ncl.detectors.registry import create, find_detector
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import digest
 from tab_ncl.leaderboard.results import family_fields

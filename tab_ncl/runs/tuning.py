@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from tab_ncl.catalog.registry import find_detector
 from tab_ncl.detectors import DetectorSpec
-from tab_ncl.detectors.registry import find_detector
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import write_text
 from tab_ncl.leaderboard.paired import paired

@@ -1,7 +1,5 @@
 """What runs in a worker process, local or on a cluster."""
 
-from functools import cache
-
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.suites.base import Series
@@ -17,15 +15,7 @@ ENVIRONMENT = {
 }
 
 
-@cache
-def _prepare() -> None:
-    import torch
-
-    torch.set_num_threads(1)
-
-
 def work(job: Job, series: Series | None = None) -> list[Outcome]:
     from tab_ncl.runs.scoring import run_job
 
-    _prepare()
     return run_job(job, series)

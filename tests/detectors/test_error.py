@@ -83,11 +83,11 @@ def test_distinct_windows(values, length):
 @pytest.mark.parametrize("name", ["Chronos+NCL", "TTM+NCL"])
 def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_change(name, monkeypatch):
     detector = create(name, learning_rate=0.1)
-    encoder = detector.encoder
+    encoder = detector.backbone_encoder
     model = load_backbone(encoder.spec, encoder.source, encoder.revision).model
     before = {key: weight.clone() for key, weight in model.state_dict().items()}
     scores = detector.fit(wave(600)).decision_function(wave(300))
-    monkeypatch.setattr("tab_ncl.terms.backbone_error.CHUNK", 37)
+    monkeypatch.setattr("tab_ncl.methods.foundation.error.CHUNK", 37)
     np.testing.assert_allclose(detector.decision_function(wave(300)), scores, rtol=1e-4, atol=1e-7)
     torch.testing.assert_close(dict(model.state_dict()), before, rtol=0, atol=0)
 

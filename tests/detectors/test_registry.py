@@ -5,7 +5,7 @@ import pytest
 
 from tab_ncl import TabNclError, create
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.detectors.registry import find_detector
+from tab_ncl.catalog.registry import find_detector
 from tests.helpers import wave
 
 

@@ -7,7 +7,7 @@ import pytest
 import tab_ncl
 from tab_ncl import TabNclError, create
 from tab_ncl.adapters.spec import adapters
-from tab_ncl.detectors.registry import standalone_specs
+from tab_ncl.catalog.registry import standalone_specs
 from tests.helpers import wave
 
 TRAIN = 700

@@ -10,8 +10,8 @@ from TSB_AD import model_wrapper
 from TSB_AD.HP_list import Optimal_Multi_algo_HP_dict, Optimal_Uni_algo_HP_dict
 
 from tab_ncl import TabNclError, create
-from tab_ncl.detectors.peers import identifier
-from tab_ncl.detectors.registry import detector_specs
+from tab_ncl.catalog.registry import detector_specs
+from tab_ncl.catalog.tsb_ad import identifier
 from tab_ncl.hosts import tab, tsb_ad
 from tests.helpers import wave
 

@@ -7,8 +7,8 @@ import pytest
 import tab_ncl
 from benchmarks.alarms import NORMAL
 from benchmarks.situations import SITUATIONS
-from tab_ncl.alarms.calibration import rate_per_row
-from tab_ncl.alarms.events import spans
+from tab_ncl.detectors.calibration import rate_per_row
+from tab_ncl.monitoring.events import spans
 from tests.helpers import wave
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -3,8 +3,6 @@
 import torch
 from torch import Tensor
 
-_SMALLEST_VARIANCE = 1e-6
-
 
 def principal_directions(z: Tensor) -> tuple[Tensor, Tensor]:
     """Eq. 1: the singular values (r,) and right singular vectors (r, d) of z (N, d), up to its rank r."""
@@ -32,14 +30,3 @@ def random_directions(k: int, d: int, generator: torch.Generator) -> Tensor:
 def residual(z: Tensor, v: Tensor) -> Tensor:
     """The squared distance (...,) of z (..., d) from the span of v (k, d)."""
     return (z - z @ v.T @ v).square().sum(-1)
-
-
-def whitening(centred: Tensor, ridge: float) -> Tensor:
-    """NormSpace with soft weights: a map (d, d) that stretches the directions in which `centred` (N, d) varies least.
-
-    `ridge` is a share of the mean variance, and limits the stretch.
-    """
-    variance, directions = torch.linalg.eigh(centred.T.double() @ centred.double() / len(centred))
-    return (directions / (variance.clamp_min(0) + ridge * variance.mean() + _SMALLEST_VARIANCE).sqrt()).to(
-        centred.dtype
-    )

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import friedmanchisquare, studentized_range
 
-from tab_ncl.detectors.peers import peer_specs
-from tab_ncl.detectors.registry import detector_specs
+from tab_ncl.catalog.registry import detector_specs
+from tab_ncl.catalog.tsb_ad import tsb_ad_specs
 from tab_ncl.leaderboard.gains import OVERALL
 from tab_ncl.leaderboard.published import published_by_series, published_entries
 from tab_ncl.leaderboard.results import metric_names, separate_configurations
@@ -111,7 +111,7 @@ class Content:
         return headed(rows[["detector", "series", "seed", "status", "error"]])
 
     def meanings(self) -> pd.DataFrame:
-        known = {spec.name: spec.summary for spec in [*detector_specs(), *peer_specs().values()]}
+        known = {spec.name: spec.summary for spec in [*detector_specs(), *tsb_ad_specs().values()]}
         meanings = (
             self.rows["method"]
             .map(known)

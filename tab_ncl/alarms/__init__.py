@@ -1,1 +1,0 @@
-"""From scores to flags and events. Nothing here knows a detector."""

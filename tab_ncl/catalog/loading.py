@@ -1,0 +1,75 @@
+"""Opening a saved detector, of any released format."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tab_ncl.catalog.migrations import migrated
+from tab_ncl.catalog.registry import create, find_detector
+from tab_ncl.catalog.sources import is_imported
+from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.storage import Snapshot, read_snapshots
+from tab_ncl.detectors.terms import TermDetector
+from tab_ncl.errors import TabNclError
+
+_NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so whoever loads must give them
+
+
+def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = None, **location: object) -> Detector:
+    """Open the detector that `Detector.save` wrote.
+
+    Args:
+        path: The saved file.
+        device: Where its backbone runs.
+        detector: For a detector of your own that is not installed, its address or class. A saved file never decides
+            by itself what code to run.
+        location: Where its backbone is now: `checkpoint`, `checkout` or `trust_remote_code`.
+
+    Example:
+        >>> import tab_ncl
+        >>> tab_ncl.create("Last-1").fit([1, 2, 1, 2]).save("tiny.safetensors")
+        >>> tab_ncl.load("tiny.safetensors").decision_function([1, 1, 2]).tolist()
+        [0.0, 0.0, 4.0]
+    """
+    loaded = load_all(Path(path), device, detector, location)
+    if len(loaded) > 1:
+        raise TabNclError(f"{path} holds a detector for each of {len(loaded)} series; give it to `detect` as load.")
+    return loaded[0][0]
+
+
+def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -> list[tuple[Detector, dict[str, Any]]]:
+    """Each detector in the file, with its description."""
+    stored_format, snapshots = read_snapshots(path)
+    if other := sorted(set(location) - {"checkpoint", *_NEVER_FROM_A_FILE}):
+        raise TabNclError(f"A fitted detector's {other[0]} cannot be changed; fit a new one.")
+    opened = []
+    for saved in snapshots:
+        loaded = _unfitted(saved, path, device, detector, location)
+        loaded.restore_saved(saved := migrated(saved, stored_format, isinstance(loaded, TermDetector)))
+        opened.append((loaded, saved.description))
+    return opened
+
+
+def _unfitted(saved: Snapshot, path: Path, device: str, detector: Any, location: dict[str, Any]) -> Detector:
+    description = saved.description
+    address, revision = description.get("address"), description["revision"]
+    if address and detector is None and not is_imported(address):
+        raise TabNclError(f"{path} needs the code of {address}; if you trust it, name that as the detector.")
+    if detector is not None and not address:
+        raise TabNclError(f"{path} holds {description['detector']}, so no detector can be named beside it.")
+    settings = {name: value for name, value in description["settings"].items() if name not in _NEVER_FROM_A_FILE}
+    if "revision" in settings:
+        settings["revision"] = revision
+    spec = find_detector(detector or address or description["detector"])
+    if spec.backbone and "reconstruction" in spec.settings:
+        settings.setdefault("reconstruction", False)  # one that was saved without this setting only forecast
+    loaded = create(
+        spec,
+        description["seed"],
+        device=device,
+        precision=description["precision"],
+        **(settings | location),
+    )
+    if loaded.spec.backbone and "checkpoint" not in location and loaded.provenance()["revision"] != revision:
+        raise TabNclError(f"The weights in {settings['checkpoint']} have changed since {path} was saved.")
+    return loaded

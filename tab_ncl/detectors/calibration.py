@@ -1,0 +1,47 @@
+"""From a rate of false alarms to a threshold."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.detectors.tails import Tail
+from tab_ncl.errors import TabNclError
+
+DEFAULT_RATE = 1e-4
+"""False alarms a row."""
+
+_ZERO_BELOW = 16  # times the distance from the median to the upper quartile
+_PERIODS = {"minute": "1min", "hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
+
+
+def default_rate(step_seconds: float | None) -> float:
+    return DEFAULT_RATE
+
+
+def threshold_for(normal_scores: np.ndarray, rate: float) -> float:
+    """The score that separate events of normal data exceed `rate` times a row."""
+    # A detector's zero is arbitrary, so sizes count from where a light-tailed score would have had it.
+    median, upper = np.quantile(normal_scores, [0.5, 0.75])
+    zero = float(median - _ZERO_BELOW * (upper - median))
+    floor = 1e-9 * max(abs(zero), 1e-3)  # scores that differ by rounding alone are no event
+    return zero + Tail.of(np.maximum(normal_scores - zero, 0), floor=floor).size_at(rate)
+
+
+def rate_per_row(rate: float | str | None, step_seconds: float | None) -> float:
+    """`rate` is a number of false alarms a row, or text such as `1/5000`, `0.1%` or `2/week`."""
+    if rate is None:
+        return default_rate(step_seconds)
+    count, _, per = re.sub(r"\s*(\bper\b|\ba\b|/)\s*", "/", str(rate).strip().lower()).partition("/")
+    if (period := _PERIODS.get(per.removesuffix("s"))) and not step_seconds:
+        raise TabNclError(f"--false-alarms {rate} needs timestamps; without them, give a rate per row such as 1/5000.")
+    try:
+        rows = pd.Timedelta(period).total_seconds() / (step_seconds or 1) if period else float(per or 1)
+        per_row = float(count.removesuffix("%")) / (100 if count.endswith("%") else 1) / rows
+    except (ValueError, ZeroDivisionError):
+        per_row = np.nan
+    if not 0 < per_row <= 0.1:
+        raise TabNclError(
+            f"--false-alarms takes a rate such as 0.001, 1/5000 or 2/week, up to one in 10 rows, not {rate}."
+        )
+    return per_row

@@ -1,1 +1,0 @@
-"""Detectors that are a choice of terms and a way to join them."""

@@ -1,0 +1,22 @@
+"""The paper's one-line baselines, DLinear, and random scores."""
+
+from tab_ncl.detectors.spec import DetectorSpec
+from tab_ncl.methods.baselines.one_liners import Centered5, Last1, Last3, Random, Var100
+from tab_ncl.settings import Setting
+
+LAST_1 = DetectorSpec(name="Last-1", build=Last1, summary="squared error of the previous value")
+LAST_3 = DetectorSpec(name="Last-3", build=Last3, summary="squared error of the mean of the previous three")
+CENTERED_5 = DetectorSpec(name="Centered-5", build=Centered5, summary="squared error of two neighbours a side")
+VAR_100 = DetectorSpec(name="Var-100", build=Var100, summary="variance of the 100 points around each")
+RANDOM = DetectorSpec(name="Random", build=Random, summary="uniform random scores", random=True)
+DLINEAR = DetectorSpec(
+    name="DLinear",
+    build="tab_ncl.methods.baselines.dlinear:DLinear",
+    summary="error of a linear reconstruction, trained as TAB's script trains it",
+    settings={
+        "window": Setting(100, "points in a window", low=2, high=4096),
+        "epochs": Setting(1, "passes over the training windows", low=0, high=1000),
+        "learning_rate": Setting(1e-4, "Adam's learning rate", low=0, high=1),
+    },
+    random=True,
+)

@@ -1,0 +1,187 @@
+"""The ensemble's terms, and how they are joined. With z for a z-score, and each name's weight from `Parameters`:
+
+    sensor = z(memory) + amplitude + shape + cycle + points + spikes
+    score = z(mean of z(sensor)) + z(highest z(sensor)) + z(joint) + z(relations) + z(switches)
+
+`Span` takes each z over the scored span. `Live` leaves the terms in the units of the training part.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from tab_ncl.detectors.block import Block, Explanation
+from tab_ncl.detectors.terms import Term, Terms
+from tab_ncl.methods.ensemble.parameters import Parameters
+from tab_ncl.methods.ensemble.points import Points
+from tab_ncl.methods.ensemble.roles import BUSY_SWITCH, SENSOR, SWITCH
+from tab_ncl.methods.ensemble.spikes import Spikes
+from tab_ncl.methods.ensemble.switches import Switches
+from tab_ncl.methods.ensemble.term import SpanTerm
+from tab_ncl.methods.ensemble.windows import Amplitude, Cycle, Joint, Shape
+from tab_ncl.methods.memory import parameters as memory
+from tab_ncl.methods.memory.relations import Relations
+from tab_ncl.methods.memory.windows import WindowMemory
+
+if TYPE_CHECKING:
+    from tab_ncl.backbones.encoder import Encoder
+
+Evidence = dict[str, Iterator[np.ndarray]]
+BACKBONE_MEMORY = memory.Parameters(shortest_window=memory.Parameters().longest_window)
+
+
+class Formula(Terms, ABC):
+    def __init__(self, given: Parameters, roles: np.ndarray, encoder: "Encoder | None") -> None:
+        self.given, self.roles = given, roles
+        self.sensors, self.switches, self.related = map(
+            np.flatnonzero, (roles == SENSOR, roles != SENSOR, roles != SWITCH)
+        )
+        self.of_a_sensor = self._chosen(self.terms_of_a_sensor(encoder))
+        across: dict[str, Term] = {}
+        if len(self.sensors) > 1 and len(self.related) > 2:
+            across["relations"] = Relations(memory.Parameters())
+            across |= {f"joint {n}": Joint(given, (n,), given.reference // 2) for n in given.joint_lengths}
+        if len(self.switches):
+            across["switches"] = Switches(given)
+        columns = dict.fromkeys(self.of_a_sensor, self.sensors) | dict.fromkeys(across, self.related)
+        columns["switches"] = self.switches
+        super().__init__(self.of_a_sensor | self._chosen(across), {name: x.tolist() for name, x in columns.items()})
+
+    def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
+        given, size = self.given, self.given.reference
+        if len(self.sensors) > given.many_sensors:
+            return {"amplitude": Amplitude(given, given.few_amplitude_lengths, size // 4), "points": Points(given)}
+        return {
+            "memory": WindowMemory(memory.Parameters(), smooth=True),
+            **({"backbone": WindowMemory(BACKBONE_MEMORY, encoder, smooth=True)} if encoder else {}),
+            "amplitude": Amplitude(given, given.amplitude_lengths, size),
+            "shape": Shape(given, given.shape_lengths, size),
+            "cycle": Cycle(given, (), size),
+            "points": Points(given),
+            "spikes": Spikes(given),
+        }
+
+    def _chosen(self, terms: dict[str, Term]) -> dict[str, Term]:
+        return {name: term for name, term in terms.items() if name.split()[0] != self.given.without}
+
+    @abstractmethod
+    def z(self, scores: np.ndarray) -> np.ndarray:
+        """One term's scores on the common scale."""
+
+    @abstractmethod
+    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
+        """The parts of a sum over that many sensors, scaled so that they add up to its z-score."""
+
+    @abstractmethod
+    def z_of_switches(self, total: np.ndarray) -> np.ndarray:
+        """The switches' scores on the common scale, and weighted."""
+
+    def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
+        given, evidence, by_channel = self.given, self.evidence(block), explanation.by_channel if explanation else None
+        shares = self._of_sensors(evidence, by_channel)
+        across = 1 - 2 / len(self.related)  # two channels say little about each other, and many say much
+        if "relations" in evidence:
+            shares["relations"] = self._of_relations(evidence["relations"], given.relations * across, by_channel)
+        for name in (name for name in evidence if name.startswith("joint")):
+            shares["joint"] = shares.get("joint", 0) + given.joint * across * self.z(next(evidence[name]))
+        if "switches" in evidence:
+            mean = _pooled(evidence["switches"], self.switches, by_channel, 1)[0]
+            shares["switches"] = self.z_of_switches(mean * len(self.switches))
+        if explanation:
+            explanation.by_term = shares
+        return sum(shares.values(), np.zeros(len(block)))
+
+    def _of_sensors(self, evidence: Evidence, by_channel: np.ndarray | None) -> dict[str, np.ndarray]:
+        """Each term's share of the mean over sensors, and a bonus for the highest sensor."""
+        weights = {name: getattr(self.given, name) for name in self.of_a_sensor}
+        if "backbone" in weights and "memory" in weights:
+            weights["memory"] -= weights["backbone"]
+        shares: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
+        highest = np.full(1, -np.inf)
+        for channel in self.sensors:
+            own = {name: next(evidence[name]) for name in weights}
+            own |= {name: self.z(own[name]) for name in ("memory", "backbone") if name in own}
+            own = self.z_of_sum({name: weights[name] * scores for name, scores in own.items()})
+            for name, scores in own.items():
+                shares[name] = shares[name] + scores
+            total = sum(own.values(), np.zeros(1))
+            highest = np.maximum(highest, total)
+            if by_channel is not None:
+                by_channel[:, channel] = total
+        leading = {"leading channel": self.given.leading_channel * self.z(highest)} if len(self.sensors) > 1 else {}
+        return self.z_of_sum(shares, len(self.sensors)) | leading
+
+    def _of_relations(self, scores: Iterator[np.ndarray], weight: float, by_channel: np.ndarray | None) -> np.ndarray:
+        misfits = [self.z(misfit).astype(np.float32) for misfit in scores]
+        mean, highest = _pooled(misfits, self.related, by_channel, weight)
+        share = weight * (self.z(mean) + self.z(highest))
+        # A busy switch has no windows of its own, so only a clear misfit shows that it is out of step.
+        if len(busy := np.flatnonzero(self.roles[self.related] == BUSY_SWITCH)):
+            clear = (np.maximum(misfits[index] - self.given.clear_misfit, 0) for index in busy)
+            share += _pooled(clear, self.related[busy], by_channel, 1)[1]
+        return share
+
+
+class Live(Formula):
+    def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
+        terms = super().terms_of_a_sensor(encoder)
+        if "memory" in terms:
+            del terms["amplitude"]  # against the training part alone, it says what memory does
+        return terms
+
+    def z(self, scores: np.ndarray) -> np.ndarray:
+        return self.given.linear_up_to * np.arcsinh(scores / self.given.linear_up_to)
+
+    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
+        return {name: part / sensors**self.given.live_pooling for name, part in parts.items()}
+
+    def z_of_switches(self, total: np.ndarray) -> np.ndarray:
+        return total
+
+
+class Span(Formula):
+    """The span is a second reference for each term of a sensor that can take one."""
+
+    def fit(self, train: Block) -> Self:
+        self.train = train
+        self.over_span = {name: term for name, term in self.of_a_sensor.items() if isinstance(term, SpanTerm)}
+        self.by_name = {name: term for name, term in self.by_name.items() if name not in self.over_span}
+        return super().fit(train)
+
+    def evidence(self, block: Block) -> Evidence:
+        return super().evidence(block) | {
+            name: term.over_span(self.seen_by(name, self.train), self.seen_by(name, block))
+            for name, term in self.over_span.items()
+        }
+
+    def z(self, scores: np.ndarray) -> np.ndarray:
+        return (scores - scores.mean()) / _spread(scores)
+
+    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
+        spread = _spread(sum(parts.values(), np.zeros(1)))
+        return {name: (part - part.mean()) / spread for name, part in parts.items()}
+
+    def z_of_switches(self, total: np.ndarray) -> np.ndarray:
+        return self.given.switches * (total - total.mean()) / (total.std() + self.given.smallest_switch_spread)
+
+    def reach(self) -> None:
+        return None
+
+
+def _spread(scores: np.ndarray) -> float:
+    return scores.std() + 1e-6  # constant scores stay at zero
+
+
+def _pooled(
+    scores: Iterable[np.ndarray], channels: np.ndarray, by_channel: np.ndarray | None, weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the highest over channels. Each channel's own scores are added to `by_channel`."""
+    total, highest = np.zeros(1), np.full(1, -np.inf)
+    for channel, own in zip(channels, scores, strict=True):
+        total, highest = total + own, np.maximum(highest, own)
+        if by_channel is not None:
+            by_channel[:, channel] += weight * own
+    return total / len(channels), highest

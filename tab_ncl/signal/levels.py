@@ -1,0 +1,34 @@
+"""Whether a channel's level can be relied on, and how finely it is measured."""
+
+import numpy as np
+
+_STRETCHES = 8  # that the level is followed over
+_DRIFT_CORRELATION = 0.95  # of their levels with time; a random walk seldom reaches it
+_WANDERING = 0.25  # the share of the variance that lies between them; noise and cycles leave next to none
+_FEWEST_STEPS = 12  # with fewer changes, the smallest is an event and not a grid
+_FINEST, _SAMPLE = 1e-4, 100_000
+
+
+def _levels(x: np.ndarray) -> np.ndarray:
+    return np.array([stretch.mean() for stretch in np.array_split(x, _STRETCHES)])
+
+
+def wanders(x: np.ndarray) -> bool:
+    """Whether the level moves so slowly that the training part cannot have shown all the levels that are normal."""
+    if len(x) < 2 * _STRETCHES:
+        return False
+    x = np.clip(x, *np.quantile(x, [0.01, 0.99]))
+    return bool(_levels(x).var() > _WANDERING * x.var())
+
+
+def drifts(x: np.ndarray) -> bool:
+    """Whether the level climbs or falls steadily, so that any later level would be new."""
+    if len(x) < _STRETCHES or np.ptp(levels := _levels(x)) == 0:
+        return False
+    return bool(abs(np.corrcoef(levels, np.arange(_STRETCHES))[0, 1]) > _DRIFT_CORRELATION)
+
+
+def resolution(x: np.ndarray) -> float:
+    """The size below which a change is rounding: one step of the channel's grid, if it has one."""
+    grid = np.diff(np.unique(x[:_SAMPLE])).min() if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
+    return max(float(grid), _FINEST)

@@ -1,0 +1,97 @@
+"""The search for each window's nearest others."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tab_ncl.signal.windows import described, scattered
+
+GROUPS = 16
+"""A reference is cut into this many stretches of time, so that one long anomaly cannot be all of its own matches."""
+
+_DISTANCES_AT_ONCE = 2**17  # what stays in the CPU's cache
+_FURTHEST = 1e15  # squares stay finite in float32
+
+Space = tuple[np.ndarray, np.ndarray]
+"""A centre and a projection, after which distance is Euclidean. An empty projection changes nothing."""
+
+
+def projected(descriptions: np.ndarray, space: Space) -> np.ndarray:
+    centred = descriptions - space[0]
+    return np.clip(centred @ space[1] if len(space[1]) else centred, -_FURTHEST, _FURTHEST).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Windows of one length, in time order, as points.
+
+    A search takes the descriptions (B, width) of other windows, and their `ends` in the reference's own series if they
+    have any. Windows that overlap never match.
+    """
+
+    centre: np.ndarray
+    projection: np.ndarray
+    points: np.ndarray
+    ends: np.ndarray
+    length: int
+
+    @staticmethod
+    def sampled(
+        x: np.ndarray, length: int, size: int, describe: Callable, space_of: Callable[[np.ndarray], Space]
+    ) -> "Reference":
+        """Of up to `size` windows of `x`, in whole groups, in the space that `space_of` makes of their descriptions."""
+        candidates = len(x) - length + 1
+        ends = length + scattered(min(size, candidates // GROUPS * GROUPS) or candidates, candidates)
+        descriptions = described(x, length, ends, describe)
+        space = space_of(descriptions)
+        return Reference(*space, projected(descriptions, space), ends, length)
+
+    @property
+    def space(self) -> Space:
+        return self.centre, self.projection
+
+    def best_of_groups(self, descriptions: np.ndarray, ends: np.ndarray | None) -> np.ndarray:
+        """(B, groups), ascending: the distance to the best match in each group."""
+        queries, groups = projected(descriptions, self.space), 1 if len(self.ends) % GROUPS else GROUPS
+        best = np.empty((len(queries), groups), np.float32)
+        for rows, squares in self._squares(queries, ends):
+            by_group = squares.reshape(len(squares) * groups, -1)
+            lowest = by_group[np.arange(len(by_group)), by_group.argmin(1)]  # argmin is faster than min
+            best[rows] = lowest.reshape(-1, groups)
+        found = np.sort(np.sqrt(np.maximum(best + np.einsum("ij,ij->i", queries, queries)[:, None], 0)), 1)
+        if np.isinf(found[:, -1]).any():  # a group that is all overlap counts as the furthest of the others
+            found = np.maximum.accumulate(np.where(np.isfinite(found), found, 0), 1)
+        return found.astype(np.float64)
+
+    def nearest(self, queries: np.ndarray, ends: np.ndarray | None, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """For projected `queries`: the mean distance (B,) to the `count` nearest windows, and which (B, count)."""
+        nearest = np.empty((len(queries), min(count, len(self.points))), int)
+        allowed = np.empty(nearest.shape, bool)
+        for rows, squares in self._squares(queries, ends):
+            for rank in range(nearest.shape[1]):
+                cells = np.arange(len(squares)), squares.argmin(1)
+                nearest[rows, rank], allowed[rows, rank] = cells[1], np.isfinite(squares[cells])
+                squares[cells] = np.inf
+        # Measured again directly: the expanded form loses small distances to rounding.
+        distances = np.linalg.norm(queries[:, None] - self.points[nearest], axis=2)
+        mean = (distances * allowed).sum(1) / np.maximum(allowed.sum(1), 1)
+        return np.where(allowed[:, 0], mean, np.linalg.norm(queries, axis=1)), nearest
+
+    @cached_property
+    def _expanded(self) -> np.ndarray:
+        return np.vstack([-2 * self.points.T, np.einsum("ij,ij->i", self.points, self.points)])
+
+    def _squares(self, queries: np.ndarray, ends: np.ndarray | None) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few queries at a time: their squared distances to every window, but for each query's own square."""
+        step = max(_DISTANCES_AT_ONCE // len(self.ends), 1)
+        queries = np.column_stack([queries, np.ones(len(queries), np.float32)])
+        for rows in (slice(start, start + step) for start in range(0, len(queries), step)):
+            squares = queries[rows] @ self._expanded
+            if ends is not None:
+                own = ends[rows]
+                low, high = np.searchsorted(self.ends, [own[0] - self.length + 1, own[-1] + self.length])
+                near = self.ends[low:high].astype(np.int32) - own[:, None].astype(np.int32)
+                squares[:, low:high][np.abs(near) < self.length] = np.inf
+            yield rows, squares

@@ -1,0 +1,37 @@
+"""A series' own period."""
+
+import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+
+_SAMPLE, _LONGEST = 50_000, 2100  # rows; the longest is just over a week of five-minute rows
+_WEAKEST = 0.15  # noise makes lower peaks of autocorrelation
+_NEARLY_AS_HIGH = 0.85  # a multiple of the period may peak a little higher than the period does
+_SHORTEST_CYCLE, _LONGEST_CYCLE = 8, 600  # a shorter window has no shape, and a longer one blurs a fault
+
+
+def cycle_of(x: np.ndarray) -> int:
+    """The period if a window can hold it, or else 0."""
+    period = period_of(x)[0]
+    return period * (_SHORTEST_CYCLE <= period <= _LONGEST_CYCLE)
+
+
+def period_of(x: np.ndarray) -> tuple[int, float]:
+    """The first autocorrelation peak that is nearly as high as any, and its height. (0, 0) if there is none."""
+    x, time = x[:_SAMPLE], np.arange(min(len(x), _SAMPLE))
+    if len(x) < 24:
+        return 0, 0.0
+    x = np.clip(x, *np.quantile(x, [0.005, 0.995]))
+    x = x - np.polyval(np.polyfit(time, x, 1), time)
+    size = next_fast_len(2 * len(x))
+    covariance = irfft(np.abs(rfft(x, size)) ** 2, size)[: min(len(x) // 3, _LONGEST)]
+    if covariance[0] < 1e-18 * len(x):
+        return 0, 0.0
+    correlation = covariance / covariance[0]
+    # A peak must rise from a dip before it and fall again after it, or it is only a ripple on a slope.
+    before, after = np.minimum.accumulate(correlation), np.minimum.accumulate(correlation[::-1])[::-1]
+    stands_out = correlation - np.maximum(np.maximum(before, after), 0) > _WEAKEST
+    if not stands_out.any():
+        return 0, 0.0
+    first = int(np.argmax(stands_out & (correlation >= _NEARLY_AS_HIGH * correlation[stands_out].max())))
+    lag = first + int(correlation[first : first + first // 2 + 1].argmax())
+    return lag, float(correlation[lag])

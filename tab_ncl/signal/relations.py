@@ -1,0 +1,25 @@
+"""How far each channel is from what the others predict for it."""
+
+import numpy as np
+
+from tab_ncl.signal.smoothing import centred_mean
+
+_RIDGE = 0.05  # keeps channels that were copies of each other from magnifying their noise
+MISFIT_ROWS = 32
+"""A misfit is averaged over this many rows: a broken relation lasts, and noise does not."""
+
+
+def regression(rows: np.ndarray) -> np.ndarray:
+    """(D, D) from standardised rows (T, D): column c turns such rows into channel c's residual."""
+    precision = np.linalg.inv(rows.T @ rows / len(rows) + _RIDGE * np.eye(rows.shape[1]))
+    return precision / precision.diagonal()
+
+
+def cross_fitted(rows: np.ndarray, folds: int) -> np.ndarray:
+    """Residuals as new rows would have them: each stretch's come from a regression on the other stretches."""
+    parts = np.array_split(np.arange(len(rows)), folds)
+    return np.concatenate([rows[part] @ regression(np.delete(rows, part, 0)) for part in parts])
+
+
+def misfit(residual: np.ndarray) -> np.ndarray:
+    return centred_mean(np.abs(residual), MISFIT_ROWS)

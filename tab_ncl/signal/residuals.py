@@ -1,0 +1,63 @@
+"""How far each point is from what its neighbours, or the same phase of other cycles, would have it be."""
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tab_ncl.signal.windows import scattered
+
+SIDE = 8  # neighbours each way
+CYCLES = 3  # each way; their median survives one odd cycle
+LOCAL_LEVEL = 31  # rows; a departure that lasts half as long is a level, and no spike
+_SAMPLE, _REWEIGHTINGS = 8000, 3  # more of either changes the filter little
+
+
+def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
+    """A filter that leaves what a robust regression on `side` points each way cannot explain. It ignores the level."""
+    if len(x) < 12 * side:
+        return np.array([-0.5, 1, -0.5])
+    windows = sliding_window_view(x, 2 * side + 1)
+    windows = windows[scattered(_SAMPLE, len(windows))]
+    neighbours = np.delete(windows, side, 1)
+    level = neighbours.mean(1)
+    inputs, target, weights = neighbours - level[:, None], windows[:, side] - level, np.ones(len(windows))
+    for _ in range(_REWEIGHTINGS):
+        weighted = inputs.T * weights
+        gram = weighted @ inputs
+        slopes = np.linalg.solve(gram + (1e-9 * gram.trace() + 1e-12) * np.eye(2 * side), weighted @ target)
+        misses = np.abs(inputs @ slopes - target)
+        weights = np.maximum(misses / (3 * np.median(misses) + 1e-9), 1) ** -2
+    return np.insert(-(slopes + (1 - slopes.sum()) / (2 * side)), side, 1)
+
+
+def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """Near the ends, where one side is missing, the smaller of the misses by a mirrored and by a continued series."""
+    side = len(taps) // 2
+    mirrored, continued = (np.pad(x, side, "reflect", reflect_type=kind) for kind in ("even", "odd"))
+    misses = np.abs(np.correlate(mirrored, taps))
+    for rows, padded in ((slice(side), slice(3 * side)), (slice(-side, None), slice(-3 * side, None))):
+        misses[rows] = np.minimum(misses[rows], np.abs(np.correlate(continued[padded], taps)))
+    return misses
+
+
+def from_median(x: np.ndarray, width: int = 7) -> np.ndarray:
+    return np.abs(x - np.sort(sliding_window_view(np.pad(x, width // 2, "reflect"), width), 1)[:, width // 2])
+
+
+def from_surroundings(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
+    """A spike spoils the regression for its neighbours too, but not their median, so the smaller miss counts."""
+    return np.minimum(from_neighbours(x, taps), 2 * from_median(x))
+
+
+def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:
+    """Against the median of that phase in nearby cycles, less the local level. Causally, the first cycles give 0."""
+    shifts = period * np.array([shift for shift in range(-CYCLES, 0 if causal else CYCLES + 1) if shift])
+    others = np.empty((len(x), len(shifts)), dtype=np.float32)
+    for column, shift in enumerate(shifts):
+        rows = np.arange(len(x)) + shift
+        beyond = (2 * CYCLES + 1) * period * ((rows < 0).astype(int) - (rows >= len(x)))
+        others[:, column] = x.take(rows if causal else rows + beyond, mode="clip")
+    others.sort(1)
+    departure = x - (others[:, len(shifts) // 2] + others[:, (len(shifts) - 1) // 2]) / 2
+    departure[: CYCLES * period * causal] = 0
+    return np.abs(departure - pd.Series(departure).rolling(LOCAL_LEVEL, center=True, min_periods=1).median().to_numpy())

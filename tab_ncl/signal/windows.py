@@ -1,0 +1,49 @@
+"""Choosing a series' windows, describing them, and giving their scores back to the rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+Describe = Callable[[np.ndarray], np.ndarray]
+"""From windows (B, L), or (B, channels, L), to descriptions (B, width)."""
+
+_VALUES_AT_ONCE = 2**16  # what stays in the CPU's cache
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def scattered(count: int, out_of: int) -> np.ndarray:
+    """Evenly spread positions that lock onto no period, and need no seed."""
+    if count >= out_of:
+        return np.arange(out_of)
+    return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
+
+
+def stride_of(length: int) -> int:
+    """Rows from one scored window to the next. Short windows are many, so they overlap less."""
+    return max(length // (4 if length < 64 else 8), 1)
+
+
+def scored_ends(rows: int, length: int) -> np.ndarray:
+    """Where the scored windows end: on a grid, and then at the last row."""
+    return np.append(np.arange(length, rows + 1, stride_of(length)), rows)
+
+
+def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) -> np.ndarray:
+    """The descriptions of the windows of `x`, (T,) or (T, channels), that stop just before `ends`."""
+    step, offsets = max(_VALUES_AT_ONCE // (length * x[0].size), 1), np.arange(-length, 0)[:, None]
+    # Time is outermost in memory, so that a sum along each window is one vector operation across the windows.
+    chunks = (np.moveaxis(x[offsets + ends[at : at + step]], 0, -1) for at in range(0, len(ends), step))
+    return np.concatenate([describe(chunk) for chunk in chunks])
+
+
+def onto_rows(scores: np.ndarray, length: int, rows: int, central: bool = False) -> np.ndarray:
+    """From the scores of `scored_ends` to scores (T,) that change from row to row, with no plateaus.
+
+    A row gets the mean of the windows that cover it or, if `central`, just the score of the one centred on it.
+    """
+    stride = stride_of(length)
+    scores = np.append(scores[:-2], scores[-2:].max())
+    covering = 1 if central else length // stride
+    means = np.convolve(np.pad(scores, covering - 1, "edge"), np.full(covering, 1 / covering), "valid")
+    centres = (length - 1 - (covering - 1) * stride) / 2 + stride * np.arange(len(means))
+    return np.interp(np.arange(rows), centres, means)
