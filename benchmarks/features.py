@@ -32,7 +32,7 @@ def main() -> None:
     labels, x = series.scored_labels, detector.standardiser.channel(series.values[series.scored_from :], 0)
     random = np.random.default_rng(0)
     rows = np.concatenate([random.permutation(np.flatnonzero(kind))[:WINDOWS] for kind in (~labels, labels)])
-    z = detector.encoder.encode(windows_by_end(x, detector.layout.context)[rows + 1]).features[:, -1].float()
+    z = detector.backbone_encoder.encode(windows_by_end(x, detector.layout.context)[rows + 1]).features[:, -1].float()
     module = detector.term.readout.module
     mean_view = z + module.transform(z, module.v)[1].T @ module.v / len(module.v)
     figure = Figure(figsize=(9, 4), layout="constrained")

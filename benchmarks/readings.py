@@ -70,7 +70,7 @@ class BothTaps:
     """Chronos and TTM pass through their encoder on the way to their decoder, so one pass gives both features."""
 
     def __init__(self, name: str) -> None:
-        encoder = create(name, features="decoder").encoder  # type: ignore[attr-defined]
+        encoder = create(name, features="decoder").backbone_encoder
         self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.revision)
         self.context, self.patches = encoder.spec.context, -1 if name == "Chronos" else None
         encode = self.backbone._encode  # type: ignore[attr-defined]

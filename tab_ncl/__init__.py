@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from tab_ncl.errors import TabNclError
 
 if TYPE_CHECKING:
-    from tab_ncl.api import compare, detect, evaluate, run, tune
+    from tab_ncl.api import compare, detect, evaluate, run, series, tune
     from tab_ncl.catalog.loading import load
     from tab_ncl.catalog.registry import create
 
-__all__ = ["TabNclError", "compare", "create", "detect", "evaluate", "load", "run", "tune"]
+__all__ = ["TabNclError", "compare", "create", "detect", "evaluate", "load", "run", "series", "tune"]
 
 _HOMES = {"create": "tab_ncl.catalog.registry", "load": "tab_ncl.catalog.loading"}
 

@@ -6,9 +6,10 @@ from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from warnings import warn
 
+import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
@@ -21,6 +22,8 @@ from tab_ncl.runs import importing, tuning
 from tab_ncl.runs.execution import Listener, execute
 from tab_ncl.runs.options import Options, build_options
 from tab_ncl.runs.plan import make_plan
+from tab_ncl.runs.selection import select
+from tab_ncl.suites.registry import find_suite
 
 Location = str | PathLike[str]
 
@@ -59,7 +62,7 @@ def run(
         seeds: How many seeds a random detector gets. The default is 3.
         config: A run file, which the other arguments win over.
         listener: Hears of each job, as the command's progress bar does. By default a failure is a warning.
-        options: Any other flag of `tsb-run`, such as `datasets=["NAB"]`, `series="001*"`, `jobs=2` or `force=True`.
+        options: Any other flag of `tsb-run`, such as `datasets=["NAB"]`, `series="001*"`, `jobs=2` or `debug=True`.
 
     Returns:
         The rows of `results.csv`: one for each detector, series and seed. With `dry_run=True`, one row of estimates.
@@ -80,6 +83,38 @@ def run(
 
             return pd.DataFrame([asdict(estimate(plan))])
         return execute(plan, listener)
+
+
+class BenchmarkSeries(NamedTuple):
+    values: np.ndarray
+    labels: np.ndarray
+    training_rows: int
+
+
+def series(suite: Location, name: str, data: Location | None = None) -> BenchmarkSeries:
+    """Load one series of a benchmark, to try a detector on it by hand.
+
+    Args:
+        suite: As for `run`.
+        name: Its file name, with or without the suffix, or a glob that matches it alone.
+        data: As for `run`.
+
+    Returns:
+        The whole series' `values` (T, D) and `labels` (T,), and how many `training_rows` it starts with. TSB-AD scores
+        all the rows, and TAB those after the training part.
+
+    Example:
+        >>> import tab_ncl
+        >>> values, labels, training_rows = tab_ncl.series("demo", "*spikes*")
+        >>> values.shape, int(labels.sum()), training_rows
+        ((2400, 1), 3, 800)
+    """
+    options = build_options({"detectors": "none", "suite": suite, "series": name, "data": data})
+    first, *others = select(found := find_suite(options.suite), options).entries
+    if others:
+        raise TabNclError(f"{name!r} matches {len(others) + 1} series, such as {first.name} and {others[0].name}.")
+    loaded = found.load(first)
+    return BenchmarkSeries(loaded.values, loaded.labels.astype(int), loaded.train_length)
 
 
 def evaluate(

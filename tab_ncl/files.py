@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+import xxhash
 
 from tab_ncl.errors import TabNclError
 
@@ -52,11 +53,22 @@ def write_array(path: Path, array: np.ndarray) -> None:
 
 
 def read_array(path: Path) -> np.ndarray | None:
-    """The array in a `.npy` file, mapped and not yet read. None if it is missing or cut short."""
+    """The array in a `.npy` file, mapped and not yet read. None if it is missing or unreadable."""
     try:
         return np.load(path, mmap_mode="r")
-    except (OSError, ValueError, EOFError):
+    except Exception:  # a damaged header raises whatever Python's parser does
         return None
+
+
+def array_digest(array: np.ndarray) -> str:
+    return xxhash.xxh3_64_hexdigest(array.tobytes())
+
+
+def holds_scores(array: np.ndarray | None, rows: int, known_digest: str) -> bool:
+    """Whether what `read_array` gave is what was stored. Without a digest, only plain damage shows."""
+    if array is None or array.shape != (rows,) or array.dtype != np.float64:
+        return False
+    return array_digest(array) == known_digest if known_digest else bool(np.isfinite(array).all())
 
 
 def result_path(folder: Path, kind: str, detector: str, seed: int, series: str) -> Path:
@@ -97,6 +109,6 @@ def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) 
 
 
 def folder_name(detector: str) -> str:
-    """A detector's label as a file name: settings may hold slashes."""
-    name = quote(detector, safe="+[]=,")
+    """A detector's label as a file name: settings may hold slashes, and `..` is another folder."""
+    name = re.sub(r"^\.", "%2E", quote(detector, safe="+[]=,"))
     return name if len(name) <= _LONGEST_FOLDER_NAME else name[: _LONGEST_FOLDER_NAME - 16] + digest(detector)

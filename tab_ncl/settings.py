@@ -20,6 +20,8 @@ class Setting:
     low: float = -math.inf
     high: float = math.inf
     step: int = 1
+    implicit: bool = False
+    """Whether tab-ncl added it to someone else's detector. It then yields to a declared setting of the same name."""
 
     def check(self, name: str, value: Any) -> Any:
         if value is None:
@@ -54,9 +56,9 @@ class Setting:
         return nearest
 
 
-def setting(default: Any, help: str, choices: tuple[str, ...] = (), **limits: Any) -> Any:
-    """A field of a dataclass that users may set. The arguments are those of `Setting`."""
-    return field(default=default, metadata={"setting": Setting(default, help, choices, **limits)})
+def setting(default: Any, help: str = "", choices: tuple[str, ...] = (), unset: bool = False, **limits: Any) -> Any:
+    """A field of a dataclass that users may set, from the arguments of `Setting`. If `unset`, it starts as None."""
+    return field(default=None if unset else default, metadata={"setting": Setting(default, help, choices, **limits)})
 
 
 def settings_of(parameters: type) -> dict[str, Setting]:

@@ -34,6 +34,8 @@ class FeatureCache:
     budget: int = int(DEFAULT_GIGABYTES * 1e9)
     started: float = field(default_factory=time)
     writable: bool = True
+    refreshes: bool = False
+    """Whether entries from before this run are passed over, and so written again."""
 
     def get(self, key: str) -> "tuple[dict[str, Tensor], float] | None":
         """The tensors and the seconds that they took to compute. A damaged entry is a miss."""
@@ -41,6 +43,8 @@ class FeatureCache:
 
         path = self._path(key)
         try:
+            if self.refreshes and path.stat().st_mtime < self.started:
+                return None
             with safe_open(path, "pt") as entry:
                 # Copied, because kernels round differently on memory that is aligned differently.
                 tensors = {name: entry.get_tensor(name).clone() for name in entry.keys()}  # noqa: SIM118

@@ -9,7 +9,7 @@ from tab_ncl.backbones.base import Backbone, Encoding, normalise
 from tab_ncl.backbones.encoder import load_backbone, private_random_state
 from tab_ncl.backbones.locating import BackboneSettings, locate
 from tab_ncl.backbones.spec import BackboneSpec, find_backbone
-from tab_ncl.errors import describe
+from tab_ncl.errors import describe, users_frames
 
 _WINDOWS = 4
 _ROUNDING = 1e-4
@@ -19,15 +19,24 @@ class BrokenContract(AssertionError):
     """Says which checks a backbone failed."""
 
 
-def check_backbone(backbone: str | BackboneSpec, device: str = "cpu", **settings: object) -> None:
-    """Raise `AssertionError` unless every check passes. `settings` are those that locate weights, as `checkpoint`."""
+def check_backbone(
+    backbone: str | BackboneSpec, device: str = "cpu", *, debug: bool = False, **settings: object
+) -> None:
+    """Raise `AssertionError` unless every check passes.
+
+    Args:
+        backbone: Its name, or its spec.
+        device: Where it runs.
+        debug: Whether a crash in the backbone is raised as it is, for a debugger.
+        settings: Those that locate weights, such as `checkpoint`.
+    """
     spec = find_backbone(backbone) if isinstance(backbone, str) else backbone
-    if failures := {name: problem for name, problem in run_checks(spec, device, settings).items() if problem}:
+    if failures := {name: problem for name, problem in run_checks(spec, device, settings, debug).items() if problem}:
         raise BrokenContract(f"{spec.name} failed: " + "; ".join(f"{name}: {why}" for name, why in failures.items()))
 
 
-def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings) -> dict[str, str]:
-    """For each check, what is wrong; empty if it passed."""
+def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debug: bool = False) -> dict[str, str]:
+    """For each check, what is wrong; empty if it passed. The first crash has its frames on further lines."""
     source, revision = locate(spec, settings, device, "float32")
     checks = _Checks(spec, load_backbone(spec, source, revision))
     named: dict[str, Callable[[], str]] = {
@@ -39,13 +48,16 @@ def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings) -> d
         "agrees with the vendor": checks.agrees,
         "frozen": checks.frozen,
     }
-    results = {}
+    results: dict[str, str] = {}
     with private_random_state(), torch.no_grad():
         for name, check in named.items():
             try:
                 results[name] = check()
             except Exception as error:
-                results[name] = describe(error)
+                if debug:
+                    raise
+                frames = "" if any("\n" in each for each in results.values()) else users_frames(error)
+                results[name] = f"{describe(error)}\n{frames}".rstrip()
     return results
 
 

@@ -15,7 +15,7 @@ import xxhash
 from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
 from tab_ncl.backbones.spec import BackboneSpec, Source
-from tab_ncl.errors import TabNclError, describe
+from tab_ncl.errors import TabNclError, failure
 from tab_ncl.factories import imported
 from tab_ncl.files import digest
 
@@ -30,7 +30,7 @@ def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
     except TabNclError:
         raise
     except Exception as error:
-        raise TabNclError(f"{spec.name} could not be loaded from {source.path}: {describe(error)}") from error
+        raise failure(f"{spec.name} could not be loaded from {source.path}:", error) from error
 
 
 @lru_cache(maxsize=4)
@@ -42,10 +42,12 @@ def load_backbone(spec: BackboneSpec, source: Source, revision: str) -> Backbone
 @contextmanager
 def private_random_state(seed: int = 0) -> Iterator[None]:
     """Vendors draw initial weights and samples from the global generators. Seed those, and then put them back."""
-    with _GLOBAL_GENERATORS, torch.random.fork_rng(devices=[]):
+    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # others hold no model
+    with _GLOBAL_GENERATORS, torch.random.fork_rng(devices=gpus):
         python_state, numpy_state = random.getstate(), np.random.get_state()
         try:
-            torch.default_generator.manual_seed(seed)
+            for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+                generator.manual_seed(seed)
             random.seed(seed)
             np.random.seed(seed % 2**32)
             yield
@@ -71,6 +73,7 @@ class Encoder:
         source = self.source
         device = source.device.partition(":")[0]
         parts = [self.spec.name, self.spec.version, self.revision, source.tap, source.precision, device]
+        parts += self.spec.source_digests
         return digest(parts if self.trained is None else [*parts, id(self.trained)])
 
     def trainable_copy(self) -> Backbone:

@@ -1,7 +1,8 @@
 """Descriptions of a backbone and of its weights. Nothing here imports torch."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,7 @@ from tab_ncl.discovery import registered
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.factories import Factory
 from tab_ncl.names import matching
+from tab_ncl.sources import digest_of_factory
 
 Task = Literal["forecast", "reconstruction", "both", "features"]
 """A backbone of `features` predicts nothing, and so serves only the detectors that compare windows."""
@@ -59,6 +61,12 @@ class BackboneSpec:
     verified: str = "not stated"
     version: int = 1
     """Raise this when the wrapper's output changes: it retires cached features and stored records."""
+
+    @cached_property
+    def source_digests(self) -> list[str]:
+        """For a backbone that tab-ncl does not ship, that of its code: an edit retires its features and records."""
+        ours = distribution("tab-ncl").entry_points.select(group="tab_ncl.backbones", name=self.name)
+        return [] if any(entry.load().load == self.load for entry in ours) else [digest_of_factory(self.load)]
 
     @property
     def installed(self) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 
 from tab_ncl.catalog.migrations import migrated
 from tab_ncl.catalog.registry import create, find_detector
-from tab_ncl.catalog.sources import is_imported
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.storage import Snapshot, read_snapshots
 from tab_ncl.detectors.terms import TermDetector
 from tab_ncl.errors import TabNclError
+from tab_ncl.sources import is_imported
 
 _NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so whoever loads must give them
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import replace
@@ -11,26 +12,29 @@ from typing import Any
 
 import numpy as np
 import yaml
+from numpy.lib.stride_tricks import sliding_window_view
 
-from tab_ncl.catalog.sources import IN_MEMORY, digest_of_object, import_address
-from tab_ncl.catalog.third_party import ThirdPartyDetector
+from tab_ncl.catalog.third_party import ThirdPartyDetector, ThirdPartyModel
+from tab_ncl.catalog.tsb_ad import mend_base_detectors
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.errors import TabNclError
 from tab_ncl.factories import imported
 from tab_ncl.settings import Setting
+from tab_ncl.sources import IN_MEMORY, digest_of_object, import_address
 
 _ADDRESS = re.compile(r"(.+\.py|[\w.]+):\w+")
 _SEED_NAMES = ("seed", "random_state")
 _RESERVED = (*_SEED_NAMES, "name", "device", "precision", "spec")
+_WINDOW = Setting(1, "consecutive rows that are given to it as one", low=1, high=100_000, implicit=True)
 
 
 def is_address(name: str) -> bool:
     return bool(_ADDRESS.fullmatch(name)) or name.endswith(".py")
 
 
-def external_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
+def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
     """`given` is an address or the object itself. A name that is `taken` is qualified."""
     if isinstance(given, str):
         if not _ADDRESS.fullmatch(given):
@@ -47,27 +51,46 @@ def external_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
     is_ours = isinstance(target, type) and issubclass(target, Detector)
     if isinstance(target, Detector):
         raise TabNclError(f"Give the name or the class of {target.spec.name} and its settings, not a made detector.")
-    if not (is_ours or hasattr(target, "decision_function") or (callable(target) and not isinstance(target, type))):
+    if not (is_ours or is_estimator(target) or (callable(target) and not isinstance(target, type))):
         raise TabNclError(f"{name} is neither a Detector, nor a function, nor has it `fit` and `decision_function`.")
     parameters = {} if is_ours else _parameters(target)
+    declared = {key: Setting(value) for key, value in parameters.items() if key not in _RESERVED}
     return DetectorSpec(
         name=f"own.{name}" if name in taken else name,
         build=build,
         summary="your own",
-        settings={key: Setting(value) for key, value in parameters.items() if key not in _RESERVED},
+        settings=declared if is_ours else {"window": _WINDOW} | declared,
         random=getattr(target, "random", None) is True or any(key in parameters for key in _SEED_NAMES),
+        version=1 + scores_normality(target),  # earlier records of these hold inverted scores
         address=address,
         source_digest=source,
     )
 
 
+def is_estimator(target: Any) -> bool:
+    return hasattr(target, "decision_function") or scores_normality(target)
+
+
+def scores_normality(target: Any) -> bool:
+    """Whether it is one of scikit-learn's outlier detectors, or a pipeline that ends in one. PyOD's are not."""
+    last = target.steps[-1][1] if isinstance(getattr(target, "steps", None), list) else target
+    kinds = {(kind.__module__, kind.__name__) for kind in (last if isinstance(last, type) else type(last)).__mro__}
+    return ("sklearn.base", "OutlierMixin") in kinds and not any(module.startswith("pyod.") for module, _ in kinds)
+
+
 def _parameters(target: Any) -> dict[str, Any]:
     """The keyword parameters whose defaults can be written down. For an object, those that scikit-learn would see."""
-    if isinstance(target, type) or not hasattr(target, "decision_function"):
+    if isinstance(target, type) or not is_estimator(target):
         found = {name: parameter.default for name, parameter in inspect.signature(target).parameters.items()}
+        found |= dict.fromkeys(_required(target) if isinstance(target, type) else {"HP"} & set(_required(target)))
     else:
         found = target.get_params() if hasattr(target, "set_params") else {}
     return {name: value for name, value in found.items() if isinstance(value, int | float | str | None)}
+
+
+def _required(target: Any) -> list[str]:
+    parameters = inspect.signature(target).parameters.values()
+    return [each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
 def _build(given: Any, spec: DetectorSpec, **params: Any) -> Detector:
@@ -76,44 +99,72 @@ def _build(given: Any, spec: DetectorSpec, **params: Any) -> Detector:
         return imported(target.build)(spec, **params)
     if isinstance(target, type) and issubclass(target, Detector):
         return target(spec, **params)
-    return (_Estimator if hasattr(target, "decision_function") else _Function)(spec, target=target, **params)
+    return (_Estimator if is_estimator(target) else _Function)(spec, target=target, **params)
 
 
-class _Wrapped(ThirdPartyDetector):
+class Wrapped(ThirdPartyDetector):
     def __init__(self, spec: DetectorSpec, *args: Any, target: Any = None, **params: Any) -> None:
         super().__init__(spec, *args, **params)
         self.target = imported(spec.build)(spec).target if target is None else target
+        self.window = self.settings["window"] if spec.settings["window"].implicit else 1
 
-    def _keywords(self) -> dict[str, Any]:
-        changed = self.spec.changed(self.settings)
+    def keywords(self) -> dict[str, Any]:
+        """What the user's constructor or function is called with."""
+        known, parameters = self.spec.settings, _parameters(self.target)
+        changed = {name: value for name, value in self.spec.changed(self.settings).items() if not known[name].implicit}
         # A parameter whose default is None says nothing of its type, so its text is read as YAML.
-        untyped = {name: yaml.safe_load(changed[name]) for name in changed if self.spec.settings[name].default is None}
-        return changed | untyped | {name: self.seed for name in _SEED_NAMES if name in _parameters(self.target)}
+        changed |= {name: yaml.safe_load(changed[name]) for name in changed if known[name].default is None}
+        if "HP" in parameters:  # TSB-AD's template keeps a model's settings in a dictionary NAME_HP beside it
+            beside = vars(sys.modules[self.target.__module__])
+            changed.setdefault("HP", next((value for name, value in beside.items() if name.endswith("_HP")), {}))
+        return changed | {name: self.seed for name in _SEED_NAMES if name in parameters}
+
+    def _windows(self, values: np.ndarray) -> np.ndarray:
+        """A copy, with a row for each window."""
+        if len(values) < self.window:
+            raise TabNclError(f"window={self.window} is longer than these {len(values)} rows.")
+        return sliding_window_view(values, self.window, axis=0).reshape(len(values) - self.window + 1, -1).copy()
+
+    def _centred(self, scores: Any) -> Any:
+        """Each window's score goes to its middle row, and the rows at either end repeat the nearest."""
+        return (
+            np.pad(np.ravel(scores), (self.window // 2, (self.window - 1) // 2), "edge") if self.window > 1 else scores
+        )
 
 
-class _Function(_Wrapped):
+class _Function(Wrapped):
     """`f(values)` or `f(train, values)`."""
 
     def _call(self, values: np.ndarray) -> Any:
-        parameters = inspect.signature(self.target).parameters.values()
-        required = sum(each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
-        return self.target(*[self.state["train"].copy()] * (required > 1), values, **self._keywords())
+        given = [self.state["train"], values][len(set(_required(self.target)) - {"HP"}) < 2 :]
+        return self._centred(self.target(*map(self._windows, given), **self.keywords()))
 
 
-class _Estimator(_Wrapped):
+class _Estimator(Wrapped, ThirdPartyModel):
     def _fit(self, train: np.ndarray) -> Arrays:
         with self.isolated():
-            if isinstance(self.target, type):
-                self.model = self.target(**self._keywords())
-            else:
-                self.model = deepcopy(self.target)
-                if keywords := self._keywords():
-                    self.model.set_params(**keywords)
-            self.model.fit(train.copy())
+            self.model = self._fitted(train)
         return {}
 
-    def _call(self, values: np.ndarray) -> Any:
-        return self.model.decision_function(values)
+    def _fitted(self, values: np.ndarray) -> Any:
+        keywords = self.keywords()
+        if isinstance(self.target, type):
+            if missing := [name for name in _required(self.target) if name not in keywords]:
+                raise TabNclError(f"{self.spec.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
+            model = self.target(**keywords)
+        else:
+            model = deepcopy(self.target).set_params(**keywords) if keywords else deepcopy(self.target)
+        if scores_normality(model):  # LocalOutlierFactor scores new rows only as a novelty detector
+            model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "novelty"})
+        mend_base_detectors(type(model))
+        model.fit(self._windows(values))
+        return model
 
-    def _require_storable(self, state: Arrays) -> None:
-        raise TabNclError(f"{self.spec.name} cannot be saved: its state is a Python object, and files hold no pickles.")
+    def _call(self, values: np.ndarray) -> Any:
+        try:
+            scores = self.model.decision_function(self._windows(values))
+        except NotImplementedError:
+            scores = None
+        if scores is None:  # TSB-AD's unsupervised models score only what they were fitted on
+            scores = self._fitted(values).decision_scores_
+        return self._centred(-scores if scores_normality(self.model) else scores)

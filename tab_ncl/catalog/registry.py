@@ -5,12 +5,15 @@ from typing import Any
 
 from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.catalog.family import family
-from tab_ncl.catalog.own import external_spec, is_address
-from tab_ncl.catalog.tsb_ad import PREFIX, tsb_ad_specs
+from tab_ncl.catalog.own import is_address, own_spec
+from tab_ncl.catalog.tab import PREFIX as TAB_PREFIX
+from tab_ncl.catalog.tab import tab_specs
+from tab_ncl.catalog.tsb_ad import PREFIX as TSB_AD_PREFIX
+from tab_ncl.catalog.tsb_ad import tsb_ad_specs
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.discovery import registered
-from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.errors import TSB_AD_INSTALL, TabNclError, suggest
 from tab_ncl.factories import imported
 from tab_ncl.names import matching, plain
 
@@ -21,24 +24,31 @@ def standalone_specs() -> list[DetectorSpec]:
 
 
 def detector_specs() -> list[DetectorSpec]:
-    """Every detector but TSB-AD's own."""
+    """Every detector but the suites' own."""
     return [*standalone_specs(), *(spec for backbone in backbone_specs().values() for spec in family(backbone))]
 
 
+def suites_own_specs() -> dict[str, dict[str, DetectorSpec]]:
+    """TSB-AD's and TAB's own detectors, by the suite's prefix and then by the name that the suite uses."""
+    taken = {*tsb_ad_specs(), *(spec.name for spec in standalone_specs())}
+    return {TSB_AD_PREFIX: tsb_ad_specs(), TAB_PREFIX: tab_specs(taken)}
+
+
 def find_detector(name: Any) -> DetectorSpec:
-    """Case and punctuation are forgiven. Ours win a clash with TSB-AD's, which a prefix always reaches."""
+    """Case and punctuation are forgiven. In a clash ours win, and then TSB-AD's; a prefix always reaches a suite's."""
     if isinstance(name, DetectorSpec):
         return name
-    if not isinstance(name, str) or (is_address(name) and plain(name.rpartition(":")[0]) != plain(PREFIX)):
-        return external_spec(name, taken={*tsb_ad_specs(), *(spec.name for spec in detector_specs())})
-    tsb_ad = tsb_ad_specs()
-    by_name = {spec.name: spec for spec in detector_specs()}
-    taken = set(map(plain, by_name))
-    by_name |= {theirs: spec for theirs, spec in tsb_ad.items() if plain(theirs) not in taken}
-    reachable = by_name | {PREFIX + theirs: spec for theirs, spec in tsb_ad.items()}
-    if found := matching(name, reachable):
-        return reachable[found[0]]
-    raise TabNclError(f"There is no detector called {name!r}. {suggest(name, by_name)}")
+    by_name, of_suites = {spec.name: spec for spec in detector_specs()}, suites_own_specs()
+    suite = plain(name.rpartition(":")[0]) if isinstance(name, str) else ""
+    if not isinstance(name, str) or (is_address(name) and suite not in map(plain, of_suites)):
+        return own_spec(name, taken={*tsb_ad_specs(), *by_name})
+    prefixed = {prefix + theirs: spec for prefix, specs in of_suites.items() for theirs, spec in specs.items()}
+    for known in (by_name, *of_suites.values(), prefixed):
+        if found := matching(name, known):
+            return known[found[0]]
+    advice = suggest(name, [*by_name, *(spec.name for spec in prefixed.values())])
+    without = "" if tsb_ad_specs() else f" TSB-AD's own detectors need that package. {TSB_AD_INSTALL}"
+    raise TabNclError(f"There is no detector called {name!r}. {advice}{without}")
 
 
 def create(name: Any, seed: int = 0, *, device: str = "auto", precision: str = "auto", **settings: Any) -> Detector:

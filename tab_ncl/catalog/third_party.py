@@ -10,6 +10,7 @@ import numpy as np
 
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.state import Arrays
+from tab_ncl.errors import TabNclError
 
 
 class ThirdPartyDetector(Detector):
@@ -44,3 +45,10 @@ class ThirdPartyDetector(Detector):
         with private_random_state(self.first_seed + self.seed), torch.random.fork_rng():
             torch.manual_seed(self.first_seed + self.seed)
             yield
+
+
+class ThirdPartyModel(ThirdPartyDetector):
+    """One whose fit leaves a Python object."""
+
+    def _require_storable(self, arrays: Arrays) -> None:
+        raise TabNclError(f"{self.spec.name} cannot be saved: its state is a Python object, and files hold no pickles.")

@@ -4,48 +4,75 @@ import io
 from contextlib import redirect_stderr, redirect_stdout
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from inspect import signature
 from typing import Any
 
 import numpy as np
 import yaml
-from TSB_AD.HP_list import Optimal_Multi_algo_HP_dict, Optimal_Uni_algo_HP_dict
 
 from tab_ncl.catalog.third_party import ThirdPartyDetector
+from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.errors import TabNclError, describe
+from tab_ncl.errors import TabNclError, describe, require_tsb_ad
 from tab_ncl.names import identifier_of
 from tab_ncl.settings import Setting
 
 PREFIX = "TSB-AD."
 _CLASH_PREFIX = "TabNCL_"
 
-# Copied now, because `hosts.tsb_ad.register` adds our names to the originals.
-_UNIVARIATE, _MULTIVARIATE = dict(Optimal_Uni_algo_HP_dict), dict(Optimal_Multi_algo_HP_dict)
 _RUNNER_SEED = 2024
 _PUBLISHED = "published"
 _ROWS_FOR_ITS_WINDOWS = 625  # several hold out a fifth of the rows, and cut windows of up to 125 from that
 _DETERMINISTIC = {"COPOD", "FFT", "HBOS", "KNN", "LOF", "MatrixProfile", "OCSVM", "PCA", "POLY", "RobustPCA", "SR"}
 _ALSO_OURS = {"Chronos", "TimesFM"}
+UNLIKE_PUBLISHED = {"IForest", "Sub_IForest", "Sub_LOF", "KMeansAD_U", "PCA", "KNN"}
+"""Those whose own code does not give the rows that TSB-AD published for them."""
+_NOT_SHIPPED = {"NORMA", "Series2Graph"}
+
+
+@cache
+def _published_settings() -> tuple[dict[str, Any], dict[str, Any]]:
+    """For one channel and for several. Copied, because `hosts.tsb_ad.register` adds our names to the originals."""
+    if not find_spec("TSB_AD"):
+        return {}, {}
+    from TSB_AD import HP_list
+
+    return dict(HP_list.Optimal_Uni_algo_HP_dict), dict(HP_list.Optimal_Multi_algo_HP_dict)
+
+
+def mend_base_detectors(model: type) -> None:
+    """Give TSB-AD's `BaseDetector`, if `model` descends from it, the tags that scikit-learn 1.8 asks of any model."""
+    for base in model.__mro__:
+        if base.__name__ == "BaseDetector" and not hasattr(base, "__sklearn_tags__"):
+            base.__sklearn_tags__ = Detector.__sklearn_tags__  # type: ignore[attr-defined]
 
 
 class TsbAdDetector(ThirdPartyDetector):
     first_seed = _RUNNER_SEED
 
     def _call(self, values: np.ndarray) -> Any:
+        require_tsb_ad(self.spec.name)
         from TSB_AD import model_wrapper
+        from TSB_AD.models.base import BaseDetector
 
-        name = self.spec.name.removeprefix(PREFIX)
-        published = _UNIVARIATE | _MULTIVARIATE if values.shape[1] > 1 else _MULTIVARIATE | _UNIVARIATE
+        mend_base_detectors(BaseDetector)
+        name, (of_one, of_many) = self.spec.name.removeprefix(PREFIX), _published_settings()
+        if name in _NOT_SHIPPED:
+            raise TabNclError(f"{name} cannot run: it is patented, so TSB-AD leaves its code out. Ask its authors.")
+        published = of_one | of_many if values.shape[1] > 1 else of_many | of_one
         changed = {key: yaml.safe_load(value) for key, value in self.spec.changed(self.settings).items()}
         # Its dispatchers turn every error into "not defined", so the function is called directly.
         function = getattr(model_wrapper, f"run_{name}")
         train = [self.state["train"].copy()] * ("data_train" in signature(function).parameters)
-        causes = _likely_causes(values, self.state["train"] if train else values)
+        causes = _likely_causes(values, self.state["train"] if train else values, name in of_one, name in of_many)
         try:
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
                 scores = np.ravel(function(*train, values, **(published[name] | changed)))
+        except ImportError as error:
+            raise TabNclError(f"{self.spec.name} needs a package that TSB-AD does not install: {error}.") from error
         except Exception as error:
+            causes = ", because it runs only on a CUDA GPU" if "cuda" in str(error).lower() else causes
             raise TabNclError(
                 f"{self.spec.name} failed on this series{causes}. TSB-AD said: {describe(error)}"
             ) from error
@@ -58,35 +85,36 @@ class TsbAdDetector(ThirdPartyDetector):
         return {"revision": f"TSB-AD {version('TSB-AD')}"}
 
 
-def _likely_causes(values: np.ndarray, train: np.ndarray) -> str:
+def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes_many: bool) -> str:
     causes = []
     if min(len(values), len(train)) < _ROWS_FOR_ITS_WINDOWS:
         causes.append(f"{min(len(values), len(train))} rows are too short for its windows")
     if constant := np.flatnonzero(np.ptp(train, axis=0) == 0).tolist():
         causes.append(f"channel(s) {constant[:5]}, counting from 0, are constant or all zero")
-    if values.shape[1] > 1 and not causes:
-        causes.append("it takes one channel only, or other settings")
+    if not (takes_many if values.shape[1] > 1 else takes_one):
+        causes.append(f"TSB-AD runs it only on {'several channels' if takes_many else 'one channel'}")
     return f", probably because {' and '.join(causes)}" * bool(causes)
 
 
 @cache
 def tsb_ad_specs() -> dict[str, DetectorSpec]:
-    """By the name that TSB-AD uses."""
+    """By the name that TSB-AD uses. There are none if it is not installed."""
+    of_one, of_many = _published_settings()
     return {
         name: DetectorSpec(
             name=PREFIX * (name in _ALSO_OURS) + name,
             build=TsbAdDetector,
-            summary="TSB-AD's own",
+            summary="TSB-AD's own" + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),
             settings={
                 key: Setting(_PUBLISHED, "as TSB-AD published it for one channel or for many")
-                for key in _UNIVARIATE.get(name, {}) | _MULTIVARIATE.get(name, {})
+                for key in of_one.get(name, {}) | of_many.get(name, {})
             },
             random=name.removeprefix("Sub_") not in _DETERMINISTIC,
         )
-        for name in _UNIVARIATE | _MULTIVARIATE
+        for name in of_one | of_many
     }
 
 
 def identifier(name: str) -> str:
     """A detector's name as TSB-AD spells names, and apart from those that it already uses."""
-    return _CLASH_PREFIX * (name in tsb_ad_specs()) + identifier_of(name)
+    return _CLASH_PREFIX * (name in {*_ALSO_OURS, *tsb_ad_specs()}) + identifier_of(name)

@@ -12,12 +12,14 @@ def add_detector_flags(parser: ArgumentParser) -> None:
     add("--set", dest="settings", **MANY, metavar="KEY=VALUE", help="change a setting; `tab-ncl list NAME` shows them")
     add("--device", metavar="D", help="auto (default), cpu, cuda, cuda:1 or mps")
     add("--precision", metavar="P", help="auto (default: bfloat16 where faster), float32 or bfloat16")
+    add("--debug", **SWITCH, help="run in this process and raise the first crash, so that breakpoint() and pdb work")
 
 
 def add_reading_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading your own files").add_argument
     add("--delimiter", metavar="CHAR", help="such as , or ; or tab")
     add("--decimal", choices=(".", ","), metavar="CHAR", help=". or ,")
+    add("--date-order", choices=("dmy", "mdy"), help="whether 06/05/2024 has its day or its month first")
     add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
     add("--header", action=BooleanOptionalAction, help="whether the first row of the table holds names")
     add("--time-column", metavar="NAME", help="a name, a number from 1, or none")
@@ -51,7 +53,7 @@ def add_execution_flags(parser: ArgumentParser) -> None:
     add("--cache-gb", metavar="GB", help="the cache's budget (default: 10)")
     add("--ray", metavar="ADDRESS", help="run on this Ray cluster")
     add("--ray-gpus", metavar="SHARE", help="the share of a GPU that each Ray job takes (default: 0)")
-    add("--force", **SWITCH, help="compute again even what is stored")
+    add("--force", **SWITCH, help="compute again even what is stored or cached")
 
 
 def given(arguments: Namespace) -> dict[str, Any]:

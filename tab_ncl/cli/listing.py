@@ -4,9 +4,9 @@ from argparse import Namespace
 
 from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.catalog.family import family
-from tab_ncl.catalog.registry import find_detector, standalone_specs
-from tab_ncl.catalog.tsb_ad import tsb_ad_specs
+from tab_ncl.catalog.registry import find_detector, standalone_specs, suites_own_specs
 from tab_ncl.cli.output import show_table
+from tab_ncl.errors import TSB_AD_INSTALL
 from tab_ncl.suites.registry import SUITES
 
 
@@ -34,7 +34,10 @@ def show(arguments: Namespace) -> None:
     show_table(("detector", "score"), ((spec.name, spec.summary) for spec in [*example, *standalone_specs()]))
     adapted = ", ".join(f"{spec.name}+NCL" for spec in backbones)
     print(f"\nEvery backbone has the same variants as {example[0].name}: {adapted}, and so on.")
-    print(f"\nTSB-AD's own: {', '.join(sorted(spec.name for spec in tsb_ad_specs().values()))}.")
+    of_tsb_ad, of_tab = (sorted(spec.name for spec in specs.values()) for specs in suites_own_specs().values())
+    print(f"\nTSB-AD's own: {', '.join(of_tsb_ad)}." if of_tsb_ad else f"\nTSB-AD is not installed. {TSB_AD_INSTALL}")
+    print(f"\nTAB's own, from your clone of it (--set checkout=DIR): {', '.join(of_tab)}.")
+    print("\nSome of the suites' own need further packages, weights or a GPU, and say so when they run.")
     print(f"\nSuites: {', '.join(SUITES)}, or a folder of labelled files.")
 
 

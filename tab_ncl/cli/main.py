@@ -5,7 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tab_ncl.cli.arguments import MANY, add_detector_flags, add_execution_flags, add_reading_flags, add_series_flags
+from tab_ncl.cli.arguments import (
+    MANY,
+    SWITCH,
+    add_detector_flags,
+    add_execution_flags,
+    add_reading_flags,
+    add_series_flags,
+)
 from tab_ncl.cli.output import exit_code
 from tab_ncl.factories import imported
 
@@ -82,6 +89,7 @@ def _parser() -> ArgumentParser:
     add("name", metavar="NAME")
     add("--set", dest="settings", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as checkpoint=DIR")
     add("--device", default="cpu", metavar="D")
+    add("--debug", **SWITCH, help="raise a crash as it is, for a debugger")
     return parser
 
 
@@ -107,4 +115,4 @@ def _add_detect_arguments(add: Callable[..., Any]) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    return exit_code(lambda: imported(arguments.handler)(arguments))
+    return exit_code(lambda: imported(arguments.handler)(arguments), getattr(arguments, "debug", None))

@@ -36,6 +36,6 @@ def check(arguments: Namespace) -> int:
 
     spec = find_backbone(arguments.name)
     settings = resolve(spec.name, weight_settings(spec), parse_assignments(arguments.settings))
-    problems = run_checks(spec, arguments.device, settings)
+    problems = run_checks(spec, arguments.device, settings, bool(arguments.debug))
     show_table((spec.name, "result"), ((name, f"FAILED: {why}" if why else "passed") for name, why in problems.items()))
     return int(any(problems.values()))

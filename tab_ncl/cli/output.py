@@ -47,8 +47,8 @@ def _cell(value: Any) -> str:
     return "-" if str(value) == "<NA>" else str(value)
 
 
-def exit_code(command: Callable[[], int | None]) -> int:
-    """Run a command. Problems that the user can fix are one line, not a traceback."""
+def exit_code(command: Callable[[], int | None], debug: bool | None = None) -> int:
+    """Run a command. Unless `debug`, a problem is one line, below the frames of any code that is not ours."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to stop
@@ -57,7 +57,9 @@ def exit_code(command: Callable[[], int | None]) -> int:
         try:
             return command() or 0
         except (TabNclError, OSError) as error:
-            note(f"Error: {error}")
+            if debug:
+                raise
+            note("\n".join([*getattr(error, "__notes__", ()), f"Error: {error}"]))
             return 2
         except KeyboardInterrupt:
             note("Interrupted.")

@@ -26,7 +26,9 @@ class Printer(Listener):
     keeps_results = True
     plan: Plan
 
-    def __init__(self) -> None:
+    def __init__(self, brief: bool = False) -> None:
+        """If `brief`, a detector that fails gets one line, however many series it fails on."""
+        self.brief = brief
         self.bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console(True))
         self.failures, self.jobs_left = 0, 0
         self.said: set[str] = set()
@@ -35,7 +37,7 @@ class Printer(Listener):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self.bar.tasks:
+        if self.bar.live.is_started:
             self.bar.stop()
 
     def planned(self, plan: Plan) -> None:
@@ -47,10 +49,11 @@ class Printer(Listener):
         note(f"{len(missing)} results to compute, {plan.reused} already stored.")
         if plan.jobs and not plan.options.dry_run:
             self.bar.add_task("Scoring", total=len(plan.jobs))
-            self.bar.start()
+            if not plan.options.debug:  # the bar would take the terminal from a debugger
+                self.bar.start()
 
     def finished(self, job: Job, outcomes: list[Outcome]) -> None:
-        reported = set()
+        reported = self.said if self.brief else set()
         for task, outcome in zip(job.tasks, outcomes, strict=True):
             record = outcome.record
             failed = record.status == "failed" and bool(record.error)
@@ -60,7 +63,11 @@ class Printer(Listener):
                 self._say(f"{record.series}, and any file like it: {remark}")
             if record.detector not in reported and (failed or record.flag):
                 reported.add(record.detector)
-                problem = f"scores flagged {record.flag}" if record.flag else f"{record.error}\n  {task.reproduce}"
+                problem = f"scores flagged {record.flag}" if record.flag else record.error
+                if failed and not self.brief:
+                    frames = [outcome.frames] if outcome.frames and outcome.frames not in self.said else []
+                    self.said.update(frames)
+                    problem = "\n".join([problem, *frames, f"  {task.reproduce} --debug"])
                 self._say(f"{record.detector} on {record.series}: {problem}")
         self.bar.advance(self.bar.task_ids[0])
 

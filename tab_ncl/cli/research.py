@@ -53,13 +53,12 @@ def compare(arguments: Namespace) -> None:
     note(f"The lead, wins and losses are those of {table['detector'].iloc[0]} against the detector in each row.")
 
 
-def tune(arguments: Namespace) -> int:
+def tune(arguments: Namespace) -> None:
     flags = given(arguments)
     flags.setdefault("grid", {})
-    with Printer() as printer:
+    with Printer(brief=True) as printer:
         ranking = tab_ncl.tune(listener=printer, **flags)
     show_frame(ranking.loc[:, :"p_value"])
     close = int((~(ranking["p_value"][1:] < 0.05)).sum())
     print(f"{close} of the {len(ranking) - 1} runner(s)-up cannot be told from the winner at 5%.")
     print(f"To evaluate the winner: tsb-run --config {printer.plan.store.folder / 'best.yaml'}")
-    return int(bool(printer.failures))

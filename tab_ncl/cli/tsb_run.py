@@ -31,4 +31,4 @@ def _run(arguments: Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    return exit_code(lambda: _run(arguments))
+    return exit_code(lambda: _run(arguments), arguments.debug)

@@ -22,12 +22,14 @@ from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError, describe
+from tab_ncl.names import plain
 from tab_ncl.settings import PRECISION, SEED, resolve
 
 if TYPE_CHECKING:
     from tab_ncl.backbones.encoder import Encoder
 
 Parameters = TypeVar("Parameters")
+_LABEL_NAMES = ("label", "labels", "anomaly", "is_anomaly")
 _SAVING_ADVICE = "Return all that `_fit` learns as a dictionary of numeric arrays."
 
 
@@ -91,6 +93,8 @@ class Detector(ABC):
         self.circumstances = Circumstances.of(times)
         self.fit_in_place(as_matrix(values).copy(), times, blanks_of(values))
         self.channels = channel_names(train)
+        for name in (name for name in self.channels or () if plain(name) in _LABEL_NAMES):
+            warn(f"The column {name!r} is scored as a channel. If it holds labels, leave it out.", stacklevel=2)
         return self
 
     def fit_in_place(self, train: np.ndarray, times: np.ndarray | None = None, blank: np.ndarray | None = None) -> None:

@@ -11,12 +11,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from TSB_AD import HP_list, model_wrapper
 
 from tab_ncl.catalog.registry import create, detector_specs
 from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
-from tab_ncl.errors import describe
+from tab_ncl.errors import describe, require_tsb_ad
 from tab_ncl.settings import parse_assignments
+
+require_tsb_ad("Running inside TSB-AD")
+from TSB_AD import HP_list, model_wrapper  # noqa: E402
 
 _PUBLISHED_SETTINGS = (HP_list.Optimal_Uni_algo_HP_dict, HP_list.Optimal_Multi_algo_HP_dict)
 _their_dispatcher = model_wrapper.run_Semisupervise_AD
@@ -28,8 +30,9 @@ def register() -> None:
 
     TSB-AD's own `Chronos` and `TimesFM` stay its own; ours are `TabNCL_Chronos` and `TabNCL_TimesFM`.
     """
+    theirs = set(tsb_ad_specs())
     for spec in detector_specs():
-        for alias in sorted({spec.name, identifier(spec.name)} - set(tsb_ad_specs()) - set(_ours)):
+        for alias in sorted({spec.name, identifier(spec.name)} - theirs - set(_ours)):
             _ours[alias] = spec.name
             setattr(model_wrapper, f"run_{alias}", partial(_run_and_report, spec.name))
             model_wrapper.Semisupervise_AD_Pool.append(alias)

@@ -1,5 +1,6 @@
 """The result rows: their columns, and reading, merging and writing them."""
 
+import csv
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from tab_ncl.catalog.registry import detector_specs
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
-from tab_ncl.metrics.protocols import UNTIED
+from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
+from tab_ncl.names import plain
 from tab_ncl.suites.registry import protocol_of
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
@@ -104,14 +106,39 @@ def _read_file(path: Path) -> pd.DataFrame:
             na_values=[""],
             float_precision="round_trip",
         )
-    except (OSError, ValueError) as error:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            widths = [len(cells) for cells in csv.reader(file) if cells]
+    except (OSError, ValueError, csv.Error) as error:
         raise TabNclError(f"{path} cannot be read: {describe(error)}") from error
     if missing := [column for column in [*IDENTITY, "status", "VUS-PR"] if column not in rows]:
         raise TabNclError(f"{path} is not a results file: it has no column {missing[0]}.")
+    if short := [number for number, width in enumerate(widths) if width != widths[0]]:
+        raise TabNclError(f"{path} is damaged: its row {short[0]} has {widths[short[0]]} of {widths[0]} fields.")
     rows = rows.dropna(how="all")
+    _require_sound(rows, path)
     for column in rows.columns.intersection(_TEXT):
         rows[column] = rows[column].map(unguard)
     return rows
+
+
+def _require_sound(rows: pd.DataFrame, path: Path) -> None:
+    wrong = {name: rows[name].isna() for name in IDENTITY}
+    wrong["status"] = ~rows["status"].isin(["ok", "failed", "unscorable"])
+    for name in rows.columns.intersection([*_COUNTS, *TIMINGS, *TAB_METRICS, *TSB_AD_METRICS, UNTIED]):
+        numbers = pd.to_numeric(rows[name], errors="coerce")
+        fits = (
+            numbers % 1 == 0 if name in _COUNTS else numbers.notna() if name in TIMINGS else numbers.between(0, 1.001)
+        )
+        wrong[name] = ~fits & (rows[name].notna() | (name == "seed") | ((rows["status"] == "ok") & (name == "VUS-PR")))
+    for name, cells in wrong.items():
+        if cells.any():
+            row = cells.idxmax()
+            raise TabNclError(f"{path} is damaged: in its row {row + 1}, {name} is {rows.loc[row, name]!r}.")
+
+
+def find_labels(name: str, labels: Iterable[str]) -> list[str]:
+    """The labels of the detector `name` with any settings, and in any version."""
+    return [label for label in labels if plain(name) in map(plain, (label.partition("[")[0], label.partition("#")[0]))]
 
 
 def separate_configurations(results: pd.DataFrame) -> pd.DataFrame:

@@ -8,11 +8,11 @@ from warnings import warn
 import pandas as pd
 from jinja2 import Environment, PackageLoader
 
-from tab_ncl.catalog.sources import IN_MEMORY, digest_of_files, local_sources
 from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import replacing, write_csv, write_text
 from tab_ncl.leaderboard.results import separate_configurations
+from tab_ncl.sources import IN_MEMORY, digest_of_files, local_sources
 
 _TRACKS = {"tsb-ad-u": "Uni", "tsb-ad-m": "Multi"}
 _METRICS = [

@@ -26,6 +26,7 @@ class ReadOptions:
     channels: tuple[str, ...] = ()
     encoding: str | None = None
     id_column: str | None = None
+    date_order: str | None = None
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
@@ -37,6 +38,8 @@ class ReadOptions:
             raise TabNclError(f"--delimiter is one character, or tab, not {given['delimiter']!r}.")
         if given.get("decimal", ".") not in (".", ","):
             raise TabNclError(f"--decimal is . or , and not {given['decimal']!r}.")
+        if given.get("date_order", "dmy") not in ("dmy", "mdy"):
+            raise TabNclError(f"--date-order is dmy or mdy, not {given['date_order']!r}.")
         channels = given.pop("channels", ())
         given |= {name: str(value) for name, value in given.items() if name != "header"}
         return cls(channels=tuple(map(str, channels if isinstance(channels, list | tuple) else [channels])), **given)

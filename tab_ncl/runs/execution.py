@@ -18,6 +18,7 @@ from tab_ncl.runs.local import run_locally
 from tab_ncl.runs.parts import joined, remove_parts, write_part
 from tab_ncl.runs.plan import Plan
 from tab_ncl.runs.records import Outcome, Store
+from tab_ncl.runs.worker import work
 from tab_ncl.suites.base import Suite
 
 
@@ -31,9 +32,8 @@ class Listener:
         pass
 
     def finished(self, job: Job, outcomes: list[Outcome]) -> None:
-        failed = {each.record.detector: each.record.error for each in outcomes if each.record.error}
-        for detector, error in failed.items():
-            warn(f"{detector} on {job.entry.name}: {error}", stacklevel=1)
+        for detector, outcome in {each.record.detector: each for each in outcomes if each.record.error}.items():
+            warn(f"{detector} on {job.entry.name}: {outcome.record.error}\n{outcome.frames}".rstrip(), stacklevel=1)
 
     def out_of_time(self, jobs_left: int) -> None:
         warn(f"The time limit left {jobs_left} job(s) undone; run this again to go on.", stacklevel=1)
@@ -53,7 +53,9 @@ def execute(plan: Plan, listener: Listener) -> pd.DataFrame:
 def _run_jobs(plan: Plan, listener: Listener) -> None:
     options, left = plan.options, len(plan.jobs)
     deadline = math.inf if options.time_limit is None else time.monotonic() + 60 * options.time_limit
-    if options.ray:
+    if options.debug:
+        finished = ((job, work(job)) for job in plan.jobs if time.monotonic() < deadline)
+    elif options.ray:
         finished = run_on_ray(plan.jobs, options.ray, options.ray_gpus, deadline)
     else:
         finished = run_locally(plan.jobs, options.jobs, deadline)

@@ -7,11 +7,10 @@ from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
-import xxhash
 
 from tab_ncl.detectors.inputs import as_floats
 from tab_ncl.errors import TabNclError, describe, suggest
-from tab_ncl.files import digest
+from tab_ncl.files import array_digest, digest, read_array
 from tab_ncl.metrics.protocols import all_metrics, tsb_ad_buffer
 from tab_ncl.reading.options import NO_COLUMN, ReadOptions
 from tab_ncl.reading.roles import read_table
@@ -98,9 +97,7 @@ def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, refere
         series = suite.load(entry)
         record.provenance |= series.span
         scores = checked_scores(_read(source) if isinstance(source, Path) else source, len(series.scored_labels))
-        record.key = digest(
-            [record.provenance["data_digest"], record.detector, xxhash.xxh3_64_hexdigest(scores.tobytes())]
-        )
+        record.key = digest([record.provenance["data_digest"], record.detector, array_digest(scores)])
         if series.scorable:
             outcome.scores = scores
             outcome.evaluate(suite.evaluator(series, reference))
@@ -137,7 +134,9 @@ def _files(folder: Path) -> dict[str, Path]:
 
 def _read(path: Path) -> Any:
     if path.suffix.lower() == ".npy":
-        return np.load(path)
+        if (scores := read_array(path)) is None:
+            raise TabNclError(f"{path} is damaged, or holds no array of numbers.")
+        return np.array(scores)
     with catch_warnings(action="ignore"):  # what matters of a row that is skipped shows in the length
         columns = read_table(path, ReadOptions(label_column=NO_COLUMN)).channels
     named = [column for column in columns if "score" in column.lower()] or list(columns)

@@ -28,6 +28,8 @@ class Job:
     cache: FeatureCache | None
     reference_metrics: bool
     part: Part = field(default_factory=Part)
+    debug: bool = False
+    """Whether a crash is raised, and not recorded."""
 
     def failed(self, error: str) -> list[Outcome]:
         return [Outcome(replace(task.record, error=error)) for task in self.tasks]

@@ -46,7 +46,7 @@ def run_locally(jobs: list[Job], count: int, deadline: float) -> Generator[tuple
                     yield job, future.result()
     finally:
         for worker in idle:
-            worker.shutdown(wait=False)
+            worker.shutdown(kill_workers=True)  # waited for, yet without the second that torch takes to exit
         for _, worker in running.values():
             worker.shutdown(kill_workers=True)
 

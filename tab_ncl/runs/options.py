@@ -13,26 +13,10 @@ from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.runs.run_file import read_run_file
-from tab_ncl.settings import PRECISION, Setting
+from tab_ncl.settings import PRECISION, setting, settings_of
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
 _ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
-_LIMITS = {
-    "suite": Setting("demo"),
-    "series": Setting("*"),
-    "device": Setting("auto"),
-    "seeds": Setting(3, low=1, high=1000),
-    "jobs": Setting(1, low=1, high=4096),
-    "train_size": Setting(0.25, low=0),
-    "precision": PRECISION,
-    "cache_gb": Setting(DEFAULT_GIGABYTES, low=0),
-    "ray_gpus": Setting(0.0, low=0, high=1),
-    "no_cache": Setting(False),
-    "reference_metrics": Setting(False),
-    "dry_run": Setting(False),
-    "force": Setting(False),
-    "time_limit": Setting(0.0, low=0),
-}
 _READING = [option.name for option in fields(ReadOptions)]
 MAX_CONFIGURATIONS = 1000
 
@@ -55,28 +39,28 @@ class Options:
     detectors: tuple[Request, ...]
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Each applies to every detector that has it."""
-    suite: str = "demo"
+    suite: str = setting("demo")
     data: Path | None = None
     datasets: tuple[str, ...] = ()
-    series: str = "*"
+    series: str = setting("*")
     file_list: Path | None = None
-    train_size: float | None = None
+    train_size: float | None = setting(0.25, low=0, unset=True)
     out: Path | None = None
-    seeds: int = 3
-    jobs: int = field(default_factory=_cores)
-    device: str = "auto"
-    precision: str = "auto"
+    seeds: int = setting(3, low=1, high=1000)
+    jobs: int = setting(_cores(), low=1, high=4096)
+    device: str = setting("auto")
+    precision: str = setting("auto", choices=PRECISION.choices)
     cache_dir: Path | None = None
-    cache_gb: float = DEFAULT_GIGABYTES
-    no_cache: bool = False
+    cache_gb: float = setting(DEFAULT_GIGABYTES, low=0)
+    no_cache: bool = setting(False)
     shard: tuple[int, int] = (0, 1)
     ray: str | None = None
-    ray_gpus: float = 0.0
-    reference_metrics: bool = False
-    dry_run: bool = False
-    force: bool = False
-    time_limit: float | None = None
-    """In minutes."""
+    ray_gpus: float = setting(0.0, low=0, high=1)
+    reference_metrics: bool = setting(False)
+    dry_run: bool = setting(False)
+    force: bool = setting(False)
+    debug: bool = setting(False)
+    time_limit: float | None = setting(60.0, "in minutes", low=0, unset=True)
     reading: ReadOptions = field(default_factory=ReadOptions)
 
 
@@ -101,7 +85,7 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
         )
     given["detectors"] = tuple(request for item in items for request in _requests(item))
     given["datasets"] = tuple(map(str, _items(given.get("datasets", []))))
-    given |= {name: limits.check(name, given[name]) for name, limits in _LIMITS.items() if name in given}
+    given |= {name: limits.check(name, given[name]) for name, limits in settings_of(Options).items() if name in given}
     given |= {name: Path(str(given[name])).expanduser() for name in _PATHS if name in given}
     if "shard" in given:
         given["shard"] = _shard(given["shard"])

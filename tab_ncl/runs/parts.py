@@ -10,7 +10,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
 
-from tab_ncl.files import replacing
+from tab_ncl.files import array_digest, replacing
 from tab_ncl.runs.records import Outcome, Record
 from tab_ncl.runs.sharding import Part
 from tab_ncl.suites.registry import protocol_of
@@ -23,17 +23,20 @@ def _path(folder: Path, record: Record, part: Part) -> Path:
 def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
     assert outcome.scores is not None and outcome.labels is not None
     arrays = {"scores": outcome.scores, "labels": np.ascontiguousarray(outcome.labels)}
-    with replacing(_path(folder, outcome.record, part)) as partial:
-        partial.write_bytes(serialise(arrays, {"record": json.dumps(asdict(outcome.record))}))
+    record = replace(outcome.record, scores_digest=array_digest(np.append(outcome.scores, outcome.labels)))
+    with replacing(_path(folder, record, part)) as partial:
+        partial.write_bytes(serialise(arrays, {"record": json.dumps(asdict(record))}))
 
 
 def _read(path: Path) -> Outcome | None:
     try:
         with safe_open(path, "np") as file:
             record = Record(**json.loads(file.metadata()["record"]))
-            return Outcome(record, file.get_tensor("scores"), file.get_tensor("labels"))
-    except (OSError, SafetensorError, KeyError, ValueError):
+            scores, labels = file.get_tensor("scores"), file.get_tensor("labels")
+    except (OSError, SafetensorError, KeyError, ValueError, TypeError):
         return None
+    whole = record.scores_digest in ("", array_digest(np.append(scores, labels)))
+    return Outcome(record, scores, labels) if whole else None
 
 
 def has_part(folder: Path, record: Record, part: Part) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tab_ncl.backbones.cache import FeatureCache, default_folder
-from tab_ncl.errors import TabNclError
+from tab_ncl.errors import TabNclError, require_tsb_ad
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.parts import has_part
@@ -37,6 +37,8 @@ def open_suite(options: Options) -> tuple[Suite, Store]:
     suite = find_suite(options.suite, options.train_size, options.reading, options.out)
     if options.reference_metrics and not suite.has_reference_metrics:
         raise TabNclError(f"--reference-metrics is TSB-AD's get_metrics, which is not the protocol of {suite.name}.")
+    if options.reference_metrics:
+        require_tsb_ad("--reference-metrics")
     store = Store(options.out or Path("results") / suite.name)
     store.require_suite(suite.name)
     return suite, store
@@ -46,7 +48,8 @@ def make_plan(options: Options) -> Plan:
     suite, store = open_suite(options)
     chosen, selection = setups(options), select(suite, options)
     budget = int(options.cache_gb * 1e9)
-    cache = None if options.no_cache else FeatureCache(options.cache_dir or default_folder(), budget)
+    folder = options.cache_dir or default_folder()
+    cache = None if options.no_cache else FeatureCache(folder, budget, refreshes=options.force)
     work, costs = units({entry: suite.extent(entry) for entry in selection.entries}, chosen)
     index, count = options.shard
     share = balanced(costs, count)[index]
@@ -60,7 +63,8 @@ def make_plan(options: Options) -> Plan:
                     reused.add(task.record.key)
                 elif options.force or part.out_of == 1 or not has_part(store.folder, task.record, part):
                     by_backbone[setup.spec.backbone].append(task)
-        jobs += [Job(suite, entry, tasks, cache, options.reference_metrics, part) for tasks in by_backbone.values()]
+        for tasks in by_backbone.values():
+            jobs.append(Job(suite, entry, tasks, cache, options.reference_metrics, part, options.debug))
     return Plan(options, suite, selection, store, jobs, len(reused), digests)
 
 

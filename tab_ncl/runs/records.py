@@ -8,11 +8,12 @@ from pathlib import Path
 from subprocess import run
 from time import perf_counter
 from typing import Any
+from warnings import warn
 
 import numpy as np
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import read_array, result_path, write_array, write_text
+from tab_ncl.files import array_digest, digest, holds_scores, read_array, result_path, write_array, write_text
 from tab_ncl.metrics.protocols import Evaluator, all_metrics, suspicion
 
 FORMAT = 1
@@ -36,6 +37,9 @@ class Record:
     timings: dict[str, float] = field(default_factory=dict)
     flag: str = ""
     error: str = ""
+    traceback: str = ""
+    scores_digest: str = ""
+    """Empty in a record of an earlier release."""
 
     def row(self) -> dict[str, Any]:
         names = ("suite", "dataset", "series", "detector", "seed", "status", "flag", "error")
@@ -49,6 +53,8 @@ class Outcome:
     labels: np.ndarray | None = None
     """Only for a part of a series, so that whoever gathers all the parts can evaluate them."""
     notes: tuple[str, ...] = ()
+    frames: str = ""
+    """For a crash: where it was in the user's code."""
 
     def evaluate(self, evaluator: Evaluator) -> None:
         assert self.scores is not None
@@ -81,8 +87,10 @@ class Store:
             return None
         scores = read_array(scores_path)
         length = stored.provenance["span_end"] - stored.provenance["span_start"]
-        whole = stored.status != "ok" or (scores is not None and scores.shape == (length,))
-        return Outcome(stored, scores) if whole else None
+        if stored.status == "ok" and not holds_scores(scores, length, stored.scores_digest):
+            warn(f"{scores_path} is missing or damaged, so its result is computed again.", stacklevel=1)
+            return None
+        return Outcome(stored, scores)
 
     def finished(self, wanted: Record, restore: bool = True) -> bool:
         """Whether the result is stored. If it was set aside for another version of its series, it comes back."""
@@ -105,7 +113,9 @@ class Store:
         scores_path.unlink(missing_ok=True)
         if outcome.scores is not None:
             write_array(scores_path, outcome.scores)
-        write_text(record_path, json.dumps({"format": FORMAT, **asdict(record)}))
+            record.scores_digest = array_digest(outcome.scores)
+        content = json.loads(json.dumps(asdict(record)))
+        write_text(record_path, json.dumps({"format": FORMAT, **content, "checksum": digest(content)}))
 
     def records(self) -> list[Record]:
         return [record for path in self.folder.glob(_RECORDS) if (record := _read(path))]
@@ -122,10 +132,15 @@ def _read(path: Path) -> Record | None:
     """None for a missing or damaged record, which is then computed again."""
     try:
         content = json.loads(path.read_bytes())
-        stored_format = content.pop("format")
+        stored_format, checksum = content.pop("format"), content.pop("checksum", None)
         if stored_format <= FORMAT:
+            if checksum not in (None, digest(content)) or "data_digest" not in content["provenance"]:
+                raise ValueError
             return Record(**content)
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        warn(f"{path} is damaged, so its result is left out until it is run again.", stacklevel=1)
         return None
     raise TabNclError(f"{path} has format {stored_format}; upgrade tab-ncl to use this folder.")
 

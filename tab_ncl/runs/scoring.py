@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from time import perf_counter
+from traceback import format_exception
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tab_ncl.catalog.registry import create
 from tab_ncl.detectors import Detector
 from tab_ncl.detectors.block import Block
 from tab_ncl.detectors.inputs import as_matrix
-from tab_ncl.errors import describe
+from tab_ncl.errors import describe, users_frames
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import UNSCORABLE, Outcome
 from tab_ncl.suites.base import Series
@@ -25,7 +26,7 @@ class _Work:
 
 
 def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
-    """Never raises: whatever goes wrong becomes the error of the records that it affects."""
+    """Unless the job is being debugged, whatever goes wrong becomes the error of the records that it affects."""
     try:
         series = series or job.suite.load(job.entry)
         records = [replace(task.record, provenance=task.record.provenance | series.span) for task in job.tasks]
@@ -38,20 +39,25 @@ def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
             if job.part.out_of > 1:
                 outcome.labels, outcome.record.provenance["buffer"] = series.scored_labels, evaluator.buffer
             else:
-                with _attempt(outcome):
+                with _attempt(job, outcome):
                     outcome.evaluate(evaluator)
     except Exception as error:
+        if job.debug:
+            raise
         return job.failed(describe(error))
     return outcomes
 
 
 @contextmanager
-def _attempt(*outcomes: Outcome) -> Iterator[None]:
+def _attempt(job: Job, *outcomes: Outcome) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if job.debug:
+            raise
         for outcome in outcomes:
-            outcome.record.error, outcome.scores = describe(error), None
+            outcome.record.error, outcome.record.traceback = describe(error), "".join(format_exception(error))
+            outcome.scores, outcome.frames = None, users_frames(error)
 
 
 def _clock(detector: Detector) -> float:
@@ -68,7 +74,7 @@ def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
     train, values = as_matrix(series.values[: series.train_length]), as_matrix(series.values[series.scored_from :])
     passes = defaultdict(list)
     for task, outcome in zip(job.tasks, outcomes, strict=True):
-        with _attempt(outcome):
+        with _attempt(job, outcome):
             detector = create(task.spec, **task.params)
             if encoder := detector.backbone_encoder:
                 encoder.cache = job.cache
@@ -81,16 +87,16 @@ def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
         group = passes.popitem()[1]
         leader = group[0].detector
         block = Block(_for(leader, values), leader.standardiser, -series.scored_from)
-        with _attempt(*(work.outcome for work in group)):
-            _score_pass(group, block, job.part.channels(block.channels))
+        with _attempt(job, *(work.outcome for work in group)):
+            _score_pass(job, group, block)
 
 
-def _score_pass(group: list[_Work], block: Block, channels: range) -> None:
+def _score_pass(job: Job, group: list[_Work], block: Block) -> None:
     leader = group[0].detector
     started = _clock(leader)
-    scored = leader.score_pass([work.detector for work in group], block, channels)
+    scored = leader.score_pass([work.detector for work in group], block, job.part.channels(block.channels))
     shared = _clock(leader) - started - sum(seconds for _, seconds in scored)
     for work, (scores, seconds) in zip(group, scored, strict=True):
         work.outcome.record.timings["score_seconds"] = shared + seconds  # what it would cost alone
-        with _attempt(work.outcome):
+        with _attempt(job, work.outcome):
             work.outcome.scores = work.detector.checked(scores)

@@ -33,13 +33,15 @@ class Setup:
         if self.spec.backbone:
             # Pinned, so that every worker uses the weights and precision that the key names.
             self.params |= {name: self.provenance[name] for name in ("revision", "precision")}
+        unused = [name for name, each in self.spec.settings.items() if each.implicit and name not in self.changed]
         self.configuration = digest(
             [
                 self.spec.name,
-                {name: value for name, value in self.settings.items() if name not in ONLY_LOCATE_WEIGHTS},
+                {name: value for name, value in self.settings.items() if name not in (*ONLY_LOCATE_WEIGHTS, *unused)},
                 [self.provenance.get(name) for name in ("revision", "precision")],
                 [ALGORITHM, self.spec.version, self.spec.backbone and self.spec.backbone.version],
                 *[self.spec.source_digest] * bool(self.spec.source_digest),
+                *(self.spec.backbone.source_digests if self.spec.backbone else ()),
             ]
         )
 
@@ -95,9 +97,11 @@ def setups(options: Options) -> list[Setup]:
     # A cluster's devices are resolved by its workers, and this machine's say nothing about them.
     device = "cpu" if options.ray else options.device
     precision = "float32" if options.ray_gpus and options.precision == "auto" else options.precision
+    declared = {name for spec in specs for name, each in spec.settings.items() if not each.implicit}
     by_label: dict[str, Setup] = {}
     for request, spec in zip(options.detectors, specs, strict=True):
-        settings = {name: value for name, value in options.settings.items() if name in spec.settings}
+        takes = [name for name, each in spec.settings.items() if not (each.implicit and name in declared)]
+        settings = {name: value for name, value in options.settings.items() if name in takes}
         settings |= request.settings
         resolve(spec.name, spec.settings, settings)
         setup = Setup(create(spec, device=device, precision=precision, **settings), options)

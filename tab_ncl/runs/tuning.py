@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,9 @@ def tune(options: Options, space: Mapping[str, Any], budget: int | None, listene
     spec, (suite, store) = find_detector(request.name), open_suite(options)
     _refuse_evaluation_lists(suite, options)
     fixed = {**options.settings, **request.settings}
-    requests = tuple(Request(spec, fixed | candidate) for candidate in _candidates(spec, space, budget))
+    requests = tuple(
+        Request(spec, each) for each in _valid(spec, [fixed | x for x in _candidates(spec, space, budget)])
+    )
     options = replace(options, detectors=requests, settings={})
     plan = make_plan(options)
     listener.planned(plan)
@@ -60,6 +63,21 @@ def tune(options: Options, space: Mapping[str, Any], budget: int | None, listene
     write_table(store.folder / "tuning.csv", ranking)
     _write_winner(store.folder / "best.yaml", spec, candidates[order[0]].changed, suite, options)
     return ranking
+
+
+def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    valid, problems = [], {}
+    for candidate in candidates:
+        try:
+            resolve(spec.name, spec.settings, candidate)
+            valid.append(candidate)
+        except TabNclError as error:
+            problems[str(error)] = error
+    if not valid:
+        raise next(iter(problems.values()))
+    for problem in problems:
+        warn(f"A candidate is left out: {problem}", stacklevel=1)
+    return valid
 
 
 def _refuse_evaluation_lists(suite: Suite, options: Options) -> None:

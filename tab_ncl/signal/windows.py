@@ -36,6 +36,17 @@ def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) 
     return np.concatenate([describe(chunk) for chunk in chunks])
 
 
+def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Scores (T,) from windows that do not overlap, but for a last one that ends with the series.
+
+    `score` takes windows (B, L, ...), and gives (B, L). A series shorter than a window has its first row repeated.
+    """
+    padded = np.concatenate([np.repeat(x[:1], max(length - len(x), 0), 0), x])
+    starts = np.append(np.arange(len(padded) // length) * length, len(padded) - length)
+    scores = score(padded[starts[:, None] + np.arange(length)])
+    return np.append(scores[:-1], scores[-1, length - len(padded) % length :])[-len(x) :]
+
+
 def onto_rows(scores: np.ndarray, length: int, rows: int, central: bool = False) -> np.ndarray:
     """From the scores of `scored_ends` to scores (T,) that change from row to row, with no plateaus.
 

@@ -15,7 +15,9 @@ SETTINGS = {"horizon": 16, "precision": "float32"}
 
 
 def shared(detector):
-    return load_backbone(detector.encoder.spec, detector.encoder.source, detector.encoder.revision)
+    return load_backbone(
+        detector.backbone_encoder.spec, detector.backbone_encoder.source, detector.backbone_encoder.revision
+    )
 
 
 @pytest.mark.parametrize("backbone", ["Chronos", "TTM", "TSPulse"])
@@ -25,7 +27,7 @@ def test_the_loss_falls_and_only_the_intended_weights_move(backbone, adapter, tm
     before = plain.decision_function(VALUES)
     frozen = {name: weight.clone() for name, weight in shared(plain).model.state_dict().items()}
     detector = create(f"{backbone}+{adapter}", **SETTINGS)
-    detector.encoder.cache = cache = FeatureCache(tmp_path / "cache")
+    detector.backbone_encoder.cache = cache = FeatureCache(tmp_path / "cache")
     scores = detector.fit(TRAIN).decision_function(VALUES)
     losses = detector.term.readout.losses
     assert losses[-1] < losses[0] and not np.allclose(scores, before)
@@ -34,10 +36,10 @@ def test_the_loss_falls_and_only_the_intended_weights_move(backbone, adapter, tm
     detector.save(tmp_path / "saved")
     np.testing.assert_allclose(tab_ncl.load(tmp_path / "saved").decision_function(VALUES), scores, rtol=1e-5)
     if adapter == "CoRA":
-        assert detector.encoder.trained is None
+        assert detector.backbone_encoder.trained is None
         return
     assert not cache.entries()
-    trained, windows = detector.encoder.trained, torch.from_numpy(wave(detector.settings["context"], 3).T)
+    trained, windows = detector.backbone_encoder.trained, torch.from_numpy(wave(detector.settings["context"], 3).T)
     moved = {name for name, weight in trained.model.state_dict().items() if not torch.equal(weight, frozen[name])}
     linear = {f"{name}.weight" for name, layer in trained.model.named_modules() if type(layer) is torch.nn.Linear}
     assert moved and (moved <= linear) == (adapter == "LoRA")

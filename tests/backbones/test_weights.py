@@ -23,7 +23,7 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def local_copy(tmp_path):
-    return shutil.copytree(create("Chronos").encoder.source.path, tmp_path / "weights")
+    return shutil.copytree(create("Chronos").backbone_encoder.source.path, tmp_path / "weights")
 
 
 def test_a_local_folder_gives_the_same_scores_and_is_named_by_its_content(local_copy):

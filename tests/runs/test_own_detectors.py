@@ -89,7 +89,7 @@ def test_state_that_cannot_be_stored_is_an_error_on_saving(name, tmp_path):
 def test_a_saved_file_never_decides_what_code_runs(name, monkeypatch):
     detector = tab_ncl.create(name).fit(wave(100))
     detector.save("saved")
-    monkeypatch.setattr("tab_ncl.catalog.sources._imported", {})
+    monkeypatch.setattr("tab_ncl.sources._imported", {})
     with pytest.raises(TabNclError, match="if you trust it"):
         tab_ncl.load("saved")
     scores = tab_ncl.load("saved", detector=name).decision_function(wave(50))

@@ -12,11 +12,14 @@ RANDOM = DetectorSpec(name="Random", build=Random, summary="uniform random score
 DLINEAR = DetectorSpec(
     name="DLinear",
     build="tab_ncl.methods.baselines.dlinear:DLinear",
-    summary="error of a linear reconstruction, trained as TAB's script trains it",
+    summary="error of a linear reconstruction, with the settings of TAB's scripts",
     settings={
         "window": Setting(100, "points in a window", low=2, high=4096),
-        "epochs": Setting(1, "passes over the training windows", low=0, high=1000),
-        "learning_rate": Setting(1e-4, "Adam's learning rate", low=0, high=1),
+        "epochs": Setting(
+            -1, "passes over the training windows; -1 is 1 for one channel, 10 for more", low=-1, high=1000
+        ),
+        "learning_rate": Setting(1e-4, "Adam's learning rate, halved for each epoch after two", low=0, high=1),
     },
     random=True,
+    version=2,
 )

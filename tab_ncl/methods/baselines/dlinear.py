@@ -7,11 +7,12 @@ from torch import Tensor
 from torch.nn.functional import avg_pool1d, pad
 
 from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.block import mean_over_channels
+from tab_ncl.detectors.block import Standardiser, mean_over_channels
 from tab_ncl.detectors.state import Arrays
-from tab_ncl.errors import TabNclError
+from tab_ncl.signal.windows import tiled_scores
 
-_TREND_SIDE, _BATCH = 12, 128
+# As TAB's scripts have them. Each pair is for one channel, and for several.
+_TREND_SIDE, _TRAINING_SHARE, _BATCH, _EPOCHS = 12, 0.8, (128, 64), (1, 10)
 
 
 def _rebuilt(windows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
@@ -20,22 +21,22 @@ def _rebuilt(windows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
 
 
 class DLinear(Detector):
-    def _windows(self, values: np.ndarray, channel: int, length: int) -> np.ndarray:
-        if len(values) < length:
-            raise TabNclError(f"DLinear needs a whole window of {length} rows, but got {len(values)}.")
-        return sliding_window_view(self.standardiser.channel(values, channel).astype(np.float32), length)
+    def _standardiser_of(self, train: np.ndarray) -> Standardiser:
+        return Standardiser.of(_first_part(train))
 
     @torch.enable_grad()
     def _fit(self, train: np.ndarray) -> Arrays:
-        length, random = min(self.settings["window"], len(train)), np.random.default_rng(self.seed)
-        by_channel = [self._windows(train, channel, length) for channel in range(train.shape[1])]
+        train, several, random = _first_part(train), train.shape[1] > 1, np.random.default_rng(self.seed)
+        length, epochs = min(self.settings["window"], len(train)), self.settings["epochs"]
+        by_channel = [sliding_window_view(self._channel(train, index), length) for index in range(train.shape[1])]
         weights, bias = (
             torch.full((2, length, length), 1 / length, requires_grad=True),
             torch.zeros(length, requires_grad=True),
         )
         optimiser, count = torch.optim.Adam([weights, bias], self.settings["learning_rate"]), len(by_channel[0])
-        for _ in range(self.settings["epochs"]):
-            for rows in np.array_split(random.permutation(count), -(-count // _BATCH)):
+        for epoch in range(_EPOCHS[several] if epochs < 0 else epochs):
+            optimiser.param_groups[0]["lr"] = self.settings["learning_rate"] / 2 ** max(epoch - 1, 0)
+            for rows in np.array_split(random.permutation(count), -(-count // _BATCH[several])):
                 batch = torch.from_numpy(np.concatenate([windows[rows] for windows in by_channel]))
                 optimiser.zero_grad()
                 (_rebuilt(batch, weights, bias) - batch).square().mean().backward()
@@ -43,12 +44,17 @@ class DLinear(Detector):
         return {"weights": weights.detach().numpy(), "bias": bias.detach().numpy()}
 
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
-        return mean_over_channels((self._errors(values, channel) for channel in range(values.shape[1])), by_channel)
-
-    def _errors(self, values: np.ndarray, channel: int) -> np.ndarray:
-        """Windows do not overlap, but for a last one that ends with the series."""
         weights, bias = (torch.from_numpy(self.state[name]) for name in ("weights", "bias"))
-        every = self._windows(values, channel, length := len(bias))
-        windows = torch.from_numpy(np.concatenate([every[::length], every[-1:]]))
-        errors = (_rebuilt(windows, weights, bias) - windows).double().square().numpy()
-        return np.append(errors[:-1], errors[-1, length - len(values) % length :])
+
+        def errors(windows: np.ndarray) -> np.ndarray:
+            return (_rebuilt(torch.from_numpy(windows), weights, bias).numpy() - windows).astype(np.float64) ** 2
+
+        channels = (self._channel(values, index) for index in range(values.shape[1]))
+        return mean_over_channels((tiled_scores(x, len(bias), errors) for x in channels), by_channel)
+
+    def _channel(self, values: np.ndarray, index: int) -> np.ndarray:
+        return self.standardiser.channel(values, index).astype(np.float32)
+
+
+def _first_part(train: np.ndarray) -> np.ndarray:
+    return train[: max(int(_TRAINING_SHARE * len(train)), 1)]

@@ -5,13 +5,14 @@ import inspect
 import pickle
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
-from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.errors import TabNclError, failure, suggest
 from tab_ncl.files import digest, file_digest
 
 IN_MEMORY = "<memory>"
@@ -34,26 +35,46 @@ def import_address(address: str) -> tuple[Any, str]:
                 sys.path.append("")  # as `python -m` would find it
             module = import_module(location)
     except Exception as error:
-        raise TabNclError(f"{location} cannot be imported: {describe(error)}") from error
+        raise failure(f"{location} cannot be imported:", error) from error
     if not hasattr(module, name):
         raise TabNclError(f"{location} has no {name}. {suggest(name, (n for n in vars(module) if n[0] != '_'))}")
     _imported[address] = getattr(module, name)
-    top = module if location.endswith(".py") else sys.modules[location.partition(".")[0]]
-    if hasattr(top, "__path__"):
-        files = {file for folder in top.__path__ for file in Path(folder).rglob("*.py")}
-    else:
-        files = local_sources(Path(inspect.getfile(top)))
+    files = local_sources(Path(location)) if location.endswith(".py") else _package_sources(location)
     return _imported[address], digest_of_files(files)
 
 
+def _package_sources(module: str) -> set[Path]:
+    top = find_spec(module.partition(".")[0])
+    assert top is not None
+    if top.submodule_search_locations is None:
+        return local_sources(Path(str(top.origin)))
+    return {file for folder in top.submodule_search_locations for file in Path(folder).rglob("*.py")}
+
+
+def digest_of_factory(factory: Any) -> str:
+    """Of the code behind a callable, or behind its address, which is not imported."""
+    if isinstance(factory, str):
+        return digest_of_files(_package_sources(factory.partition(":")[0]))
+    file = getattr(sys.modules.get(getattr(factory, "__module__", "")), "__file__", None)
+    return digest_of_files(local_sources(Path(file))) if file and file.endswith(".py") else digest_of_object(factory)
+
+
 def _run_file(path: Path) -> ModuleType:
-    """Run afresh after each edit, and never from stale bytecode."""
-    name = f"_tab_ncl_own_{digest(str(path))}_{digest_of_files(local_sources(path))}"
-    if name not in sys.modules:
+    """Run afresh after each edit, and never from stale bytecode.
+
+    The file runs as if it lay in `TSB_AD/models`, so the relative imports of a model written for that tree work.
+    """
+    root = f"_tab_ncl_own_{digest(str(path))}_{digest_of_files(local_sources(path))}"
+    if (name := f"{root}.models.own") not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # for its neighbours
+        trees = [path.parents[1]] if path.parent.name == "models" else []
+        trees += [Path(found.origin).parent] if (found := find_spec("TSB_AD")) and found.origin else []
+        for package, folders in ((root, trees), (f"{root}.models", [path.parent, *(x / "models" for x in trees)])):
+            sys.modules[package] = ModuleType(package)
+            sys.modules[package].__path__ = list(map(str, folders))
         module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
+        module.__file__, module.__package__ = str(path), f"{root}.models"
         try:
             exec(compile(path.read_bytes(), path, "exec"), vars(module))
         except BaseException:
@@ -66,7 +87,7 @@ def local_sources(path: Path, found: set[Path] | None = None) -> set[Path]:
     """A file, and the modules and packages beside it that it imports."""
     found = (found or set()) | {path}
     for node in ast.walk(ast.parse(path.read_bytes(), path)):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
         for name in [node.module] if isinstance(node, ast.ImportFrom) and node.module else names:
             neighbour = path.parent / name.partition(".")[0]
             if (file := neighbour.with_suffix(".py")).is_file() and file not in found:
