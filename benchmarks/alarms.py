@@ -1,9 +1,8 @@
 """How right the flags of `tab-ncl detect` are, with its defaults.
 
-python -m benchmarks.alarms [situations rates tuning nab skab million] [--nab CLONE] [--development DIR] [--data DIR]
+python -m benchmarks.alarms [PART ...] [--detector NAME] [--nab CLONE] [--development DIR] [--data DIR]
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -19,10 +18,13 @@ import pandas as pd
 from numpy.random import Generator
 
 import tab_ncl
+from benchmarks.business import Shop, faults_found, tuning_series, unseen_series
+from benchmarks.nab import labelled_files, live_score, probation
 from benchmarks.situations import SITUATIONS
 from tab_ncl.monitoring.events import against_labels, spans
 from tab_ncl.suites.base import manifest
 
+_QUIET_ROWS = 288  # a day of most of NAB's files
 NORMAL: dict[str, Callable[[Generator, int], np.ndarray]] = {
     "noise": lambda random, rows: random.normal(size=rows),
     "cycle": lambda random, rows: np.sin(np.arange(rows) * np.pi / 12) + random.normal(0, 0.1, rows),
@@ -38,6 +40,19 @@ def situations(arguments: Namespace) -> None:
         right[name] = sum(each.is_right(tab_ncl.detect(each.frame)["flag"].to_numpy()) for each in drawn)
     wrong = {name: count for name, count in right.items() if count < 5}
     print(f"right in {sum(right.values())} of {5 * len(right)} runs; not always: {wrong}")
+
+
+def business(arguments: Namespace) -> None:
+    print(faults_found(tuning_series(), arguments.seed, arguments.detector).round(3))
+
+
+def unseen(arguments: Namespace) -> None:
+    print(faults_found(unseen_series(), arguments.seed, arguments.detector).round(3))
+
+
+def nightly(arguments: Namespace) -> None:
+    shops = [Shop.of(arguments.seed + number) for number in range(10)]
+    print(f"the nightly job is right for {sum(shop.is_right(shop.nightly_rows()) for shop in shops)} of 10 shops")
 
 
 def rates(arguments: Namespace) -> None:
@@ -81,14 +96,19 @@ def tuning(arguments: Namespace) -> None:
 
 
 def nab(arguments: Namespace) -> None:
+    files = labelled_files(arguments.nab)
+    _summary("NAB", [against_labels(tab_ncl.detect(path)["flag"].to_numpy() > 0, labels) for path, labels in files])
+
+
+def nab_live(arguments: Namespace) -> None:
+    """NAB allows no look ahead, so only the expectation counts. An alarm is a score above all those just before it."""
     files = []
-    for name, windows in json.loads((arguments.nab / "labels/combined_windows.json").read_text()).items():
-        rows = tab_ncl.detect(arguments.nab / "data" / name)
-        times, labels = pd.to_datetime(rows["timestamp"]), np.zeros(len(rows), bool)
-        for start, end in windows:
-            labels |= times.between(start, end).to_numpy()
-        files.append(against_labels(rows["flag"].to_numpy() > 0, labels))
-    _summary("NAB", files)
+    for path, labels in labelled_files(arguments.nab):
+        frame = pd.read_csv(path, index_col="timestamp", parse_dates=True)
+        scores = tab_ncl.create("Ensemble-Alarms").fit(frame[: probation(len(frame))]).explain(frame, by="term")[1]
+        own = scores["expectation"]
+        files.append((own.where(own > own.shift().rolling(_QUIET_ROWS, 1).max(), 0).to_numpy(), labels))
+    print(f"NAB's live score, standard profile: {live_score(files):.1f}")
 
 
 def skab(arguments: Namespace) -> None:
@@ -124,9 +144,13 @@ def million(arguments: Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (situations, rates, tuning, nab, skab, million)}
+    parts = {
+        part.__name__: part
+        for part in (situations, business, unseen, nightly, rates, tuning, nab, nab_live, skab, million)
+    }
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--detector", help="for the parts business and unseen, such as Chronos+Alarms")
     parser.add_argument("--nab", type=Path, help="a clone of numenta/NAB")
     parser.add_argument("--development", type=Path, help="the folder with SKAB's and WSD's files in TSB-AD's layout")
     parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")

@@ -71,6 +71,7 @@ class BothTaps:
 
     def __init__(self, name: str) -> None:
         encoder = create(name, features="decoder").backbone_encoder
+        assert encoder is not None
         self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.revision)
         self.context, self.patches = encoder.spec.context, -1 if name == "Chronos" else None
         encode = self.backbone._encode  # type: ignore[attr-defined]

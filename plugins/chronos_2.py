@@ -19,6 +19,7 @@ class Chronos2(Backbone):
     def __init__(self, source: Source) -> None:
         super().__init__(load_pretrained(Chronos2Model, source.path), source)
         self.median = self.model.chronos_config.quantiles.index(0.5)
+        self.deciles = [self.model.chronos_config.quantiles.index(level) for level in (0.1, 0.5, 0.9)]
         self.refresh()
 
     def refresh(self) -> None:
@@ -36,6 +37,9 @@ class Chronos2(Backbone):
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         forecast = self._forecast(self.fast, windows.flatten(0, 1), windows.shape[1])
         return self.encoded.value[:, :-2], forecast  # the last two tokens are the register and the future
+
+    def quantiles(self, windows: Tensor) -> Tensor:
+        return self.fast(context=windows).quantile_preds[:, self.deciles, 0]
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self._forecast(self.model, windows)

@@ -27,8 +27,8 @@ class ChronosBolt(Backbone):
         self.config = json.loads((source.path / "config.json").read_bytes())
         if (found := self.config.get("architectures")) != ["ChronosBoltModelForForecasting"]:
             raise TabNclError(f"Chronos takes a Chronos-Bolt checkpoint, but {source.path} holds {found}.")
-        self.patch, quantiles = (self.config["chronos_config"][key] for key in ("input_patch_size", "quantiles"))
-        self.median = quantiles.index(0.5)
+        self.patch, levels = (self.config["chronos_config"][key] for key in ("input_patch_size", "quantiles"))
+        self.median, self.deciles = levels.index(0.5), [levels.index(level) for level in (0.1, 0.5, 0.9)]
         self._build(read_checkpoint(source.path / "model.safetensors"))
 
     @cached_property
@@ -65,6 +65,7 @@ class ChronosBolt(Backbone):
         # float32 whatever the precision: rounding the forecast itself would swamp small errors.
         median = slice(self.median * steps, (self.median + 1) * steps)
         self.head = _Residual(weights / "output_patch_embedding", median, "float32")
+        self.next_point = _Residual(weights / "output_patch_embedding", [n * steps for n in self.deciles], "float32")
 
     def _encode(self, windows: Tensor) -> Tensor:
         patches = windows.unflatten(1, (-1, self.patch))
@@ -78,12 +79,17 @@ class ChronosBolt(Backbone):
     def embed(self, windows: Tensor) -> Tensor:
         return self._encode(windows)[:, :-1] if self.source.tap == "encoder" else self.forward(windows)[0]
 
-    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        encoded = self._encode(windows)
-        hidden, memory = self.start.repeat(len(windows), 1), encoded.float()
+    def _decode(self, encoded: Tensor) -> Tensor:
+        hidden, memory = self.start.repeat(len(encoded), 1), encoded.float()
         for step in self.decoder:
             hidden = step(hidden, memory)
-        hidden = unit_rms(hidden) * self.decoder_gain
+        return unit_rms(hidden) * self.decoder_gain
+
+    def quantiles(self, windows: Tensor) -> Tensor:
+        return self.next_point(self._decode(self._encode(windows)))
+
+    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self._decode(encoded := self._encode(windows))
         features = encoded[:, :-1] if self.source.tap == "encoder" else hidden[:, None]
         return features, self.head(hidden)
 
@@ -99,7 +105,7 @@ class ChronosBolt(Backbone):
 class _Residual:
     """Bolt's input or output block, cut down to the outputs in `rows`."""
 
-    def __init__(self, block: Weights, rows: slice, precision: str) -> None:
+    def __init__(self, block: Weights, rows: slice | list[int], precision: str) -> None:
         self.hidden = Dense(block["hidden_layer.weight"], block["hidden_layer.bias"], precision, "relu")
         self.output = Dense(block["output_layer.weight"][rows], block["output_layer.bias"][rows], precision)
         self.skip = Dense(block["residual_layer.weight"][rows], block["residual_layer.bias"][rows], precision)

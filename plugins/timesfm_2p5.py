@@ -9,7 +9,7 @@ from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.dense import sped_up
 
-_MEDIAN = 5
+_MEDIAN, _DECILES = 5, [1, 5, 9]  # output 0 is the mean
 
 
 class TimesFM(Backbone):
@@ -25,10 +25,14 @@ class TimesFM(Backbone):
         self.layers = sped_up(self.model.stacked_xf, self.source.precision)
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        return self._run(self.layers, windows)
+        hidden, quantiles = self._run(self.layers, windows)
+        return hidden, quantiles[..., _MEDIAN]
+
+    def quantiles(self, windows: Tensor) -> Tensor:
+        return self._run(self.layers, windows)[1][:, 0, _DECILES]
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
-        return self._run(self.model.stacked_xf, windows)[1]
+        return self._run(self.model.stacked_xf, windows)[1][..., _MEDIAN]
 
     def _run(self, layers: torch.nn.ModuleList, windows: Tensor) -> tuple[Tensor, Tensor]:
         # Each patch is normalised by everything up to its own end.
@@ -40,7 +44,7 @@ class TimesFM(Backbone):
         for layer in layers:
             hidden, _ = layer(hidden, torch.zeros_like(mean, dtype=torch.bool), None)
         quantiles = self.model.output_projection_point(hidden[:, -1]).unflatten(1, (self.model.o, -1))
-        return hidden, quantiles[..., _MEDIAN] * deviation[:, -1:] + mean[:, -1:]
+        return hidden, quantiles * deviation[:, -1:, None] + mean[:, -1:, None]
 
     def reference(self, windows: Tensor) -> Tensor:
         padding = torch.zeros_like(windows, dtype=torch.bool)

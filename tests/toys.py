@@ -30,6 +30,9 @@ class Toy(Backbone):
         smooth = torch.nn.functional.pad(windows[:, None], (2, 2), "reflect")[:, 0].unfold(1, 5, 1).median(2).values
         return torch.cat([smooth] * (self.task != "forecast") + [forecast] * (self.task != "reconstruction"), 1)
 
+    def quantiles(self, windows):
+        return windows.median(1, keepdim=True).values + torch.tensor([-1.0, 0.0, 1.0])
+
     def encode(self, windows, features_only=False):
         Toy.windows_seen += len(windows)
         return super().encode(windows, features_only)
@@ -59,7 +62,13 @@ class NotANumber(Toy):
 def spec_of(backbone, name=None):
     name = name or backbone.__name__
     return BackboneSpec(
-        name=name, load=backbone, task=backbone.task, context=CONTEXT, context_step=8, max_horizon=HORIZON
+        name=name,
+        load=backbone,
+        task=backbone.task,
+        has_quantiles=backbone is Toy,
+        context=CONTEXT,
+        context_step=8,
+        max_horizon=HORIZON,
     )
 
 

@@ -23,6 +23,7 @@ class Adapter:
     random: bool = False
     """Whether the seed matters."""
     trains_backbone: bool = False
+    needs_quantiles: bool = False
     rivals: tuple[str, ...] = ()
     """The detectors that leaderboards compare it with. `{X}` stands for the backbone's name."""
     version: int = 1

@@ -10,6 +10,7 @@ from torch.nn.functional import pad
 from tab_ncl.backbones.spec import Source
 
 _SMALL_BATCH = 8  # for the few windows that NCL trains on
+_QUANTILE_BATCH = 16  # their windows are long
 
 
 class Encoding(NamedTuple):
@@ -63,6 +64,17 @@ class Backbone(ABC):
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         """`forward` for windows (B, channels, L) that the model reads together. Results have B x channels rows."""
         raise NotImplementedError
+
+    def quantiles(self, windows: Tensor) -> Tensor:
+        """For normalised float32 windows (B, L): the 10%, 50% and 90% quantiles (B, 3) of each one's next point."""
+        raise NotImplementedError("a backbone whose spec has `has_quantiles` must have `quantiles`")
+
+    @torch.no_grad()
+    def forecast_quantiles(self, windows: Tensor) -> Tensor:
+        """`quantiles` for any number of raw float64 windows, on the CPU and in their own units."""
+        batch, loc, scale = normalise(windows)
+        parts = [self.quantiles(part.to(self.source.device)).cpu() for part in batch.split(_QUANTILE_BATCH)]
+        return torch.cat(parts).double() * scale + loc
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         """The prediction, with gradients to `self.model`. Override this if `forward` bypasses the model's layers."""

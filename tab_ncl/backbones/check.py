@@ -46,6 +46,7 @@ def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debu
         "independent of the batch": checks.independent,
         "blind to the target": checks.blind,
         "agrees with the vendor": checks.agrees,
+        **({"quantiles": checks.quantiles} if spec.has_quantiles else {}),
         "frozen": checks.frozen,
     }
     results: dict[str, str] = {}
@@ -123,6 +124,20 @@ class _Checks:
         expected = self.backbone.reference(windows.clone().to(self.backbone.source.device)).cpu()
         found = self.encode(windows.double()).prediction
         return "forward and reference predict differently" * _differ(found, expected, self.backbone.tolerance)
+
+    def quantiles(self) -> str:
+        windows = torch.cat([self.windows, torch.full_like(self.windows[:1], 7.3)])
+        if (found := self.backbone.forecast_quantiles(windows)).shape != (len(windows), 3):
+            return f"they are {tuple(found.shape)}, not {(len(windows), 3)}"
+        if not found.isfinite().all() or (found[:-1].diff() <= 0).any():
+            return "they are not finite, or do not rise from 10% through 50% to 90%"
+        if _differ(self.backbone.forecast_quantiles(windows[:1]), found[:1]):
+            return "a window's quantiles change with the windows beside it"
+        if self.spec.task == "features":
+            return ""
+        encoding = self.encode(windows)
+        forecast = encoding.prediction[:, -self.spec.max_horizon, None] * encoding.scale + encoding.loc
+        return "the median is not the forecast" * _differ(found[:, 1:2], forecast, self.backbone.tolerance)
 
     def frozen(self) -> str:
         model = self.backbone.model

@@ -105,6 +105,13 @@ class Encoder:
             self.cache.put(key.hexdigest(), encoding._asdict(), seconds)
         return encoding
 
+    def quantiles(self, windows: np.ndarray) -> np.ndarray:
+        """The 10%, 50% and 90% quantiles (B, 3) of the point after each raw window (B, L). They are not cached."""
+        found = load_backbone(self.spec, self.source, self.revision).forecast_quantiles(torch.from_numpy(windows))
+        if not found.isfinite().all():
+            raise TabNclError(f"The backbone {self.spec.name} returned NaN or infinity for finite input.")
+        return found.numpy()
+
     def _compute(self, windows: np.ndarray, pooled: bool, channels: int) -> tuple[Encoding, float]:
         asked = perf_counter()
         backbone = self.trained or load_backbone(self.spec, self.source, self.revision)

@@ -54,6 +54,10 @@ class BackboneSpec:
     """Whether gradients flow through `Backbone.trainable_prediction`, as LoRA and fine-tuning need."""
     mixes_channels: bool = False
     """Whether it has `Backbone.forward_channels`."""
+    has_quantiles: bool = False
+    """Whether it has `Backbone.quantiles`, and so yields `X+Alarms`."""
+    quantile_checkpoint: str | None = None
+    """The default for `X+Alarms`, if another than `checkpoint` suits that job better."""
     optional_reconstruction: bool = False
     """For the task `both`: whether a setting can have it scored as a forecaster alone."""
     needs_float64: bool = False

@@ -9,9 +9,10 @@ _ERROR_PRESET = "tab_ncl.methods.foundation.detector:ErrorDetector"
 _PLAIN = Adapter(name="", summary="the frozen model's squared error")
 
 
-def weight_settings(backbone: BackboneSpec) -> dict[str, Setting]:
+def weight_settings(backbone: BackboneSpec, for_quantiles: bool = False) -> dict[str, Setting]:
+    checkpoint = (for_quantiles and backbone.quantile_checkpoint) or backbone.checkpoint
     settings = {
-        "checkpoint": Setting(backbone.checkpoint, "a Hub repository or a local path"),
+        "checkpoint": Setting(checkpoint, "a Hub repository or a local path"),
         "revision": Setting(backbone.revision, "a branch, tag or commit of that repository"),
         "features": Setting(backbone.taps[0], "where features are read", backbone.taps),
     }
@@ -43,6 +44,8 @@ def _window_settings(backbone: BackboneSpec, adapter: Adapter) -> dict[str, Sett
 
 
 def _suits(backbone: BackboneSpec, adapter: Adapter) -> bool:
+    if adapter.needs_quantiles:
+        return backbone.has_quantiles
     return bool(adapter.preset) or (backbone.task != "features" and (backbone.trainable or not adapter.trains_backbone))
 
 
@@ -53,7 +56,7 @@ def family(backbone: BackboneSpec) -> list[DetectorSpec]:
             build=adapter.preset or _ERROR_PRESET,
             summary=adapter.summary,
             settings={
-                **weight_settings(backbone),
+                **weight_settings(backbone, adapter.needs_quantiles),
                 **({} if adapter.preset else _window_settings(backbone, adapter)),
                 **adapter.settings,
             },

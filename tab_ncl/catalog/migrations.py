@@ -1,6 +1,7 @@
 """Saved detectors of earlier formats, as the present one would have them."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.storage import Snapshot
 
 _BANK = ("length", "centre", "projection", "points", "ends", "spacing")
+_OF_GAPS = ("usual_absence", "usual_blanks", "blank_so_far")
 _UNRELATED = 2**30  # from this position on, a history of format 2 did not follow the training part
 _MOVED_SINCE_FORMAT_2 = {
     r"^(terms/[^/]+)/channels/": r"\1/",
@@ -31,7 +33,12 @@ def _from_format_2(saved: Snapshot, has_terms: bool) -> Snapshot:
         arrays["history/times"] = steps * step
     if arrays.get("history/position", _UNRELATED) < _UNRELATED:
         arrays["history/train_start"] = -arrays["history/position"]
-    added = {"circumstances": {"step": step}, "waiting": 0} | ({"monitor": watched} if watched else {})
+    added: dict[str, Any] = {"circumstances": {"step": step}, "waiting": 0}
+    added["reading"] = {"channels": saved.description["channels"] or []}
+    if watched:
+        state = {name: value for name, value in watched.items() if name not in (*_OF_GAPS, "time_column")}
+        added["monitor"] = state | {"gaps": {name: watched[name] for name in _OF_GAPS}, "by_local_clock": False}
+        added["reading"]["time_columns"] = [watched["time_column"]] * bool(watched["time_column"] and not step)
     return Snapshot(saved.description | added, arrays)
 
 

@@ -1,10 +1,12 @@
 """`tab-ncl detect`."""
 
+import os
+import stat
 import sys
 from argparse import Namespace
-from contextlib import nullcontext
-from itertools import chain
-from typing import Any
+from contextlib import ExitStack, suppress
+from io import UnsupportedOperation
+from typing import IO, Any
 
 import pandas as pd
 
@@ -13,34 +15,42 @@ from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame, show_table
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import guarded
-from tab_ncl.monitoring.piped import final_rows
+from tab_ncl.monitoring.piped import Pipe
 from tab_ncl.monitoring.request import STANDARD_INPUT, Request
 
+EVENT_FOUND, _BY_SIGNAL = 1, 128
 
-def detect(arguments: Namespace) -> None:
+
+def detect(arguments: Namespace) -> int:
     flags = given(arguments)
     if (top := flags.pop("top")) < 0:
         raise TabNclError("--top cannot be negative.")
+    on_event = EVENT_FOUND * flags.pop("fail_on_event")
     if flags["data"] == STANDARD_INPUT:
-        _pipe(Request.of(**flags))
-        return
+        return _pipe(Request.of(**flags), on_event)
     rows = tab_ncl.detect(say=note, **flags)
-    events, thresholds = pd.DataFrame(rows.attrs["events"]), list(rows.attrs["thresholds"].values())
+    events, thresholds = rows.attrs["events"], list(rows.attrs["thresholds"].values())
     limit = (
         f"the threshold is {thresholds[0]:.4g}" if len(set(thresholds)) == 1 else "each series has its own threshold"
     )
     print(f"{rows['flag'].sum():,} of {len(rows):,} rows are flagged, in {len(events):,} event(s); {limit}.")
-    if len(events) and top:
-        shown = events.nlargest(top, "score")
-        spans = shown["first_row"].astype(str) + "-" + shown["last_row"].astype(str)
-        shown = shown.loc[:, :"kind"].assign(
-            **{"rows (from 0)": spans, "score": shown["score"], "leading channels": shown["channels"]}
-        )
-        show_frame(shown)
-        if len(events) > top:
-            note(f"These are the highest {top}; --top shows more, and --events writes them all.")
+    if events and top:
+        _show_events(events, top)
     if metrics := rows.attrs["metrics"]:
         _show_metrics(metrics)
+    return on_event * bool(events)
+
+
+def _show_events(events: list[dict[str, Any]], top: int) -> None:
+    highest = sorted(events, key=lambda event: -float("inf") if event["score"] is None else -event["score"])[:top]
+    shown = pd.DataFrame(highest).loc[:, :"kind"]
+    shown["direction"] = [event["direction"] for event in highest]
+    for name in ("observed", "expected", "score"):
+        shown[name] = ["-" if event[name] is None else f"{event[name]:.5g}" for event in highest]
+    spans = ["-" if x["first_row"] is None else f"{x['first_row']}-{x['last_row']}" for x in highest]
+    show_frame(shown.assign(**{"rows (from 0)": spans, "leading channels": [event["channels"] for event in highest]}))
+    if len(events) > top:
+        note(f"These are the highest {top}; --top shows more, and --events writes them all.")
 
 
 def _show_metrics(by_series: dict[str, dict[str, Any]]) -> None:
@@ -50,12 +60,38 @@ def _show_metrics(by_series: dict[str, dict[str, Any]]) -> None:
     show_table(("metric", *(series or "value" for series in by_series)), rows)
 
 
-def _pipe(request: Request) -> None:
-    batches = final_rows(request, sys.stdin.buffer)  # type: ignore[arg-type]
-    first = next(batches, None)  # before the output is opened, so that a mistake loses nothing
-    with (
-        request.out.open("w", encoding="utf-8") if request.out and first is not None else nullcontext(sys.stdout) as out
-    ):
-        for number, rows in enumerate(() if first is None else chain([first], batches)):
-            guarded(rows).to_csv(out, index=False, header=number == 0, lineterminator="\n")
-            out.flush()
+def _pipe(request: Request, on_event: int) -> int:
+    _refuse_own_input(request)
+    out: IO[str] | None = None
+    flagged = False
+
+    def write(rows: pd.DataFrame) -> None:
+        nonlocal out, flagged
+        header, _, body = guarded(rows).to_csv(index=False, lineterminator="\n").partition("\n")
+        if out is None:  # opened only now, so that a mistake leaves no file
+            out = files.enter_context(request.out.open("a", encoding="utf-8")) if request.out else sys.stdout
+            earlier = request.out.read_bytes() if request.out and request.out.is_file() else b""
+            out.write("\n" * (earlier[-1:] not in (b"", b"\n")))
+            out.write(f"{header}\n" * (not earlier.startswith(f"{header}\n".encode())))
+        out.write(body)
+        out.flush()
+        flagged |= bool(rows["flag"].any())
+
+    with ExitStack() as files:
+        pipe = Pipe(request, write)
+        pipe.run(sys.stdin.buffer)  # type: ignore[arg-type]
+    return _BY_SIGNAL + pipe.stopped_by if pipe.stopped_by else on_event * flagged
+
+
+def _refuse_own_input(request: Request) -> None:
+    with suppress(UnsupportedOperation):  # a stream that is no file cannot be overwritten
+        source = os.fstat(sys.stdin.fileno())
+        outputs = {
+            flag: path.stat()
+            for flag, path in (("--out", request.out), ("--save", request.save))
+            if path and path.exists()
+        }
+        outputs |= {} if request.out else {"Standard output": os.fstat(sys.stdout.fileno())}
+        for name, output in outputs.items():
+            if stat.S_ISREG(source.st_mode) and os.path.samestat(source, output):
+                raise TabNclError(f"{name} would overwrite the file that standard input comes from.")

@@ -1,6 +1,6 @@
 """`tab-ncl`."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -100,16 +100,19 @@ def _add_detect_arguments(add: Callable[..., Any]) -> None:
     add("--detector", metavar="NAME", help="default: Ensemble-Alarms, which downloads nothing")
     add("--seed", type=int)
     add(
-        "--false-alarms", metavar="RATE", help="events in normal data: 0.001 a row, 1/5000 or 2/week (default: 1/10000)"
+        "--false-alarms", metavar="RATE", help="events in normal data: 0.001 a row, 1/5000 or 2/week (default: by step)"
     )
+    add("--holidays", metavar="COUNTRY|FILE", help="days that may be unlike others: DE, US-CA, or a file of dates")
+    add("--relearn", action=BooleanOptionalAction, help="whether a lasting change becomes the new normal")
+    add("--fail-on-event", action="store_true", help="exit with 1 if there is an event")
     add("--threshold", type=float, help="flag exactly the scores above this")
     add("--id-column", metavar="NAME", help="score each series of a long file by itself")
     add("--resample", nargs="?", const="auto", metavar="STEP", help="even the steps first, to 5min or the usual step")
-    add("--out", metavar="CSV", help="a score and a flag for each row")
-    add("--events", metavar="CSV", help="each event's start, end, peak, kind and leading channels")
+    add("--out", metavar="CSV", help="each row's score, flag, expected value and band")
+    add("--events", metavar="CSV", help="each event's times, kind and channels, and what was observed and expected")
     add("--plot", metavar="IMAGE", help="a picture of the series, scores and flags: .png, .svg or .pdf")
     add("--top", type=int, default=5, metavar="N", help="events to print (default: 5)")
-    add("--save", metavar="FILE", help="save the detector, with its history up to the last row")
+    add("--save", metavar="FILE", help="save each series' detector, with its history up to the last row")
     add("--load", metavar="FILE", help="use a saved detector, and fit nothing")
 
 

@@ -7,16 +7,19 @@ import pandas as pd
 
 from tab_ncl.detectors.tails import Tail
 from tab_ncl.errors import TabNclError
+from tab_ncl.signal.calendar import YEAR
 
 DEFAULT_RATE = 1e-4
 """False alarms a row."""
 
+_HIGHEST_DEFAULT = 1 / 365
 _ZERO_BELOW = 16  # times the distance from the median to the upper quartile
 _PERIODS = {"minute": "1min", "hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
 
 
 def default_rate(step_seconds: float | None) -> float:
-    return DEFAULT_RATE
+    """One in 10,000 rows would be once in 833 years of monthly ones, so slow rows get one a year, or as near as is quiet."""
+    return float(np.clip((step_seconds or 0) / YEAR, DEFAULT_RATE, _HIGHEST_DEFAULT))
 
 
 def threshold_for(normal_scores: np.ndarray, rate: float) -> float:

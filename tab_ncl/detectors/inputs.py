@@ -10,7 +10,7 @@ from tab_ncl.errors import TabNclError
 
 MAX_CHANNELS = 2_000
 MAX_VALUES = 500_000_000
-_LARGEST_MAGNITUDE = 1e150  # squares must stay finite
+_LARGEST = 1e150  # squares must stay finite
 
 
 def channel_names(data: Any) -> list[str] | None:
@@ -70,9 +70,14 @@ def as_matrix(data: Any) -> np.ndarray:
             f"{MAX_CHANNELS:,} channels and {MAX_VALUES:,} values (time runs down the rows)."
         )
     values = _fill_gaps(values)
-    if max(values.max(), -values.min()) > _LARGEST_MAGNITUDE:
-        raise TabNclError(f"The series holds values beyond {_LARGEST_MAGNITUDE:g}; rescale it or blank those cells.")
+    require_moderate(values)
     return values
+
+
+def require_moderate(values: np.ndarray) -> None:
+    finite = np.isfinite(values)
+    if max(values.max(initial=0, where=finite), -values.min(initial=0, where=finite)) > _LARGEST:
+        raise TabNclError(f"The series holds values beyond {_LARGEST:g}; rescale it or blank those cells.")
 
 
 def _fill_gaps(values: np.ndarray) -> np.ndarray:

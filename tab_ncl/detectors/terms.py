@@ -80,6 +80,10 @@ class TermDetector(Detector):
         if len(train) < (fewest := self.fewest_training_rows):
             raise TabNclError(f"{self.spec.name} needs {fewest} training points or more, but got {len(train)}.")
         self.terms = self.choose_terms().fit(self.training_block)
+        return self.recognition(train)
+
+    def recognition(self, train: np.ndarray) -> Arrays:
+        """What `placed` knows the training part by."""
         return {"fingerprint": fingerprint(train)} if self.remembers_windows else {}
 
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:

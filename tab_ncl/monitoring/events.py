@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tab_ncl.detectors.tails import JOINED_GAP
 from tab_ncl.metrics.events import runs
+from tab_ncl.monitoring.monitor import Scored
 
 _LEADING_CHANNELS = 3
-_CONTEXT, _SPIKE_ROWS, _CLEAR_SHIFT = 32, 3, 2.5
+_CONTEXT = 32  # rows on either side that an event is compared with
+_SPIKE_ROWS = 3
+_CLEAR_SHIFT = 2.5  # in deviations of those rows
+_ONE_SIDED = 0.6  # the share of an event that must be outside the band, on one side, for that to name it
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,15 @@ class Event:
     channels: list[int]
     """Those that scored at least half as high as the highest, highest first."""
     kind: str
+    observed: float | None
+    """In the leading channel, where it was furthest from its band."""
+    expected: float | None
+
+    @property
+    def direction(self) -> str:
+        if self.observed is None or self.expected is None or self.observed == self.expected:
+            return ""
+        return "rise" if self.observed > self.expected else "drop"
 
 
 def spans(flags: np.ndarray) -> list[tuple[int, int]]:
@@ -30,29 +44,38 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(starts[np.append(True, apart)].tolist(), ends[np.append(apart, True)].tolist(), strict=True))
 
 
-def find_events(
-    flags: np.ndarray, scores: np.ndarray, values: np.ndarray, by_channel: np.ndarray, by_term: dict[str, np.ndarray]
-) -> list[Event]:
-    """In time order. `by_term` says in which rows each kind of evidence passed the threshold."""
-    events = []
-    for start, end in spans(flags):
-        own = np.nan_to_num(by_channel[start:end].max(0))
-        leading = [
-            int(each) for each in np.argsort(-own, kind="stable")[:_LEADING_CHANNELS] if own[each] >= own.max() / 2
-        ]
-        shares = {name: share for name, passed in by_term.items() if (share := passed[start:end].mean())}
-        kind = _kind(shares, values[:, (leading or [0])[0]], start, end)
-        events.append(Event(start, end - 1, start + int(scores[start:end].argmax()), leading, kind))
+def find_events(scored: Scored) -> list[Event]:
+    """In time order."""
+    why, events = scored.explanation, []
+    filled = pd.DataFrame(scored.values).ffill().bfill().fillna(0).to_numpy()
+    for start, end in spans(scored.in_event):
+        rows = slice(start, end)
+        own = np.where(scored.missing[rows].any(0), np.inf, np.nan_to_num(why.by_channel[rows].max(0)))
+        leading = [int(n) for n in np.argsort(-own, kind="stable")[:_LEADING_CHANNELS] if own[n] >= own.max() / 2]
+        channel, peak = (leading or [0])[0], start + int(scored.scores[rows].argmax())
+        x, furthest, expected, outside = scored.values[rows, channel], peak - start, np.nan, np.zeros(1, bool)
+        if why.bands is not None:
+            centre, low, high = why.bands[:, rows, channel]
+            furthest = int(np.nan_to_num(np.abs(x - centre) / (high - low + 1e-300)).argmax())
+            expected, outside = centre[furthest], x > high if x[furthest] > centre[furthest] else x < low
+        shares = {
+            name: share for name, term in why.by_term.items() if (share := (term[rows] > scored.threshold).mean())
+        }
+        kind = "missing" if scored.missing[rows].any() else _kind(shares, outside, filled[:, channel], start, end)
+        values = (None if kind == "missing" or np.isnan(each) else float(each) for each in (x[furthest], expected))
+        events.append(Event(start, end - 1, peak, leading, kind, *values))
     return events
 
 
-def _kind(shares: dict[str, float], x: np.ndarray, start: int, end: int) -> str:
+def _kind(shares: dict[str, float], outside: np.ndarray, x: np.ndarray, start: int, end: int) -> str:
     """`shares` says in how much of the event each term passed the threshold. `x` is the leading channel."""
+    if outside.mean() >= _ONE_SIDED:
+        return "spike" if outside.sum() <= _SPIKE_ROWS else "level"
     by_values = _kind_by_values(x, start, end)
-    for name, least in (("missing", 0), ("flat", 0.3), ("spike", 1 if by_values == "level" else 0.5)):
+    for name, least in (("flat", 0.3), ("spike", 1 if by_values == "level" else 0.5)):
         if shares.get(name, 0) > least:
             return name
-    for name, kind in (("relations", "relation"), ("season", "level")):
+    for name, kind in (("relations", "relation"), ("season", "level"), ("range", "level")):
         if set(shares) == {name} or (by_values == "shape" and shares.get(name, 0) >= 0.5):
             return kind
     return by_values

@@ -1,66 +1,80 @@
-"""A detector together with what it must remember about a user's series: its clock, its counters and its usual gaps."""
+"""One series under watch: its detector, its clock, its counters and its gaps. A file and a pipe feed it alike."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from typing import Any
 from warnings import catch_warnings, warn
 
 import numpy as np
-import pandas as pd
 
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.block import Block, Explanation
 from tab_ncl.detectors.calibration import rate_per_row
-from tab_ncl.detectors.history import Circumstances, extended
-from tab_ncl.detectors.inputs import as_matrix, in_training_order
-from tab_ncl.detectors.storage import write_snapshots
+from tab_ncl.detectors.history import HISTORY_ROWS, Circumstances, extended
+from tab_ncl.detectors.inputs import as_matrix, blanks_of, in_training_order
+from tab_ncl.detectors.storage import Snapshot
+from tab_ncl.detectors.stream import final_rows
 from tab_ncl.errors import TabNclError
-from tab_ncl.monitoring.gaps import SHORTEST_OUTAGE, absent_rows, blank_runs, longest_usual
-from tab_ncl.monitoring.timing import calendar_period, step_of
-from tab_ncl.reading.counters import increments, is_counter
+from tab_ncl.monitoring.counters import increments, is_counter
+from tab_ncl.monitoring.gaps import Gaps
 from tab_ncl.reading.table import Table
+from tab_ncl.signal.calendar import FEWEST_CYCLES, seasons_of, usual_step
 
-DEFAULT_DETECTOR = "Ensemble-Alarms"
 _ENOUGH_ROWS = 200
-_LONGEST_PAUSE = 100
-"""Steps after the saved history within which a file still counts as following it."""
-_UNRELATED = 2**30
+_GROWTH = 1.25  # a series with fewer training rows than that is learnt again each time it has grown by this factor
+_LONGEST_PAUSE = 100  # steps after the history, beyond which a file that is only looked at is of another period
+_LONGEST_YOUTH = 32_000  # rows that are kept until a longer season can be learnt: three weeks of minutes
 
 
 @dataclass
-class Habits:
-    """It is saved in the detector's notes, as JSON."""
+class SeriesState:
+    """It is saved beside the detector, as JSON."""
 
     step: float | None = None
     dated: bool = False
-    time_column: str | None = None
     last_instant: float | None = None
+    last_written_instant: float | None = None
+    """The last row's own, which differs if that was not believed."""
     counters: dict[str, list[float]] = field(default_factory=dict)
     """For each running total, by its channel's number: its usual growth in a row, and its last value."""
-    usual_absence: float = SHORTEST_OUTAGE - 1
-    usual_blanks: list[float] = field(default_factory=list)
-    blank_so_far: list[int] = field(default_factory=list)
-    """For how many rows each channel has been blank, at the end of the history."""
+    gaps: Gaps = field(default_factory=Gaps)
     false_alarms: float | str | None = None
     threshold: float | None = None
+    training_rows: int = 0
+    seasons: int = 0
+    """How many the training part was long enough for."""
+    by_local_clock: bool = True
+    has_vanished: bool = False
 
 
 @dataclass(frozen=True)
 class Scored:
     scores: np.ndarray
+    flags: np.ndarray
+    in_event: np.ndarray
+    threshold: float
     explanation: Explanation
     values: np.ndarray
     missing: np.ndarray
     """(T, D): the cells that are in, or next to, an unusual gap."""
-    history: Block
 
 
 class Monitor:
-    def __init__(self, detector: Detector, saved: dict | None = None) -> None:
-        self.detector, self.habits = detector, Habits(**saved or {})
+    """`take` rows, and then `release` their scores."""
 
-    def fit(self, train: Table, find_counters: bool, is_stated_normal: bool) -> None:
+    def __init__(self, detector: Detector, saved: dict[str, Any] | None = None) -> None:
+        saved = saved or {}
+        self.detector, self.state = detector, replace(SeriesState(**saved), gaps=Gaps(**saved.get("gaps", {})))
+        self.history = detector.recent_history
+        self._missing = np.zeros((0, detector.channel_count if detector.state else 0), bool)
+        """Of the rows that wait for their scores."""
+        self._is_own_reference = self._is_another_period = False
+        self._before_older_rows: tuple[Block | None, dict[str, Any]] | None = None
+
+    def fit(self, train: Table, circumstances: Circumstances, find_counters: bool, is_stated_normal: bool) -> None:
         detector, clock = self.detector, train.clock
-        self.habits = Habits(step_of(clock), bool(clock and clock.dated), str(clock.written.name) if clock else None)
+        step = usual_step(clock.instants) if clock else None
+        self.state = state = SeriesState(step or circumstances.step, bool(clock and clock.dated))
         for index, (name, column) in enumerate(train.channels.items()):
             if find_counters and is_counter(column):
                 warn(
@@ -68,164 +82,170 @@ class Monitor:
                     stacklevel=2,
                 )
                 growth = column.diff()
-                self.habits.counters[str(index)] = [float(growth[growth >= 0].median()), 0.0]
-        if detector.settings.get("period") == 0 and not detector.spec.address:
-            detector.set_params(period=calendar_period(clock, self.habits.step))
+                state.counters[str(index)] = [float(growth[growth >= 0].median()), 0.0]
         detector.channels = list(train.channels) if train.has_header else None
+        detector.circumstances = replace(circumstances, step=state.step if state.dated else None)
+        rows = self._values_of(train, adjacent=False)
         with catch_warnings(action="ignore"):  # gaps are counted when the file is scored
-            values = as_matrix(self.values_of(train, follows=False))
-        detector.circumstances = Circumstances(self.habits.step if self.habits.dated else None)
-        detector.fit_in_place(values, self.times_of(train))
-        self.missing_cells(train, follows=False)
-        self.advance(train, None)
-        if len(values) < _ENOUGH_ROWS:
-            warn(
-                f"The training part is short: {len(values)} rows show little of what is normal.",
-                stacklevel=2,
-            )
+            self._fit(as_matrix(rows), self._times_of(train), blanks_of(rows))
+        self._missing = np.zeros((0, rows.shape[1]), bool)
+        self._note(train, follows=False)
+        self._missing, self._is_own_reference = self._missing[:0], not is_stated_normal
+        if len(rows) < _ENOUGH_ROWS and not state.seasons:
+            warn(f"The training part is short: {len(rows)} rows show little of what is normal.", stacklevel=2)
         if is_stated_normal:
             scores = detector.decision_scores_
             if scores.max() > detector.threshold_for(1e-3 / len(scores), new_rows=False):
                 row = train.channels.index[scores.argmax()]
                 warn(f"The training part seems to hold an anomaly, near its row {row} (from 0).", stacklevel=2)
 
-    def threshold(self, new_rows: bool = True) -> float:
-        habits = self.habits
-        if habits.threshold is not None:
-            return habits.threshold
-        if habits.false_alarms is None and new_rows:
-            return self.detector.threshold_
-        return self.detector.threshold_for(
-            rate_per_row(habits.false_alarms, habits.step if habits.dated else None), new_rows
+    def _fit(self, values: np.ndarray, times: np.ndarray | None, blank: np.ndarray | None) -> None:
+        self.detector.fit_in_place(values, times, blank)
+        self.history = self.detector.recent_history
+        self.state.training_rows, self.state.seasons = len(values), self._seasons_in(times)
+
+    def _seasons_in(self, times: np.ndarray | None) -> int:
+        step = self.detector.circumstances.step
+        return len(seasons_of(step, np.ptp(times) + step)) if step and times is not None else 0
+
+    def in_time_order(self, table: Table, sort: bool) -> Table:
+        last, written = self.state.last_instant, self.state.last_written_instant
+        if table.clock is None or table.clock.dated != self.state.dated:
+            return table.in_time_order(sort=sort)
+        first, self.state.last_written_instant = np.nan_to_num(table.clock.instants[[0, -1]]).tolist()
+        confirmed = last is not None and written is not None and abs(first - written) < abs(first - last) / 1000
+        return table.in_time_order(
+            written if confirmed and not table.clock.only_times_of_day else last, self.state.step, sort
         )
 
-    def slots_of(self, table: Table) -> np.ndarray | None:
-        if table.clock is None or not (self.habits.step and self.habits.dated and table.clock.dated):
+    def take(self, table: Table, holds_training: bool, chained: bool) -> bool:
+        """Add rows that are in time order, and say whether they go on from the history. An error changes nothing.
+
+        Args:
+            holds_training: Whether they start with the training part.
+            chained: Whether they are the series' next rows, which the state moves on with, and not just a look at some.
+        """
+        detector, state, clock, times = self.detector, self.state, table.clock, self._times_of(table)
+        timed, pause, is_older = False, 1.0, False
+        if clock and clock.before is not None and state.step:
+            timed, pause = True, (clock.instants[0] - clock.before) / state.step
+            is_older = not len(self._missing) and clock.instants[-1] < clock.before
+        follows = (
+            self.history is not None
+            and not holds_training
+            and (pause > 0 or len(self._missing) > 0 if timed else chained)
+        )
+        rows, earlier = self._values_of(table, adjacent=follows and 0 < pause < 1.5), self.history
+        if not follows:
+            earlier = None if holds_training else self._history_before(times)
+        elif pause - 1 > state.gaps.usual_absence and not (detector.forecasts_by_the_calendar or len(self._missing)):
+            earlier = None  # it would take the rows on either side of the outage for neighbours
+        if earlier is not None:
+            earlier = detector.trimmed(earlier, len(self._missing) + self._rows_to_keep())
+            history = extended(earlier, rows, times, detector.circumstances.step)
+        else:
+            block = detector.placed(replace(detector.block_of(rows, 0 if holds_training else None), times=times))
+            history = replace(block, standardiser=block.standardiser.settled(block.values))
+        self._is_another_period = pause > _LONGEST_PAUSE and not chained
+        if not is_older:
+            self._before_older_rows = None
+        elif self._before_older_rows is None:
+            self._before_older_rows = self.history, asdict(state)
+        self.history = history
+        self._note(table, follows)
+        return follows
+
+    def _history_before(self, times: np.ndarray | None) -> Block | None:
+        """For a rolling export, which repeats the end of the history: the rows before its first."""
+        known = None if self.history is None else self.history.times
+        if self.history is None or known is None or times is None or not known[0] < times[0] <= known[-1]:
             return None
-        return np.floor(table.clock.instants / self.habits.step + 0.25).astype(np.int64)
+        return self.history.rows(0, int(np.searchsorted(known, times[0] - (self.state.step or 0) / 2)) or 1)
 
-    def times_of(self, table: Table) -> np.ndarray | None:
-        return None if (steps := self.slots_of(table)) is None else steps * self.habits.step
+    def _times_of(self, table: Table) -> np.ndarray | None:
+        if table.clock is None or not (self.state.step and self.state.dated and table.clock.dated):
+            return None
+        return table.clock.local if self.state.by_local_clock else table.clock.instants
 
-    def _raw(self, table: Table) -> pd.DataFrame:
-        frame, names = table.channels, self.detector.channels
-        frame = in_training_order(frame, names) if names and table.has_header else frame
-        if self.detector.state and frame.shape[1] != (trained := len(self.detector.state["mean"])):
-            raise TabNclError(
-                f"{self.detector.spec.name} was fitted on {trained} channel(s), but got {frame.shape[1]}."
-            )
-        return frame
+    def _raw(self, table: Table) -> np.ndarray:
+        detector, frame = self.detector, table.channels
+        frame = in_training_order(frame, detector.channels) if detector.channels and table.has_header else frame
+        if detector.state and frame.shape[1] != (trained := detector.channel_count):
+            raise TabNclError(f"{detector.spec.name} was fitted on {trained} channel(s), but got {frame.shape[1]}.")
+        return frame.to_numpy(dtype=np.float64)
 
-    def values_of(self, table: Table, follows: bool) -> np.ndarray:
+    def _values_of(self, table: Table, adjacent: bool) -> np.ndarray:
         """In training order, with counters as their increments, and with gaps still open."""
-        frame = self._raw(table)
-        values = frame.to_numpy(dtype=np.float64, copy=bool(self.habits.counters))
-        for key, (usual, last) in self.habits.counters.items():
-            values[:, int(key)] = increments(
-                frame.iloc[:, int(key)],
-                last if follows and self._adjacent(table) else None,
-                usual,
-                self.slots_of(table),
-            )
-        if self.detector.spec.name == DEFAULT_DETECTOR and not (finite := np.isfinite(values)).all():
-            # Repeating the value before a gap would make a little step, which this detector is sharp enough to flag.
-            values = pd.DataFrame(np.where(finite, values, np.nan)).interpolate(limit_area="inside").to_numpy()
-            if bridged := np.isfinite(values).sum() - finite.sum():
-                warn(f"{bridged:,} missing or infinite values were bridged by a straight line.", stacklevel=2)
+        values, clock, step = self._raw(table).copy(), table.clock, self.state.step
+        steps = np.round((clock.instants - clock.instants[0]) / step) if clock and step else np.arange(len(values))
+        so_far = self.state.gaps.blank_so_far
+        for key, (usual, last) in self.state.counters.items():
+            before = (last, -1 - so_far[int(key)]) if adjacent and so_far else (np.nan, -1)
+            values[:, int(key)] = increments(values[:, int(key)], steps, before, usual)
         return values
 
-    def _adjacent(self, table: Table) -> bool:
-        last, step = self.habits.last_instant, self.habits.step
-        return table.clock is None or last is None or not step or table.clock.instants[0] - last < 1.5 * step
+    def _note(self, table: Table, follows: bool) -> None:
+        """Mark the gaps in new rows, and make their end the place that the next ones go on from."""
+        state, raw, clock = self.state, self._raw(table), table.clock
+        self._missing = np.concatenate([self._missing, np.zeros(raw.shape, bool)])
+        state.gaps.mark_blanks(self._missing, ~np.isfinite(raw), self._times_of(table), follows)
+        if clock and state.step:
+            before = clock.before if follows and clock.before is not None else clock.instants[0]
+            state.gaps.mark_absences(self._missing, np.append(before, clock.instants), state.step, clock.dated)
+        state.last_instant, state.has_vanished = float(clock.instants[-1]) if clock else None, False
+        for key, counter in state.counters.items():
+            totals = raw[:, int(key)]
+            counter[1] = float(np.append(counter[1], totals[np.isfinite(totals)])[-1])
 
-    def follows(self, table: Table) -> bool:
-        """Whether its timestamps go on from the history."""
-        last, step = self.habits.last_instant, self.habits.step
-        if self.detector.recent_history is None or table.clock is None or last is None or not step:
-            return False
-        pause = (table.clock.instants[0] - last) / step
-        if pause > max(_LONGEST_PAUSE, self.habits.usual_absence + 1):
-            warn(
-                f"The file starts {pause:,.0f} steps after the saved history ends, so it is scored by itself.",
-                stacklevel=2,
-            )
-            return False
-        return pause > 0
+    def release(self, final: bool) -> Scored:
+        """The scores of the rows that no later row can change or, if `final`, of all that wait."""
+        assert self.history is not None
+        detector, waiting, reach = self.detector, len(self._missing), self.detector.score_reach()
+        count = waiting if final or reach is None else final_rows(self.history, waiting, reach.ahead)
+        block = detector.trimmed(self.history, waiting) if reach else self.history
+        block, threshold = replace(block, first_wanted=len(block) - waiting), self._threshold()
+        scores, why = detector.explain_block(block, threshold)
+        new = slice(block.first_wanted, block.first_wanted + count)
+        missing, self._missing = self._missing[:count], self._missing[count:]
+        in_event = (scores[new] > threshold) | (missing.any(1) & (self.state.threshold is None))
+        flags = in_event.copy()
+        if self._is_another_period:  # the time between is reported, but it is no fault of the first row
+            flags[:1] = scores[new][:1] > threshold
+        by_term, bands = {name: own[new] for name, own in why.by_term.items()}, why.bands
+        why = Explanation(why.by_channel[new], by_term, threshold, None if bands is None else bands[:, new])
+        values = block.values[new] if block.blank is None else np.where(block.blank[new], np.nan, block.values[new])
+        return Scored(scores[new], flags, in_event, threshold, why, values, missing)
 
-    def score(self, table: Table, follows: bool, train_start: int | None = None) -> Scored:
-        detector, rows, slots = self.detector, self.values_of(table, follows), self.times_of(table)
-        earlier = detector.recent_history if follows else self._history_before(slots) if train_start is None else None
-        if earlier is not None:
-            history = extended(earlier, rows, slots, self.habits.step)
-            block = replace(history, first_wanted=len(earlier))
-        else:
-            block = replace(detector.block_of(rows, train_start), times=slots)
-            history = replace(detector.placed(block), standardiser=block.standardiser.settled(block.values))
-        scores, explanation = detector.explain_block(block)
-        new = slice(block.first_wanted, None)
-        by_term = {name: own[new] for name, own in explanation.by_term.items()}
-        missing = self.missing_cells(table, follows)
-        return Scored(
-            scores[new], Explanation(explanation.by_channel[new], by_term), block.values[new], missing, history
-        )
+    def _threshold(self) -> float:
+        state, new_rows = self.state, not self._is_own_reference
+        if state.threshold is not None:
+            return state.threshold
+        if state.false_alarms is None and new_rows:
+            return self.detector.threshold_
+        return self.detector.threshold_for(rate_per_row(state.false_alarms, self.detector.circumstances.step), new_rows)
 
-    def _history_before(self, slots: np.ndarray | None) -> Block | None:
-        """For a rolling export, which repeats the end of the history: the rows before its first."""
-        history = self.detector.recent_history
-        if (
-            history is None
-            or history.times is None
-            or slots is None
-            or not history.times[0] < slots[0] <= history.times[-1]
-        ):
-            return None
-        return history.rows(0, int(np.searchsorted(history.times, slots[0])))
+    def _relearns(self) -> bool:
+        return self.detector.forecasts_by_the_calendar and self.detector.circumstances.relearns
 
-    def missing_cells(self, table: Table, follows: bool) -> np.ndarray:
-        """It also learns which gaps are usual, from those that recur."""
-        habits, blank = self.habits, ~np.isfinite(self._raw(table).to_numpy(dtype=np.float64))
-        missing, times = (
-            np.zeros(blank.shape, bool),
-            table.clock.instants if table.clock and table.clock.dated else None,
-        )
-        habits.usual_blanks = habits.usual_blanks or [0.0] * blank.shape[1]
-        for channel in np.flatnonzero(blank.any(0)):
-            starts, lengths = blank_runs(blank[:, channel])
-            usual = habits.usual_blanks[channel] = max(
-                habits.usual_blanks[channel], longest_usual(lengths, None if times is None else times[starts])
-            )
-            carried = (habits.blank_so_far[channel] if follows and habits.blank_so_far else 0) * (starts == 0)
-            for start, length in zip(
-                starts[lengths + carried > usual], lengths[lengths + carried > usual], strict=True
-            ):
-                missing[start : start + length, channel] = True
-        if table.clock and habits.step:
-            instants = np.append(
-                [habits.last_instant] if follows and habits.last_instant else table.clock.instants[:1],
-                table.clock.instants,
-            )
-            absent = absent_rows(instants, habits.step)[:-1]  # before each row
-            holes = np.flatnonzero(absent)
-            habits.usual_absence = max(
-                habits.usual_absence, longest_usual(absent[holes], None if times is None else instants[holes])
-            )
-            after = np.flatnonzero(absent > habits.usual_absence)
-            missing[after] = missing[np.maximum(after - 1, 0)] = True
-        return missing
+    def _rows_to_keep(self) -> int:
+        step = self.detector.circumstances.step
+        unlearnt = seasons_of(step)[self.state.seasons :] if step and self._relearns() else []
+        needed = [math.ceil((FEWEST_CYCLES + 0.5) * season.phases) for season in unlearnt]
+        return max([HISTORY_ROWS, *(rows for rows in needed if rows <= _LONGEST_YOUTH)])
 
-    def advance(self, table: Table, history: Block | None) -> None:
-        """Make the end of `table` the place that the next rows go on from."""
-        habits, frame = self.habits, self._raw(table)
-        blank = ~np.isfinite(frame.to_numpy(dtype=np.float64))
-        so_far = np.array(habits.blank_so_far or 0) + len(blank)
-        habits.blank_so_far = np.where(blank.all(0), so_far, blank[::-1].argmin(0)).tolist()
-        habits.last_instant = float(table.clock.instants[-1]) if table.clock else None
-        for key, counter in habits.counters.items():
-            counter[1] = float(frame.iloc[-1, int(key)])
-        if history is not None:
-            self.detector.recent_history = history
+    def grow_up(self) -> None:
+        """Learn a young series again from its whole history, once that shows much more than its training part did."""
+        history, state = self.history, self.state
+        if history is None or not self._relearns() or self._before_older_rows:
+            return
+        grown = state.training_rows < _ENOUGH_ROWS and len(history) >= _GROWTH * state.training_rows
+        if grown or self._seasons_in(history.times) > state.seasons:
+            self._fit(history.values, history.times, history.blank)
 
-    def save(self, path: Path) -> None:
-        saved = self.detector.snapshot(self.detector.recent_history)
-        saved.description["monitor"] = asdict(self.habits)
-        write_snapshots(path, [saved])
+    def snapshot(self) -> Snapshot:
+        history, state = self.history, asdict(self.state)
+        if self._before_older_rows:
+            warn("These rows end before the saved history does, so that history is kept as it was.", stacklevel=2)
+            history, state = self._before_older_rows
+        saved = self.detector.snapshot(history, keep=self._rows_to_keep())
+        return Snapshot(saved.description | {"monitor": state}, saved.arrays)

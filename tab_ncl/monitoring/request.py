@@ -14,6 +14,7 @@ from tab_ncl.reading.options import ReadOptions
 STANDARD_INPUT = "-"
 _IMAGE_FORMATS = ("png", "svg", "pdf")
 _OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load")
+DEFAULT_DETECTOR = "Ensemble-Alarms"
 
 
 @dataclass(kw_only=True)
@@ -29,6 +30,9 @@ class Request:
     false_alarms: float | str | None = None
     threshold: float | None = None
     resample: str | None = None
+    holidays: Any = None
+    relearn: bool | None = None
+    debug: bool = False
     load: Path | None = None
     save: Path | None = None
     out: Path | None = None
@@ -68,6 +72,7 @@ class Request:
 
     def _check_paths(self) -> None:
         paths = {name: path for name, path in self._given(*_OUTPUTS, *_INPUTS).items() if isinstance(path, Path)}
+        paths |= {"holidays": Path(self.holidays)} if isinstance(self.holidays, str | Path) else {}
         for (first, path), (second, other) in combinations(paths.items(), 2):
             same = path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
             if first in _OUTPUTS and same and (first, second) != ("save", "load"):

@@ -1,10 +1,9 @@
 """Numbers and dates as people write them."""
 
 import re
+from dataclasses import dataclass
 
 import pandas as pd
-
-from tab_ncl.errors import TabNclError
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _POINT = rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}|[+-]?(?i:inf|infinity|nan)"
@@ -15,7 +14,7 @@ _DATE = re.compile(
     r"(?<![\d.])\d{1,4}([-/.])\d\d?\1\d{1,4}(?![.\d])|(?<![\d.])\d\d?:\d\d(?!\d)|^\d{4}-\d\d$|^\d{8}T"
     r"|\d[- ][^\W\d]{3,9}[-., ]+\d|[^\W\d]{3,9}\.? \d+,? \d{4}"
 )
-_WITH_UNIT = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[\d.,]*\d)\s?((?:[^\W\d]|[%°$€£/²³]){0,8})")
+_WITH_UNIT = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[\d.,]*\d)\s?((?:[KMBT] (?=\w+/))?(?:[^\W\d]|[%°$€£/²³]){0,9})")
 _ASCII = {0x2212: "-"} | {0xFF01 + offset: chr(0x21 + offset) for offset in range(0x5E)}  # a minus, and full widths
 _ACCOUNTING, _NEGATIVE = re.compile(r"^\((\d[\d., ]*)\)$|^(\d[\d., ]*)-$"), r"-\1\2"
 _MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-", "bad", "err", "error")
@@ -37,50 +36,55 @@ def kind(cell: str) -> str:
     return "number" if (parts := _WITH_UNIT.fullmatch(plain)) and _NUMBER.fullmatch(parts[2]) else "text"
 
 
-def as_numbers(column: pd.Series, decimal: str | None, likely_decimal: str | None) -> pd.Series | None:
-    """The column as floats if most of its cells are numbers; the others become gaps."""
-    if pd.api.types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds()
-    if pd.api.types.is_numeric_dtype(column):
-        return column.astype("float64")
-    if pd.api.types.infer_dtype(column) == "bytes" or pd.api.types.is_datetime64_any_dtype(column):
-        return None
-    text = column.dropna().astype(str).str.strip().str.translate(_ASCII).str.replace(_ACCOUNTING, _NEGATIVE, regex=True)
-    text = text[~text.str.lower().isin(_MISSING)].str.replace(_GROUPING_SPACE, "", regex=True)
-    if text.str.lower().isin(["true", "false"]).all():
-        return (text.str.lower() == "true").astype("float64").reindex(column.index)
-    parts = text[~text.str.fullmatch(_NUMBER)].str.extract(f"^{_WITH_UNIT.pattern}$").dropna()
-    text = (parts[0] + parts[1]).reindex(text.index).fillna(text) if len(parts) else text
-    fits = {".": text.str.fullmatch(_POINT), ",": text.str.fullmatch(_COMMA)}
-    if 2 * (fits["."] | fits[","]).sum() < len(text):
-        return None
-    if decimal is None:
-        tied = fits["."].sum() == fits[","].sum() and text[fits[","]].str.contains(",").any()
-        if tied and likely_decimal is None:
-            example = text[text.str.contains(",")].iloc[0]
-            raise TabNclError(
-                f"In column {column.name}, the comma of {example} could mark decimals or thousands; "
-                "give --decimal , or --decimal ."
-            )
-        decimal = likely_decimal if tied and likely_decimal else max(fits, key=lambda mark: fits[mark].sum())
-    digits = text[fits[decimal]].str.replace("." if decimal == "," else ",", "").str.replace(",", ".")
-    units = parts[2].reindex(digits.index, fill_value="")
-    if (multipliers := _multipliers(set(units))) is None:
-        # Among plain numbers, a few cells in some other unit are stray words.
-        return digits[units == ""].astype("float64").reindex(column.index) if (units == "").mean() > 0.5 else None
-    return (digits.astype("float64") * units.map(multipliers)).reindex(column.index)
+@dataclass(frozen=True)
+class Digits:
+    """A column of text whose cells are mostly numbers, with their units taken off."""
+
+    text: pd.Series
+    units: pd.Series
+    fits: dict[str, pd.Series]
+    """For each decimal mark, the cells that it reads."""
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Digits | None":
+        if pd.api.types.infer_dtype(column) == "bytes" or pd.api.types.is_datetime64_any_dtype(column):
+            return None
+        text = column.dropna().astype(str).str.strip().str.translate(_ASCII)
+        text = text[~text.str.lower().isin(_MISSING)].str.replace(_ACCOUNTING, _NEGATIVE, regex=True)
+        text = text.str.replace(_GROUPING_SPACE, "", regex=True)
+        if text.str.lower().isin(["true", "false"]).all():
+            text = (text.str.lower() == "true").astype(int).astype(str)
+        parts = text[~text.str.fullmatch(_NUMBER)].str.extract(f"^{_WITH_UNIT.pattern}$").dropna()
+        text = (parts[0] + parts[1]).reindex(text.index).fillna(text) if len(parts) else text
+        fits = {".": text.str.fullmatch(_POINT), ",": text.str.fullmatch(_COMMA)}
+        units = parts[2].str.replace(" ", "").reindex(text.index, fill_value="")
+        return cls(text, units, fits) if 2 * (fits["."] | fits[","]).sum() >= len(text) else None
+
+    @property
+    def evident_mark(self) -> str | None:
+        """The decimal mark that reads more cells. Either reads 12, 1.013 and 1,013."""
+        points, commas = (self.fits[mark].sum() for mark in ".,")
+        return None if points == commas else "." if points > commas else ","
+
+    def numbers(self, decimal: str, unit: str | None) -> tuple[pd.Series, str | None] | None:
+        """Floats in `unit`, or else in the smallest unit that the cells have, and that unit."""
+        digits = self.text[self.fits[decimal]].str.replace("." if decimal == "," else ",", "").str.replace(",", ".")
+        numbers, units = digits.astype("float64"), self.units[digits.index]
+        if (sizes := _multipliers({*units, *([] if unit is None else [unit])})) is None:
+            plain = units == (unit or "")  # among plain numbers, a few cells in some other unit are stray words
+            return (numbers[plain], unit or "") if plain.mean() > 0.5 else None
+        unit = min(sorted(sizes), key=sizes.__getitem__, default=None) if unit is None else unit
+        return numbers * units.map(sizes).astype(float) / sizes.get(unit or "", 1), unit
 
 
 def _multipliers(units: set[str]) -> dict[str, float] | None:
-    """What turns each unit into the smallest of them. None unless all measure the same thing."""
+    """The size of each unit. None unless all measure the same thing."""
     if len(units) < 2:
         return dict.fromkeys(units, 1.0)
     shortest = min(units - {""}, key=len)
-    tables = [_SECONDS] + [
-        {prefix + shortest[cut:]: size for prefix, size in _PREFIXES.items()} for cut in range(len(shortest), -1, -1)
-    ]
-    for table in tables:
+    prefixes = _PREFIXES | ({"B": 1e9} if "/" in shortest else {})  # Grafana's billion, as in `B req/s`
+    stems = (shortest[cut:] for cut in range(len(shortest), -1, -1))
+    for table in (_SECONDS, *({prefix + stem: size for prefix, size in prefixes.items()} for stem in stems)):
         if units - {""} <= table.keys():
-            sizes = {unit: table.get(unit, 1.0) for unit in units}
-            return {unit: size / min(sizes.values()) for unit, size in sizes.items()}
+            return {unit: table.get(unit, 1.0) for unit in units}
     return None

@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 from warnings import warn
@@ -17,21 +19,23 @@ from tab_ncl.reading.options import ReadOptions
 
 _DELIMITERS = "\t;|,"  # the comma is last, because it may be a decimal mark
 _SAMPLE_ROWS, _NAMED_LINES = 200, 5
-_ONE_COLUMN = "\x1f"
+ONE_COLUMN = "\x1f"
 
 
 class RawTable(NamedTuple):
     frame: pd.DataFrame
     has_header: bool = True
-    likely_decimal: str | None = None
+    delimiter: str | None = None
+    as_written: Callable[[], pd.DataFrame] | None = None
+    """For text: every cell as a string, where `frame` has made numbers of 007 and 1.013, and a gap of NA."""
 
 
-def read_delimited(text: str, name: str, options: ReadOptions) -> RawTable:
+def read_delimited(text: str, name: str, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
     every_line = re.split(r"\r\n|\r|\n", text)
     lines = [line for line in every_line if line.strip()]
     if not lines:
         raise TabNclError(f"{name} is empty.")
-    delimiter = options.delimiter or _delimiter(lines[:_SAMPLE_ROWS], options)
+    delimiter = options.delimiter or find_delimiter(lines[:_SAMPLE_ROWS], options, likely_delimiter)
     try:
         rows = [_cells(line, delimiter) for line in lines[:_SAMPLE_ROWS]]
         usual = _usual_kinds(
@@ -47,31 +51,33 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> RawTable:
         if '"' in text:
             _refuse_swallowed_rows(body, every_line, delimiter, usual, name)
         width = max(len(names), *map(len, rows[first:]), 0)
-        frame = pd.read_csv(
-            io.StringIO("\n".join(body)),
-            sep=delimiter,
-            names=range(width),
-            index_col=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            decimal=options.decimal or ".",
-            float_precision="round_trip",
-            low_memory=False,
-        )
+        raw = parsed(body, [cell.strip() for cell in names] + [""] * (width - len(names)), delimiter, options)
     except (csv.Error, pd.errors.ParserError) as error:
         raise TabNclError(
             f"{name} is not a regular table ({str(error).strip()}); --delimiter may settle it."
         ) from error
+    frame = raw.frame
     if width > 1 and (empty := frame.isna().all(axis=1)).any():
         warn(f"{empty.sum()} row(s) of {name} hold only delimiters, and were skipped.", stacklevel=2)
-        frame = frame[~empty].reset_index(drop=True)
+        frame = frame[~empty]
     if names and frame.iloc[:, len(names) :].notna().any(axis=None):
         raise TabNclError(
             f"The rows of {name} have more fields than its header has names ({len(names)}); "
             "--delimiter or --no-header may settle it."
         )
-    frame.columns = [cell.strip() for cell in names] + [""] * (width - len(names))
-    return RawTable(frame, bool(names), "," if delimiter in (";", _ONE_COLUMN) else None)
+    return raw._replace(frame=frame)
+
+
+def parsed(lines: list[str], names: list[str], delimiter: str, options: ReadOptions) -> RawTable:
+    """Lines that are known to be rows. Names that are all empty stand for no header."""
+
+    def read(**how: object) -> pd.DataFrame:
+        layout = {"sep": delimiter, "names": range(len(names)), "index_col": False, "skipinitialspace": True}
+        frame = pd.read_csv(io.StringIO("\n".join(lines)), skip_blank_lines=False, low_memory=False, **layout, **how)
+        return frame.set_axis(names, axis=1)
+
+    frame = read(decimal=options.decimal or ".", float_precision="round_trip")
+    return RawTable(frame, any(names), delimiter, partial(read, dtype=str, keep_default_na=False))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -84,22 +90,22 @@ def _name_skipped(lines: list[str], where: str, name: str) -> None:
         warn(f"{len(lines)} line(s) {where} of {name} are not data, and were skipped: {shown}.", stacklevel=3)
 
 
-def _delimiter(lines: list[str], options: ReadOptions) -> str:
+def find_delimiter(lines: list[str], options: ReadOptions, likely: str | None) -> str:
     body = lines[len(lines) // 2 :]
     for delimiter in _DELIMITERS:
         if 2 * sum(len(row) > 1 for row in (_cells(line, delimiter) for line in body)) > len(body):
             break
     else:
         spaced = all(len(line.split()) > 1 and {kind(cell) for cell in line.split()} == {"number"} for line in body)
-        return " " if spaced and kind(body[-1]) != "number" else _ONE_COLUMN
+        return " " if spaced and kind(body[-1]) != "number" else ONE_COLUMN
     if delimiter != "," or options.decimal == "." or not all(re.fullmatch(r"-?\d+(,\d+([eE].\d+)?)?", x) for x in body):
         return delimiter
     # Rows like 3,14 are one number or two, and only a header can tell.
     above = [line for line in lines if kind(line) == "text"]
     if options.decimal == "," or (above and "," not in above[-1]):
-        return _ONE_COLUMN
-    if above:
-        return ","
+        return ONE_COLUMN
+    if above or likely in (",", ONE_COLUMN):
+        return "," if above else str(likely)
     raise TabNclError(f"A row like {body[-1]} could be one number or two; give --decimal , or --delimiter ,")
 
 

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import json
 import lzma
 import zipfile
 import zlib
@@ -18,14 +17,15 @@ from python_calamine import CalamineError
 
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.reading.delimited import RawTable, read_delimited
-from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON_LINES, PARQUET, ReadOptions
+from tab_ncl.reading.exports import json_table, one_influx_table
+from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
 
 MAX_BYTES = 2_000_000_000
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
 
 
-def read_cells(path: Path, options: ReadOptions) -> RawTable:
+def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
     if not path.is_file():
         raise TabNclError(f"{path} is not a file.")
     if path.stat().st_size > MAX_BYTES:
@@ -40,14 +40,15 @@ def read_cells(path: Path, options: ReadOptions) -> RawTable:
         if suffix in EXCEL:
             return _read_workbook(path, options)
         text = decoded(_content(path), options.encoding, path.name)
-        if suffix in JSON_LINES:
-            return RawTable(pd.json_normalize(_objects(text)))
+        if suffix in JSON:
+            return RawTable(json_table(text))
+        text = one_influx_table(text)
     except TabNclError:
         raise
     except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
         kind = "Parquet" if suffix in PARQUET else "".join(path.suffixes[-2:])
         raise TabNclError(f"{path} cannot be read as {kind}: {describe(error)}") from error
-    return read_delimited(text, path.name, options)
+    return read_delimited(text, path.name, options, likely_delimiter)
 
 
 def _content(path: Path) -> bytes:
@@ -80,16 +81,6 @@ def decoded(content: bytes, encoding: str | None, name: str) -> str:
     return text
 
 
-def _objects(text: str) -> list[dict]:
-    objects = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            objects += [dict(**json.loads(line))] if line.strip() else []
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"line {number} is not a JSON object") from error
-    return objects
-
-
 def _read_array(path: Path) -> RawTable:
     array = np.load(path)
     if array.ndim not in (1, 2):
@@ -100,9 +91,8 @@ def _read_array(path: Path) -> RawTable:
 
 def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     """A sheet has titles and totals as a text file has, so it goes the same way."""
-    sheets = {
-        name: cells for name, cells in pd.read_excel(path, None, header=None, engine="calamine").items() if cells.size
-    }
+    workbook = pd.read_excel(path, None, header=None, engine="calamine", dtype=object, keep_default_na=False)
+    sheets = {name: cells for name, cells in workbook.items() if cells.size}
     if not sheets:
         raise TabNclError(f"{path} is empty.")
     largest = max(sheets, key=lambda name: len(sheets[name]))

@@ -1,7 +1,7 @@
-"""The choices that settle an ambiguous file."""
+"""The choices that settle an ambiguous file: those that the user gives, and all of them once they are made."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from tab_ncl.errors import TabNclError
 NO_COLUMN = "none"
 DEFAULT_TRAIN_SIZE = 0.25
 FEWEST_TRAINING_ROWS = 4
-PARQUET, EXCEL, JSON_LINES = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".jsonl", ".ndjson")
+PARQUET, EXCEL, JSON = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 
 
@@ -45,10 +45,24 @@ class ReadOptions:
         return cls(channels=tuple(map(str, channels if isinstance(channels, list | tuple) else [channels])), **given)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a source was read, as decided from its whole table. It is saved, and settles what later rows leave open."""
+
+    delimiter: str | None = None
+    columns: list[str] = field(default_factory=list)
+    time_columns: list[str] = field(default_factory=list)
+    id_columns: list[str] = field(default_factory=list)
+    channels: list[str] = field(default_factory=list)
+    decimals: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
+    date_order: str | None = None
+
+
 def is_table(path: Path) -> bool:
     """Whether its name says that it is a file of a kind that we read."""
     name = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return name.suffix.lower() in (".csv", ".tsv", *PARQUET, *EXCEL, *JSON_LINES, ".npy") and path.is_file()
+    return name.suffix.lower() in (".csv", ".tsv", *PARQUET, *EXCEL, *JSON[:2], ".npy") and path.is_file()
 
 
 def training_rows(size: float, rows: int) -> int:

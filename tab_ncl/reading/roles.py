@@ -1,7 +1,8 @@
 """Which columns are times, labels, series names and channels."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from warnings import warn
 
@@ -10,18 +11,21 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.names import plain
-from tab_ncl.reading.cells import as_numbers
-from tab_ncl.reading.delimited import RawTable
+from tab_ncl.reading.cells import Digits
+from tab_ncl.reading.delimited import ONE_COLUMN, RawTable
 from tab_ncl.reading.formats import read_cells
-from tab_ncl.reading.options import NO_COLUMN, ReadOptions
+from tab_ncl.reading.options import NO_COLUMN, Reading, ReadOptions
 from tab_ncl.reading.table import Table
-from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates
+from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates, joined
 
 _LABEL_NAME = re.compile(r"(is_?|anomaly_)?(labels?|anomaly|anomalous|outlier)|ground_truth|normal_attack")
 _LABEL_LIKE_NAME = re.compile(
     r"(.*_)?(is)?(label|anomal|outlier|attack|att_flag|change_?point|ground_truth|incident).*"
 )
 _INDEX_NAME = re.compile(r"|column_1|unnamed_\d+(_\d+)?|index|level_0|idx|row|id|index_level_\d+")
+_SERIES_NAME = re.compile(
+    r"(.*_)?(id|sensor|host|device|metric|series|entity|instance|node|tag|station|meter|store|sku|item|site)(_name)?"
+)
 _FEW_ROWS = 20
 _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False) | dict.fromkeys(
     ["1", "1.0", "1,0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack"], True
@@ -34,51 +38,122 @@ def read_table(path: Path, options: ReadOptions | None = None) -> Table:
     return as_table(read_cells(path, options), options)
 
 
-def as_table(raw: RawTable, options: ReadOptions) -> Table:
-    frame = _named(raw)
-    chosen = [_find(name, frame, "--channels") for name in options.channels]
+def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) -> Table:
+    """A few rows say little, so how the source was `known` to read decides wherever the user and the rows do not."""
+    known, names = known or Reading(), _names(raw, known)
+    frame = _named(raw.frame, names)
+    written = cache(lambda: _named(raw.as_written().loc[raw.frame.index], names) if raw.as_written else frame)
+    by_name = raw.has_header or list(frame) == known.columns
+    familiar = by_name and bool(known.channels) and set(known.channels) <= set(frame)
+    chosen = [_find(name, frame, "--channels") for name in options.channels] or known.channels * familiar
     label = _label_column(frame.drop(columns=[] if options.label_column else chosen), raw.has_header, options)
-    given_ids = [] if options.id_column in (None, NO_COLUMN) else _find_each(options.id_column, frame)
-    rest = frame.drop(columns=[name for name in frame if name in (label, *chosen, *given_ids)])
-    time_columns, clock = _clock(rest, frame, bool(chosen), options)
+    ids = [] if options.id_column in (None, NO_COLUMN) else _find_each(options.id_column, frame)
+    if options.id_column is None and familiar:
+        ids = [name for name in known.id_columns if name in frame]
+    rest = frame.drop(columns=[name for name in frame if name in (label, *chosen, *ids)])
+    time_columns, clock = _clock(rest, frame, bool(chosen), options, known)
     rest = rest.drop(columns=time_columns, errors="ignore")
-    ids = given_ids or (_series_columns(rest, clock) if options.id_column is None else [])
-    rest, channels = rest.drop(columns=ids, errors="ignore"), {}
-    if chosen and len(rest.columns):
+    if options.id_column is None and clock is not None and not ids:
+        ids = _series_columns(rest, written, clock)
+    rest = rest.drop(columns=ids, errors="ignore")
+    if options.channels and len(rest.columns):
         warn(f"The columns {list(rest)} are not among the channels asked for, and are left out.", stacklevel=2)
+    elif chosen and (new := [name for name in rest if name not in known.columns]):
+        warn(f"The columns {new} are not among the saved channels, and are left out.", stacklevel=2)
+    found, decimals, units = _numbers(frame[chosen or list(rest)], written, raw.delimiter, options, known)
+    channels = {}
     for name in chosen or rest:
-        numbers = as_numbers(frame[name], options.decimal, raw.likely_decimal)
-        if name in chosen and numbers is None and len(frame) < _FEW_ROWS:
+        numbers, is_known = found.get(name), familiar and name in known.channels
+        if numbers is None and (is_known or (chosen and len(frame) < _FEW_ROWS)):
             numbers = pd.Series(np.nan, frame.index)  # in a row or two, a fault code does not make a column text
-        if reason := _why_not_a_channel(name, numbers, frame, bool(chosen) or len(rest.columns) == 1):
-            warn(f"Column {name!r} {reason}, and is left out.", stacklevel=2)
+        if not is_known and (why := _why_not_a_channel(name, numbers, frame, bool(chosen) or rest.shape[1] == 1)):
+            warn(f"Column {name!r} {why}, and is left out.", stacklevel=2)
             continue
-        assert numbers is not None
         channels[name] = numbers
-        if len(words := frame[name][numbers.isna()].dropna()):
+        if len(words := frame[name][pd.isna(numbers)].dropna()):
+            example = words.iloc[0]
             warn(
-                f"{len(words):,} cell(s) of {name!r}, such as {words.iloc[0]!r}, are no numbers, and are gaps.",
-                stacklevel=2,
+                f"{len(words):,} cell(s) of {name!r}, such as {example!r}, are no numbers, and are gaps.", stacklevel=2
             )
     if not channels:
         raise TabNclError("There is no numeric column to score; --delimiter, --decimal or --channels may settle it.")
-    table = Table(pd.DataFrame(channels), clock, _labels(frame[label]) if label else None, raw.has_header)
-    return replace(table, ids=frame[ids]) if ids else table
+    reading = Reading(
+        delimiter=raw.delimiter or known.delimiter,
+        columns=list(frame),
+        time_columns=time_columns,
+        id_columns=ids,
+        channels=list(channels),
+        decimals=known.decimals | decimals,
+        units=known.units | units,
+        date_order=(clock and clock.date_order) or known.date_order,
+    )
+    labels, has_names = _labels(frame[label]) if label else None, raw.has_header or familiar
+    return Table(pd.DataFrame(channels), clock, labels, has_names, reading, written()[ids] if ids else None)
 
 
-def _named(raw: RawTable) -> pd.DataFrame:
-    """The frame with a distinct name for each column."""
+def _names(raw: RawTable, known: Reading | None) -> dict[int, str]:
+    """A distinct name for each column, by its place. A leading or trailing delimiter makes no column."""
     if raw.frame.empty:
         raise TabNclError("The file has no rows.")
-    columns = {}
-    for number, (given, column) in enumerate(raw.frame.items(), 1):
-        if not str(given) and column.isna().all():
-            continue  # a leading or trailing delimiter
-        name = str(given) or f"column {number}"
-        if name in columns:
-            raise TabNclError(f"Two columns are called {name!r}; rename one.")
-        columns[name] = column
-    return pd.DataFrame(columns)
+    if known and not raw.has_header and raw.delimiter and len(known.columns) == raw.frame.shape[1]:
+        return dict(enumerate(known.columns))
+    given = enumerate(raw.frame.items())
+    names = {place: str(name) or f"column {place + 1}" for place, (name, x) in given if str(name) or x.notna().any()}
+    if len(twice := (index := pd.Index(names.values()))[index.duplicated()]):
+        raise TabNclError(f"Two columns are called {twice[0]!r}; rename one.")
+    return names
+
+
+def _named(frame: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
+    return frame.iloc[:, list(names)].set_axis(list(names.values()), axis=1).reset_index(drop=True)
+
+
+def _numbers(
+    frame: pd.DataFrame,
+    written: Callable[[], pd.DataFrame],
+    delimiter: str | None,
+    options: ReadOptions,
+    known: Reading,
+) -> tuple[dict[str, pd.Series], dict[str, str], dict[str, str]]:
+    """The columns that hold numbers, and the decimal mark and the unit of each."""
+    found, digits, decimals, units = {}, {}, {}, dict[str, str]()
+    for name, column in frame.items():
+        if pd.api.types.is_timedelta64_dtype(column):
+            column = column.dt.total_seconds()
+        if not pd.api.types.is_numeric_dtype(column):
+            digits[name] = Digits.of(column)
+            continue
+        found[name] = numbers = column.astype("float64")
+        if delimiter and not options.decimal and pd.api.types.is_float_dtype(column):
+            sizes = numbers.dropna().abs()
+            if not (sizes.round(3).eq(sizes) & (sizes.between(1, 1000) | sizes.eq(0))).all():
+                decimals[name] = "."
+            elif delimiter != "," or digits or "," in known.decimals.values():  # its points may mark thousands
+                digits[name] = Digits.of(written()[name].where(numbers.notna()))
+    evident = {name: mark for name, each in digits.items() if each and (mark := each.evident_mark)} | decimals
+    of_table = "," if "," in evident.values() and "." not in evident.values() else "." if evident else None
+    for name, each in digits.items():
+        remembered = known.decimals.get(name) if of_table in (None, *known.decimals.values()) else None
+        mark = options.decimal or evident.get(name) or remembered or of_table
+        if each and not mark and len(marked := each.text[each.text.str.contains("[.,]")]):
+            mark = _likely_mark(name, marked.iloc[0], delimiter)
+        if each and (read := each.numbers(mark or ".", known.units.get(name))):
+            found[name] = read[0].reindex(frame.index)
+            decimals |= {name: mark} if mark else {}
+            units |= {} if read[1] is None else {name: read[1]}
+    everywhere = {
+        name: mark for name in found if (mark := options.decimal or (None if name in known.decimals else of_table))
+    }
+    return found, everywhere | decimals, {name: "" for name in found if name not in {*digits, *known.units}} | units
+
+
+def _likely_mark(name: str, example: str, delimiter: str | None) -> str:
+    doubt = f"In column {name}, the mark in {example} could mark decimals or thousands; give --decimal , or --decimal ."
+    if "," in example and delimiter not in (";", ONE_COLUMN):
+        raise TabNclError(doubt)
+    if "." in example and delimiter == ";":
+        warn(f"{doubt} It is read as a decimal.", stacklevel=4)
+    return "," if "," in example else "."
 
 
 def _find(wanted: str, frame: pd.DataFrame, flag: str) -> str:
@@ -95,29 +170,40 @@ def _find_each(wanted: str, frame: pd.DataFrame) -> list[str]:
 
 
 def _clock(
-    rest: pd.DataFrame, frame: pd.DataFrame, has_channels: bool, options: ReadOptions
+    rest: pd.DataFrame, frame: pd.DataFrame, has_channels: bool, options: ReadOptions, known: Reading
 ) -> tuple[list[str], Clock | None]:
+    orders = (options.date_order,) if options.date_order else ("mdy", "dmy")
+    read = partial(as_clock, orders=orders, likely_order=known.date_order)
+    lone_number = rest.shape[1] == 1 and not has_channels and not holds_dates(rest.iloc[:, 0])
     if options.time_column == NO_COLUMN:
         return [], None
-    if options.time_column:
-        return [name := _find(options.time_column, frame, "--time-column")], as_clock(frame[name])
-    lone_number = rest.shape[1] == 1 and not has_channels and not holds_dates(rest.iloc[:, 0])
-    return ([], None) if lone_number else choose_clock(rest)
+    names = [_find(options.time_column, frame, "--time-column")] if options.time_column else known.time_columns
+    if names and set(names) <= set(frame if options.time_column else rest):
+        found: tuple[list[str], Clock | None] = names, read(joined(frame, names))
+    else:
+        found = ([], None) if lone_number or list(frame) == known.columns else choose_clock(rest, read)
+    if found[1] and found[1].doubt:
+        warn(found[1].doubt, stacklevel=3)
+    return found
 
 
-def _series_columns(rest: pd.DataFrame, clock: Clock | None) -> list[str]:
-    """If most times are repeated, the text column, or else all of them, that makes each row unique."""
-    if clock is None or (times := pd.Series(clock.instants)).duplicated().mean() < 0.25:
-        return []
-    words = [name for name in rest if pd.api.types.infer_dtype(rest[name]) in ("string", "categorical")]
+def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clock: Clock) -> list[str]:
+    """The text columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
+    times, kinds = pd.Series(clock.instants), pd.api.types
+    repeated, named = times.duplicated().mean() >= 0.25, [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
     words = [
-        name
-        for name in words
-        if 1 < rest[name].nunique() <= len(rest) / 2 and as_numbers(rest[name], ".", None) is None
+        name for name in (rest if repeated else named) if kinds.infer_dtype(rest[name]) in ("string", "categorical")
     ]
-    codes = [name for name in rest if pd.api.types.is_integer_dtype(rest[name]) and plain(name).split("_")[-1] == "id"]
-    for names in [*([name] for name in words), words, *([name] for name in codes)]:
-        if names and rest[names].duplicated().any() and rest[names].assign(**{"": times}).duplicated().mean() < 0.01:
+    words = [name for name in words if not Digits.of(rest[name]) or name in named or "_value" in rest]
+    codes = [name for name in rest if repeated and kinds.is_integer_dtype(rest[name])]
+    codes = [name for name in codes if name in named or written()[name].astype(str).str.match(r"0\d").any()]
+    varying = [name for name in [*words, *codes] if name != "_value" and 1 < written()[name].nunique() <= len(rest) / 2]
+    for names in filter(None, [*([name] for name in varying), [name for name in varying if name in words], varying]):
+        keys = written()[names]
+        in_order = keys.iloc[np.argsort(clock.instants, kind="stable")]
+        take_turns = (in_order != in_order.shift()).any(axis=1).mean() > 0.25
+        own_clocks = take_turns and len(keys) >= _FEW_ROWS * len(keys.drop_duplicates())
+        if (repeated or own_clocks) and keys.assign(**{"": times}).duplicated().mean() < 0.01:
             warn(f"The file holds one series for each {', '.join(names)}; --id-column chooses otherwise.", stacklevel=3)
             return names
     return []
@@ -133,8 +219,6 @@ def _why_not_a_channel(name: str, numbers: pd.Series | None, frame: pd.DataFrame
         return ""
     if _is_label_like(name, frame[name]) or _LABEL_NAME.fullmatch(plain(name)):
         return "holds labels"
-    if name == "table" and "_value" in frame:
-        return "is InfluxDB's number for a series"
     numbers_rows = counts(numbers) or (len(numbers) < 3 and plain(name) != "index" and numbers.mod(1).eq(0).all())
     leads = name == frame.columns[0] and len(numbers) > 2 and numbers.mod(1).eq(0).all()
     if numbers_rows and (_INDEX_NAME.fullmatch(plain(name)) or leads or (len(numbers) > 2 and as_clock(numbers).dated)):

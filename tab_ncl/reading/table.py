@@ -6,7 +6,10 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
-from tab_ncl.reading.times import Clock, without_clock_changes
+from tab_ncl.reading.options import Reading
+from tab_ncl.reading.times import DAY, HOUR, Clock
+
+_STRAY_STEPS, _STRAY_SECONDS = 100, 300 * DAY  # a row that is further than both from its neighbours has a wrong year
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Table:
     clock: Clock | None
     labels: np.ndarray | None
     has_header: bool
+    reading: Reading
     ids: pd.DataFrame | None = None
     """In a file of many series, the columns that say which one each row belongs to."""
 
@@ -36,26 +40,72 @@ class Table:
         names = first.str.cat(others, sep=", ") if others else first
         return {str(name): self.rows(rows) for name, rows in names.groupby(names, sort=False).indices.items()}
 
-    def in_time_order(self) -> "Table":
-        """A row without a readable time stays after the row above it."""
-        if self.clock is None or np.isnan(self.clock.instants).all():
-            return replace(
-                self,
-                clock=self.clock
-                and replace(self.clock, instants=np.arange(len(self.channels), dtype=float), dated=False),
-            )
-        instants, changes = without_clock_changes(self.clock)
-        known = pd.Series(instants).dropna()
+    def in_time_order(self, last: float | None = None, step: float | None = None, sort: bool = True) -> "Table":
+        """A row without a readable time stays after the row above it.
+
+        Args:
+            last: The instant of the row that came before these, in an earlier file.
+            step: The usual one, if it is known. Both help where the rows are few.
+            sort: Whether rows are moved, as those of a pipe cannot be.
+        """
+        if (clock := self.clock) is None:
+            return self
+        instants = np.append(np.nan if last is None else last, clock.instants)
+        if np.isnan(instants).all():
+            return replace(self, clock=replace(clock, instants=np.arange(len(instants) - 1.0), dated=False))
+        if clock.only_times_of_day:
+            instants[np.isfinite(instants)] = np.unwrap(instants[np.isfinite(instants)], period=DAY)
+        usual = step or pd.Series(instants).diff().replace(0, np.nan).median()
+        unread = np.isnan(instants[1:]).sum()
+        for row in _strays(instants, usual) if clock.dated else ():
+            warn(f"The time {clock.written[row - 1]} is far from its neighbours', and is not believed.", stacklevel=2)
+            instants[row] = np.nan
+        offsets = pd.Series(clock.local - clock.instants).ffill().bfill().fillna(0).to_numpy()
+        instants = _filled(instants, usual)
+        local, changes = instants[1:] + offsets, _clock_changes(instants, usual, clock)
+        # The last rows keep their own time, so that a later file follows on.
+        before, instants = np.split(instants - changes.cumsum() + changes.sum() * (usual > 0), [1])
+        steps, repeated = np.diff(instants), pd.Series(instants).duplicated().sum()
         for count, problem in [
-            (changes, "change(s) of the clocks were allowed for"),
+            (np.count_nonzero(changes), "change(s) of the clocks were allowed for"),
             (
-                (known.diff() < 0).sum(),
+                (steps < 0).sum() * sort,
                 "timestamp(s) are out of order; rows are scored in time order, and written in file order",
             ),
-            (known.duplicated().sum(), "timestamp(s) are repeated; if the file holds several series, give --id-column"),
-            (len(instants) - len(known), "timestamp(s) are missing or unreadable; those rows stay where they are"),
+            (repeated, "timestamp(s) are repeated; if the file holds several series, give --id-column"),
+            (unread, "timestamp(s) are missing or unreadable; those rows stay where they are"),
         ]:
             if count:
                 warn(f"{count:,} {problem}.", stacklevel=2)
-        filled = pd.Series(instants).interpolate(limit_direction="both").to_numpy()
-        return replace(self, clock=replace(self.clock, instants=filled)).rows(np.argsort(filled, kind="stable"))
+        table = replace(self, clock=replace(clock, instants=instants, local=local, before=last and float(before[0])))
+        return table.rows(np.argsort(instants, kind="stable")) if sort else table
+
+
+def _filled(instants: np.ndarray, step: float) -> np.ndarray:
+    """Between known times by a straight line, and beyond them by `step`."""
+    rows, step = np.arange(len(instants)), np.nan_to_num(step)
+    known = np.isfinite(instants)
+    return np.where(known, instants, np.interp(rows, rows[known], (instants - rows * step)[known]) + rows * step)
+
+
+def _strays(instants: np.ndarray, step: float) -> np.ndarray:
+    """The rows that leap far from both neighbours, which agree, or from their only one."""
+    rows, far = np.flatnonzero(np.isfinite(instants)), max(_STRAY_STEPS * abs(step), _STRAY_SECONDS)
+    known = instants[rows]
+    leaps = np.abs(np.diff(known)) > far
+    if len(known) < 3:
+        return rows[1:][leaps & (rows[0] == 0)]
+    returns = np.abs(known[2:] - known[:-2]) <= far
+    stray = np.r_[leaps[0] and not leaps[1], leaps[:-1] & leaps[1:] & returns, leaps[-1] and not leaps[-2]]
+    return rows[stray & (rows > 0)]
+
+
+def _clock_changes(instants: np.ndarray, step: float, clock: Clock) -> np.ndarray:
+    """The hour that local time gains or loses at each row: early on a Sunday, in spring or in autumn."""
+    changes, jumps = np.zeros(len(instants)), np.diff(instants) - step
+    if clock.dated and not clock.zoned and 0 < abs(step) <= HOUR:
+        rows = np.flatnonzero(np.abs(np.abs(jumps) - HOUR) < min(abs(step) / 2, 60))
+        when = pd.to_datetime(np.maximum(instants[rows], instants[rows + 1]), unit="s")
+        rows = rows[(when.dayofweek == 6) & (when.hour <= 4) & when.month.isin([3, 4, 9, 10, 11])]
+        changes[rows + 1] = HOUR * np.sign(jumps[rows])
+    return changes

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ _MAYBE_TIME_NAME = re.compile(r"(.*_)?(time|timestamp|date|epoch|ts?|step|second
 _SAMPLE = 50
 _EPOCHS = (3e8, 4e9)  # from 1979 to 2096, in seconds
 _SERIAL_DAYS, _SERIAL_1970 = (30_000, 60_000), 25_569  # a spreadsheet's dates from 1982 to 2064
-_HOUR = 3600
+_NUMERIC_DATE = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)"
+_ZONE = r"(?<=\d)(?P<noon> ?[AaPp][Mm])? ?(?P<zone>[A-Z]{3,4}|Z)?(?: ?(?P<hours>[+-]\d\d):?(?P<minutes>\d\d)?)?$"
+_SUMMER_TIME = r".{1,2}DT|[CEWM]EST|MESZ|BST"
+HOUR, DAY = 3600, 86_400
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,20 @@ class Clock:
     """As the file spells the times."""
     instants: np.ndarray
     """Seconds since 1970 if `dated`, and otherwise the numbers as they are. NaN where unreadable."""
+    local: np.ndarray
+    """The same by the clock on the wall, which is what people's days and weeks follow."""
     dated: bool
     zoned: bool = True
-    """Whether the times are unaffected by a change of the clocks."""
+    """Whether `instants` are unaffected by a change of the clocks."""
+    only_times_of_day: bool = False
+    date_order: str | None = None
+    doubt: str = ""
+    before: float | None = None
+    """Once the rows are in order: the instant of the row that came before them, on the same footing."""
 
     def rows(self, chosen: np.ndarray) -> "Clock":
-        return Clock(self.written.iloc[chosen].reset_index(drop=True), self.instants[chosen], self.dated, self.zoned)
+        written = self.written.iloc[chosen].reset_index(drop=True)
+        return replace(self, written=written, instants=self.instants[chosen], local=self.local[chosen])
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -51,44 +63,92 @@ def counts(column: pd.Series) -> bool:
     )
 
 
-def as_clock(column: pd.Series) -> Clock:
-    """Of day first and month first, the reading that keeps the rows in order, in the smallest steps, wins."""
+def as_clock(column: pd.Series, orders: tuple[str, ...] = ("mdy", "dmy"), likely_order: str | None = None) -> Clock:
+    """Of the `orders` of day and month that read most dates, the likely one wins, or else that with steadier steps."""
     if pd.api.types.is_timedelta64_dtype(column):
-        return Clock(column, column.dt.total_seconds().to_numpy(), dated=False)
+        return Clock(column, seconds := column.dt.total_seconds().to_numpy(), seconds, dated=False)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return Clock(column, _seconds(column), _seconds(column.dt.tz_localize(None)), True, column.dt.tz is not None)
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
         if re.search("date|stamp", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
-            return Clock(column, np.round((numbers - _SERIAL_1970) * 86_400), dated=True, zoned=False)
+            return Clock(column, seconds := np.round((numbers - _SERIAL_1970) * DAY), seconds, dated=True, zoned=False)
         if not column.between(19000101, 21001231).all():
-            per_second = next(
-                (unit for unit in (1, 1e3, 1e6, 1e9) if (column / unit).dropna().between(*_EPOCHS).all()), 0
-            )
-            return Clock(column, numbers / (per_second or 1), dated=bool(per_second))
-    text, readings = column.astype(str), []
+            unit = next((each for each in (1, 1e3, 1e6, 1e9) if _EPOCHS[0] < column.median() / each < _EPOCHS[1]), 0)
+            return Clock(column, seconds := numbers / (unit or 1), seconds, dated=bool(unit))
+    text, offsets = _without_zones(column.astype(str).str.strip())
+    sample = text[column.notna()].head(_SAMPLE)
+    if times_of_day := bool(sample.str.fullmatch(r"\d\d?:[\d:.]+( ?[AaPp][Mm])?").mean() > 0.5):
+        text = "1970-01-01 " + text
+    if not sample.str.extract(_NUMERIC_DATE).notna().any(axis=None):
+        local = _seconds(text)
+        return Clock(
+            column, local - (0 if offsets is None else offsets), local, True, offsets is not None, times_of_day
+        )
+    readings = {order: _seconds(text.str.replace(_NUMERIC_DATE, _year_first(order), regex=True)) for order in orders}
+    dotted = "." in sample.iloc[0][:3]  # those who write dots put the day first
+    fits = {order: (np.isnan(x).sum(), order != likely_order, _unsteady(x)) for order, x in readings.items()}
+    order = min(orders, key=lambda each: (fits[each], dotted and each == "mdy", np.ptp(np.nan_to_num(readings[each]))))
+    local, guessed = readings[order], len(set(fits.values())) < len(fits) and not dotted
+    doubt = f"{sample.iloc[0]!r} is read as {order}, but the dates do not settle that; --date-order does." * guessed
+    return Clock(
+        column, local - (0 if offsets is None else offsets), local, True, offsets is not None, False, order, doubt
+    )
+
+
+def _year_first(order: str) -> Callable[[re.Match], str]:
+    def rewrite(date: re.Match) -> str:
+        day, month = (date[1], date[3]) if order == "dmy" else (date[3], date[1])
+        century = "" if len(date[4]) == 4 else "19" if date[4] >= "69" else "20"
+        return f"{century}{date[4]}-{month:0>2}-{day:0>2}" if int(month) <= 12 else "unreadable"
+
+    return rewrite
+
+
+def _unsteady(instants: np.ndarray) -> int:
+    """How many steps are far from the usual one. Months differ by a tenth."""
+    steps = np.abs(np.diff(np.unique(instants[np.isfinite(instants)])))
+    return int((np.abs(steps / np.median(steps) - 1) > 0.25).sum()) if len(steps) else 0
+
+
+def _without_zones(text: pd.Series) -> tuple[pd.Series, np.ndarray | None]:
+    """And each row's offset from UTC. Of a zone's name only its summer hour counts, as CST is several zones."""
+    if not text.head(_SAMPLE).str.contains(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?(?:Z|[A-Z]{3,4}|[+-]\d\d)").any():
+        return text, None
+    parts = text.where(timed := text.str.contains(":"), "").str.extract(_ZONE).fillna("")
+    offsets = (parts["hours"] + "." + parts["minutes"] + "0").astype(float).to_numpy()
+    offsets = np.trunc(offsets) * HOUR + np.round(np.fmod(offsets, 1) * 100) * 60
+    summer = parts["zone"].str.fullmatch(_SUMMER_TIME).to_numpy(bool) & (offsets == 0)
+    return text.mask(timed, text.str.replace(_ZONE, r"\1", regex=True)), offsets + HOUR * summer
+
+
+def _seconds(times: pd.Series) -> np.ndarray:
+    """What one format leaves unread, such as a midnight without its time, is tried in the next."""
+    seconds, left = np.full(len(times), np.nan), np.ones(len(times), bool)
     with warnings.catch_warnings(action="ignore"):  # pandas remarks on every format that it has to guess
-        for options in ({"format": "ISO8601"}, {}, {"dayfirst": True}):
-            parsed = pd.to_datetime(text, errors="coerce", utc=True, **options)
-            readings.append((parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy())
-            if "format" in options and parsed.notna().mean() > 0.9:
-                break
-    instants = min(readings, key=lambda each: (np.isnan(each).sum(), np.nansum(np.abs(np.diff(each)))))
-    zoned = bool(re.search(r"(Z|UTC|:\d\d(\.\d+)? ?[+-]\d\d:?\d\d)$", text.iloc[0]))
-    return Clock(column, instants, dated=True, zoned=zoned)
+        for form in ("ISO8601", None, "mixed"):
+            if form == "mixed":  # it would make a date of any number
+                left[left] = [kind(str(cell)) == "date" for cell in times[left]]
+            parsed = pd.to_datetime(times[left], format=form, errors="coerce", utc=True)
+            seconds[left] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+            left = np.isnan(seconds)
+    return seconds
 
 
-def choose_clock(frame: pd.DataFrame) -> tuple[list[str], Clock | None]:
+def joined(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
+    """A column of times, or one of dates with one of times of day."""
+    return frame[names[0]] if len(names) == 1 else frame[names[0]].astype(str) + " " + frame[names[1]].astype(str)
+
+
+def choose_clock(frame: pd.DataFrame, read: Callable[[pd.Series], Clock]) -> tuple[list[str], Clock | None]:
     """The column, or the date and time columns, with the best claim to be the time."""
     dated = [name for name in frame if holds_dates(frame[name])]
-    candidates: dict[tuple[str, ...], pd.Series] = {
-        (name,): frame[name] for name in frame if name in dated or _may_be_time(name, frame[name])
-    }
+    candidates = [[name] for name in frame if name in dated or _may_be_time(name, frame[name])]
     days = [name for name in dated if not frame[name].head(_SAMPLE).astype(str).str.contains(":").any()]
     hours = [name for name in dated if frame[name].dropna().head(_SAMPLE).astype(str).str.match(r"\d\d?:").all()]
-    if days and hours:
-        candidates = {(days[0], hours[0]): frame[days[0]].astype(str) + " " + frame[hours[0]].astype(str)} | candidates
     claims = []
-    for names, column in candidates.items():
-        clock, named = as_clock(column), bool(_TIME_NAME.fullmatch(plain(names[0])))
+    for names in [[days[0], hours[0]], *candidates] if days and hours else candidates:
+        clock, named = read(joined(frame, names)), bool(_TIME_NAME.fullmatch(plain(names[0])))
         known = clock.instants[np.isfinite(clock.instants)]
         steps = np.diff(known)
         forwards, backwards = (steps > 0).sum(), (steps < 0).sum()
@@ -100,9 +160,7 @@ def choose_clock(frame: pd.DataFrame) -> tuple[list[str], Clock | None]:
             or (named and clock.dated)
             or (ordered and (distinct > 2 or named) and _steady(steps, named))
         ):
-            claims.append(
-                ((distinct > 1 or len(frame) == 1, clock.dated, ordered, distinct, named), list(names), clock)
-            )
+            claims.append(((distinct > 1 or len(frame) == 1, clock.dated, ordered, distinct, named), names, clock))
     return max(claims, key=lambda claim: claim[0])[1:] if claims else ([], None)
 
 
@@ -119,20 +177,3 @@ def _steady(steps: np.ndarray, named: bool) -> bool:
     """Whether the steps are a clock's and not those of a counter, such as the seconds that a process has run."""
     moves = np.abs(steps[steps != 0])
     return named or len(moves) < 10 or np.isclose(moves, np.median(moves), rtol=0.1, atol=0).mean() > 0.5
-
-
-def without_clock_changes(clock: Clock) -> tuple[np.ndarray, int]:
-    """Local times with daylight saving taken out, and how many changes there were.
-
-    A change is a jump of just one hour in the small hours of a Sunday: forwards in spring, or back in autumn, on either
-    half of the globe. The last rows keep their own time, so that a later file follows on.
-    """
-    steps = np.diff(clock.instants)
-    if not clock.dated or clock.zoned or len(steps) < 2 or not 0 < abs(step := np.nanmedian(steps)) <= _HOUR:
-        return clock.instants, 0
-    rows = np.flatnonzero(np.abs(np.abs(steps - step) - _HOUR) < min(abs(step) / 2, 60))
-    when = pd.to_datetime(np.maximum(clock.instants[rows], clock.instants[rows + 1]), unit="s")
-    rows = rows[(when.dayofweek == 6) & (when.hour <= 4) & when.month.isin([3, 4, 9, 10, 11])]
-    jumps = np.zeros(len(clock.instants))
-    jumps[rows + 1] = _HOUR * np.sign(steps[rows] - step)
-    return clock.instants - jumps.cumsum() + jumps.sum() * (step > 0), len(rows)

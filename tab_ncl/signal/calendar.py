@@ -1,11 +1,35 @@
 """What rows' times say: their step, and the seasons of the calendar. Times are in seconds since 1970."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 DAY = 86_400
+WEEK, YEAR = 7 * DAY, 365.2425 * DAY
+FEWEST_CYCLES = 2.5
+"""A season is learnt from two cycles, and then needs some rows to prove itself."""
+_MOST_PHASES = 100_000
+
+
+class Season(NamedTuple):
+    duration: float
+    phases: int
+
+    def phase_of(self, elapsed: np.ndarray) -> np.ndarray:
+        """Months differ from their mean by three days at most, so rounding finds each one's place in the calendar."""
+        return np.round(elapsed * (self.phases / self.duration)).astype(np.int64) % self.phases
 
 
 def usual_step(times: np.ndarray) -> float | None:
-    """The usual time from one row to the next."""
-    steps = np.diff(times)
-    return float(np.quantile(steps[steps > 0], 0.5, method="lower")) if (steps > 0).any() else None
+    """The usual time from one row to the next. Months, quarters and years have their mean length."""
+    if not len(steps := (steps := np.diff(times))[steps > 0]):
+        return None
+    step = float(np.quantile(steps, 0.5, method="lower"))
+    return next((YEAR / parts for parts in (12, 4, 2, 1) if abs(step - YEAR / parts) < 3 * DAY), step)
+
+
+def seasons_of(step: float, span: float = np.inf) -> list[Season]:
+    """Those that rows `step` apart can learn in the time `span`, shortest first."""
+    durations = (DAY, WEEK) if step < WEEK / 2 else (YEAR,)
+    seasons = (Season(duration, round(duration / step)) for duration in durations if FEWEST_CYCLES * duration <= span)
+    return [season for season in seasons if 1 < season.phases <= _MOST_PHASES]

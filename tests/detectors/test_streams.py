@@ -12,7 +12,12 @@ from tests.helpers import wave
 
 TRAIN = 700
 NEED_THE_WHOLE_SPAN = {"DLinear"}
-NAMES = [spec.name for spec in standalone_specs()] + ["Toy", "Both", "Reconstructing", "Both+NCL"]
+NAMES = [spec.name for spec in standalone_specs() if "checkout" not in spec.settings] + [
+    "Toy",
+    "Both",
+    "Reconstructing",
+    "Both+NCL",
+]
 NAMES += [f"{'Chronos' if each.trains_backbone else 'Toy'}+{name}" for name, each in adapters().items()]
 
 

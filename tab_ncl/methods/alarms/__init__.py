@@ -1,9 +1,10 @@
-"""`Ensemble-Alarms`: several kinds of evidence, each calibrated by itself. See docs/alarms.md.
+"""`Ensemble-Alarms` and `X+Alarms`: several kinds of evidence, each calibrated by itself. See docs/alarms.md.
 
 A sum of terms ranks well, but it spreads a blip over its longest window and dilutes what only one term sees. Here a
 score is the rarest single piece of evidence: the natural logarithm of the rows from one such event to the next.
 """
 
+from tab_ncl.adapters import Adapter
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.settings import settings_of
@@ -12,5 +13,15 @@ ALARMS = DetectorSpec(
     name="Ensemble-Alarms",
     build="tab_ncl.methods.alarms.detector:Alarms",
     summary="the rarest of several kinds of evidence, each calibrated by itself, for flags that hug an event",
+    settings={"period": settings_of(Parameters)["period"]},
+    version=2,
+)
+MODEL_ALARMS = Adapter(
+    name="Alarms",
+    preset=ALARMS.build,
+    summary="the alarms, with the model's forecasts in their expectation",
     settings=settings_of(Parameters),
+    needs_quantiles=True,
+    rivals=(ALARMS.name,),
+    version=ALARMS.version,
 )

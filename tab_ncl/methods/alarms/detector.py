@@ -1,87 +1,124 @@
-"""Which terms the alarms have, how each is calibrated, and how they are joined."""
+"""Which terms the alarms have, how each is calibrated, and how they are joined.
+
+Every channel has an expectation. The other terms compare it with the training part: as it is if it is a plant's or a
+signal's, and by its departures from the expectation if it follows the calendar, so that growth is no event.
+"""
 
 import math
-from collections.abc import Mapping
-from dataclasses import astuple
-from typing import cast
+from collections.abc import Iterator
+from dataclasses import astuple, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tab_ncl.detectors.block import Block, Explanation, Reach, Standardiser
-from tab_ncl.detectors.calibration import DEFAULT_RATE
+from tab_ncl.detectors.calibration import default_rate
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.tails import JOINED_GAP, Tail
-from tab_ncl.detectors.terms import TermDetector, Terms
+from tab_ncl.detectors.terms import Term, TermDetector, Terms
+from tab_ncl.methods.alarms.expectation import Channel, Expectation, Expected
+from tab_ncl.methods.alarms.gaps import bridged, longest_usual_step, unjudged
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.methods.alarms.relations import Relations
 from tab_ncl.methods.alarms.rows import Flat, Range, Spike
-from tab_ncl.methods.alarms.season import FEWEST_CYCLES, Season
+from tab_ncl.methods.alarms.season import FixedSeason
 from tab_ncl.methods.alarms.term import SizedTerm
 from tab_ncl.methods.alarms.windows import Amplitude, Cycle
+from tab_ncl.signal.calendar import FEWEST_CYCLES
 from tab_ncl.signal.periods import cycle_of
+
+EXPECTATION = "expectation"
+_OF_DEPARTURES = ("range", "amplitude", "relations")
 
 
 class Alarms(TermDetector):
-    fewest_training_rows = 4
     remembers_windows = True
+    forecasts_by_the_calendar = True
 
     @property
     def given(self) -> Parameters:
         return self.parameters_as(Parameters)
 
-    def _standardiser_of(self, train: np.ndarray) -> Standardiser:
-        """A channel that only ever moved by rounding is measured against its level, not against that movement."""
-        plain = Standardiser.of(train)
-        rounding = np.ptp(train, axis=0) <= np.maximum(self.given.rounding * np.abs(plain.mean), 1e-14)
-        still = [tiny and len(np.unique(x)) <= self.given.few_values for tiny, x in zip(rounding, train.T, strict=True)]
-        units = np.where(np.abs(plain.mean) > 1e-14, np.abs(plain.mean) / 2, 1)
-        return Standardiser(plain.mean, np.where(still, units, plain.deviation))
-
-    def _fit(self, train: np.ndarray) -> Arrays:
-        cycles = [cycle_of(x) for x in train.T]
-        self.state["layout"] = np.array([len(train), max(set(cycles) - {0} or {0}, key=cycles.count)])
-        state = super()._fit(train)
-        block = self.training_block.rows(max(len(train) - self.given.calibration_rows, 0))
-        for name, term in self.sized.items():
-            fitted, apart = self.terms.fitted[name], max(term.width // 2, JOINED_GAP)
-            tails = (
-                Tail.of(x, apart, term.floor(fitted, index)) for index, x in enumerate(term.normal_sizes(fitted, block))
-            )
-            state[f"tails {name}"] = np.array([astuple(tail) for tail in tails])
-        return state
+    @property
+    def sized(self) -> dict[str, SizedTerm]:
+        return {name: term for name, term in self.terms.by_name.items() if isinstance(term, SizedTerm)}
 
     @property
-    def sized(self) -> Mapping[str, SizedTerm]:
-        return cast(Mapping[str, SizedTerm], self.terms.by_name)
+    def expectation(self) -> tuple[Expectation, Any] | None:
+        """The term and its state. One that was saved in format 2 has none."""
+        if not isinstance(term := self.terms.by_name.get(EXPECTATION), Expectation):
+            return None
+        term.circumstances = self.circumstances
+        return term, self.terms.fitted[EXPECTATION]
+
+    def _standardiser_of(self, train: np.ndarray) -> Standardiser:
+        """A channel that only ever moved by rounding is measured against its level, not against that movement."""
+        plain, given = Standardiser.of(train), self.given
+        rounding = np.ptp(train, axis=0) <= given.rounding * np.abs(plain.mean)
+        still = [tiny and len(np.unique(x)) <= given.few_values for tiny, x in zip(rounding, train.T, strict=True)]
+        return Standardiser(
+            plain.mean, np.where(still, np.where(plain.mean, np.abs(plain.mean) / 2, 1), plain.deviation)
+        )
 
     def choose_terms(self) -> Terms:
         """From the sharpest to the broadest."""
         given, (rows, cycle) = self.given, self.state["layout"].tolist()
-        terms: dict[str, SizedTerm] = {"spike": Spike(given), "range": Range(given), "flat": Flat(given)}
-        terms |= {f"amplitude {n}": Amplitude(given, n) for n in given.lengths if given.windows_in_training * n <= rows}
+        sized: dict[str, SizedTerm] = {"spike": Spike(given), "range": Range(given), "flat": Flat(given)}
+        sized |= {f"amplitude {n}": Amplitude(given, n) for n in given.lengths if given.windows_in_training * n <= rows}
         if cycle and given.windows_in_training * (length := min(cycle, given.longest_cycle)) <= rows:
-            terms["cycle"] = Cycle(given, length)
-        if given.period > 1 and (FEWEST_CYCLES - 0.5) * given.period <= rows:
-            terms["season"] = Season(given, self.circumstances.step)
+            sized["cycle"] = Cycle(given, length)
         if self.channel_count > 1 and rows >= given.relation_rows:
-            terms["relations"] = Relations(given)
-        return Terms(dict(sorted(terms.items(), key=lambda item: item[1].width)))
+            sized["relations"] = Relations(given)
+        terms: dict[str, Term] = {}
+        if "usual step" in self.state:
+            terms[EXPECTATION] = Expectation(given, self.circumstances, self.backbone_encoder)
+        elif given.period > 1 and FEWEST_CYCLES * given.period <= rows:
+            sized["season"] = FixedSeason(given, self.circumstances.step)
+        return Terms(terms | (dict(sorted(sized.items(), key=lambda item: item[1].width)) if rows >= 4 else {}))
+
+    def _fit(self, train: np.ndarray) -> Arrays:
+        given, block = self.given, self.training_block
+        self.state["usual step"] = np.array(longest_usual_step(block.times, given))
+        expectation = Expectation(given, self.circumstances, None)
+        learnt = expectation.fit(block)
+        seen = self._as_seen(block, list(expectation.expect(learnt, block)))
+        cycles = [cycle_of(seen.channel(n)) for n, each in enumerate(learnt.channels) if not each.by_calendar]
+        self.state["layout"] = np.array([len(train), max(set(cycles) - {0} or {0}, key=cycles.count)])
+        self.terms = self.choose_terms()
+        self.terms.fitted = {EXPECTATION: learnt}
+        state = self.recognition(train)
+        for name, term in self.sized.items():
+            whole = block if name == "flat" else seen
+            self.terms.fitted[name] = fitted = term.fit(whole)
+            tails, usual = [], []
+            for index, sizes in enumerate(
+                term.normal_sizes(fitted, whole.rows(max(len(train) - given.calibration_rows, 0)))
+            ):
+                floor, channel = term.floor(fitted, index), learnt.channels[index]
+                if channel.by_calendar and name != "flat":  # the first cycles are too well fitted to be typical
+                    sizes = sizes[-max(len(train) - int(channel.first.warming), given.departure_rows) :]
+                tails.append(astuple(Tail.of(sizes, max(term.width // 2, JOINED_GAP), floor)))
+                usual.append(max(given.habit_slack * np.quantile(sizes, given.habit_quantile), floor))
+            state |= {f"tails {name}": np.array(tails), f"usual {name}": np.array(usual)}
+        return state
+
+    def _as_seen(self, block: Block, expected: list[Expected]) -> Block:
+        """What the terms of the training part judge."""
+        values, standardiser = block.values.copy(), block.standardiser
+        for index, each in enumerate(expected):
+            if each.channel.by_calendar:
+                values[:, index] = standardiser.mean[index] + standardiser.deviation[index] * each.departures
+        return replace(block, values=bridged(values, block.blank, self.given))
 
     def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
-        evidence, linear = self.terms.evidence(block), self.given.linear_up_to
-        highest, clear = np.zeros(len(block)), self.threshold_for(DEFAULT_RATE)
-        for name, term in self.sized.items():
-            # A broad false alarm costs more rows than a sharp one, so broad terms get less of the rate.
-            breadth = math.log(max(term.width / self.given.sharp_width, 1))
-            # Where sharper evidence is clear, it explains this term's spill, which is then eroded away.
-            span = term.spill * 2 + 1
-            explained = maximum_filter1d(highest, span, mode="nearest") > clear if term.width > 1 else None
+        given, highest, expected, holidays = self.given, np.zeros(len(block)), [], np.zeros(len(block), bool)
+
+        def add(name: str, by_channel: Iterator[np.ndarray]) -> None:
             own = np.zeros(len(block))
-            for channel, (sizes, tail) in enumerate(zip(evidence[name], self.state[f"tails {name}"], strict=True)):
-                rarity = Tail(*tail).surprise(sizes) - breadth
-                if explained is not None and explained.any():
-                    rarity = np.where(explained, minimum_filter1d(rarity, span, mode="nearest"), rarity)
+            for channel, rarity in enumerate(by_channel):
+                linear = given.linear_up_to
                 rarity = np.minimum(rarity, linear * (1 + np.log(np.maximum(rarity / linear, 1))))
                 np.maximum(own, rarity, out=own)
                 if explanation:
@@ -89,18 +126,66 @@ class Alarms(TermDetector):
             np.maximum(highest, own, out=highest)
             if explanation:
                 explanation.by_term[name] = own.astype(np.float32)
+
+        if self.expectation:
+            term, learnt = self.expectation
+            expected, holidays = list(term.expect(learnt, block)), term.holidays(block)
+            add(EXPECTATION, (each.rarity for each in expected))
+            if explanation and explanation.threshold is not None:
+                explanation.bands = np.stack([each.band(explanation.threshold) for each in expected], 2)
+        seen, clear = self._as_seen(block, expected), self.threshold_for(default_rate(self.circumstances.step))
+        usual_step = float(self.state.get("usual step", 1.5 * (self.circumstances.step or np.inf)))
+        for name, sized in self.sized.items():
+            excused = unjudged(block, holidays, usual_step, sized, given)
+            explained = _spread_over(highest > clear, sized) if sized.width > 1 else np.zeros(len(block), bool)
+            add(name, self._rarities(name, block if name == "flat" else seen, expected, explained, excused))
         return highest
 
+    def _rarities(
+        self, name: str, block: Block, expected: list[Expected], explained: np.ndarray, excused: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        given, term, training_rows = self.given, self.sized[name], int(self.state["layout"][0])
+        first_new = 0 if block.train_start is None else max(block.train_start + training_rows, 0)
+        relearns = self.circumstances.relearns and expected and first_new < len(block)
+        for channel, sizes in enumerate(term.score(self.terms.fitted[name], block)):
+            if expected and not _judges(name, expected[channel].channel, training_rows, given):
+                yield np.zeros(len(block))
+                continue
+            if relearns:
+                recent = pd.Series(sizes).rolling(given.habit_rows).quantile(given.habit_quantile).fillna(0)
+                sizes[first_new:] /= np.maximum(recent.to_numpy()[first_new:] / self.state[f"usual {name}"][channel], 1)
+            rarity = Tail(*self.state[f"tails {name}"][channel]).surprise(sizes)
+            rarity -= math.log(max(term.width / given.sharp_width, 1))
+            if explained.any():  # sharper evidence accounts for this term's spill, which is eroded away
+                rarity = np.where(explained, minimum_filter1d(rarity, 2 * term.spill + 1, mode="constant"), rarity)
+            yield np.where(excused[:, channel], 0, rarity)
+
     def score_reach(self) -> Reach | None:
-        back = ahead = 0
-        stride = 1
-        for name, term in self.sized.items():
-            own = term.reach(self.terms.fitted[name])
+        given, back, ahead, stride = self.given, 0, 0, 1
+        for name, term in self.terms.by_name.items():
+            own, spill = term.reach(self.terms.fitted[name]), getattr(term, "spill", 0)
             assert own is not None
-            back, ahead = (max(so_far, more) + term.spill for so_far, more in ((back, own.back), (ahead, own.ahead)))
-            stride = math.lcm(stride, own.stride)
-        return Reach(back, ahead, stride)
+            back = max(back, own.back + given.habit_rows * self.circumstances.relearns) + spill
+            ahead, stride = max(ahead, own.ahead) + spill, math.lcm(stride, own.stride)
+        return Reach(back + given.bridged_rows + 1, ahead + given.bridged_rows + 1, stride)
+
+    def _carried_past(self, history: Block, rows: int) -> Arrays | None:
+        return self.expectation[0].carried_past(self.expectation[1], history, rows) if self.expectation else None
 
     def threshold_for(self, false_alarms: float, new_rows: bool = True) -> float:
         self._require_fitted()
         return math.log(self.given.tests * self.channel_count / false_alarms)
+
+
+def _judges(term: str, channel: Channel, training_rows: int, given: Parameters) -> bool:
+    """Departures last long, so it takes many rows to know how large they get."""
+    knows_departures = training_rows - channel.first.warming >= given.departure_rows
+    return not channel.by_calendar or term == "flat" or (knows_departures and term.startswith(_OF_DEPARTURES))
+
+
+def _spread_over(marks: np.ndarray, term: SizedTerm) -> np.ndarray:
+    """The rows at which the term is raised by one of `marks`. Those at either end share the outermost window."""
+    raised, half = maximum_filter1d(marks, 2 * term.spill + 1, mode="nearest"), min(term.width // 2, len(marks) - 1)
+    raised[:half] |= raised[half]
+    raised[len(marks) - half :] |= raised[-half - 1]
+    return raised

@@ -22,6 +22,10 @@ class Spike(SizedTerm[Filters]):
 
     state_type = Filters
 
+    @property
+    def neighbours(self) -> int:
+        return self.given.spike_side
+
     def fit(self, train: Block) -> Filters:
         taps = [fit_neighbours(x, self.given.spike_side) for x in train.each_channel()]
         return Filters(taps, np.array([resolution(x) for x in train.each_channel()]))

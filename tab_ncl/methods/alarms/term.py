@@ -26,6 +26,11 @@ class SizedTerm(Term[Learnt]):
         return self.score(state, train)
 
     @property
+    def neighbours(self) -> int:
+        """How many rows to either side it compares a row with."""
+        return self.spill
+
+    @property
     def spill(self) -> int:
         """How many rows to either side of an odd row the term is raised."""
         return int(self.width * self.given.spill) + 1 if self.width > 1 else 0

@@ -23,17 +23,14 @@ def is_counter(column: pd.Series) -> bool:
     )
 
 
-def increments(column: pd.Series, before: float | None, usual: float, slots: np.ndarray | None) -> np.ndarray:
+def increments(totals: np.ndarray, steps: np.ndarray, before: tuple[float, float], usual: float) -> np.ndarray:
     """Growth per step. What grew during a gap is shared among its steps; after a reset, growth is the `usual` one.
 
     Args:
-        before: The total one step before the first row, if that is known.
-        slots: Each row's time in steps, if rows may be absent.
+        steps: Each row's time, in steps from the first.
+        before: The last total before the first row, or NaN, and its step.
     """
-    steps = np.arange(len(column)) if slots is None else slots
-    totals = pd.DataFrame(
-        {"total": [np.nan if before is None else before, *column], "step": np.append(steps[0] - 1, steps)}
-    )
-    changes = totals.dropna().diff()
+    known = pd.DataFrame({"total": np.append(before[0], totals), "step": np.append(before[1], steps)})
+    changes = known.dropna().diff()
     growth = changes["total"] / changes["step"].clip(lower=1)
-    return growth.where(growth >= 0, usual).reindex(totals.index).to_numpy()[1:]
+    return growth.where(growth >= 0, usual).reindex(known.index).to_numpy()[1:]
