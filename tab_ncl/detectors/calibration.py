@@ -18,7 +18,7 @@ _PERIODS = {"minute": "1min", "hour": "1h", "day": "1D", "week": "7D", "month": 
 
 
 def default_rate(step_seconds: float | None) -> float:
-    """One in 10,000 rows would be once in 833 years of monthly ones, so slow rows get one a year, or as near as is quiet."""
+    """One in 10,000 rows would be once in 833 years of monthly ones, so slower rows get up to one in 365."""
     return float(np.clip((step_seconds or 0) / YEAR, DEFAULT_RATE, _HIGHEST_DEFAULT))
 
 

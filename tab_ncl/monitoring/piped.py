@@ -87,6 +87,8 @@ class Pipe:
             lines = []
             for content in whole:
                 number += 1
+                if not content:
+                    continue
                 try:
                     lines.append((number, decoded(content, self.options.encoding, "it").strip("\r")))
                 except TabNclError as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-_INFLUX_TABLE = re.compile(r"(?:^#default,(.*?),.*\n)?^(?=,result,table,)", re.MULTILINE)
+_INFLUX_TABLE = re.compile(r"(?:^#default,(.*?),.*\n)?^,result,table,", re.MULTILINE)
 
 
 def json_table(text: str) -> pd.DataFrame:
@@ -39,7 +39,9 @@ def one_influx_table(text: str) -> str:
     _, *parts = _INFLUX_TABLE.split(text)
     tables = []
     for result, table in zip(parts[::2], parts[1::2], strict=True):
-        frame = pd.read_csv(io.StringIO(re.sub(r"(?m)^#.*", "", table)), dtype=str, keep_default_na=False)
+        frame = pd.read_csv(
+            io.StringIO(re.sub(r"(?m)^#.*", "", f",result,table,{table}")), dtype=str, keep_default_na=False
+        )
         tables.append(frame.replace({"result": {"": result or ""}, "_value": {"true": "1", "false": "0"}}))
     # The first column is for annotations, and the others here number the tables and give the query's range.
     return pd.concat(tables).iloc[:, 1:].drop(columns=["table", "_start", "_stop"], errors="ignore").to_csv(index=False)

@@ -117,7 +117,7 @@ def _numbers(
 ) -> tuple[dict[str, pd.Series], dict[str, str], dict[str, str]]:
     """The columns that hold numbers, and the decimal mark and the unit of each."""
     found, digits, decimals, units = {}, {}, {}, dict[str, str]()
-    for name, column in frame.items():
+    for name, column in sorted(frame.items(), key=lambda item: pd.api.types.is_numeric_dtype(item[1])):  # text first
         if pd.api.types.is_timedelta64_dtype(column):
             column = column.dt.total_seconds()
         if not pd.api.types.is_numeric_dtype(column):
@@ -128,7 +128,9 @@ def _numbers(
             sizes = numbers.dropna().abs()
             if not (sizes.round(3).eq(sizes) & (sizes.between(1, 1000) | sizes.eq(0))).all():
                 decimals[name] = "."
-            elif delimiter != "," or digits or "," in known.decimals.values():  # its points may mark thousands
+            elif (
+                delimiter != "," or any(digits.values()) or "," in known.decimals.values()
+            ):  # its points may mark thousands
                 digits[name] = Digits.of(written()[name].where(numbers.notna()))
     evident = {name: mark for name, each in digits.items() if each and (mark := each.evident_mark)} | decimals
     of_table = "," if "," in evident.values() and "." not in evident.values() else "." if evident else None
@@ -194,10 +196,14 @@ def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clo
     words = [
         name for name in (rest if repeated else named) if kinds.infer_dtype(rest[name]) in ("string", "categorical")
     ]
-    words = [name for name in words if not Digits.of(rest[name]) or name in named or "_value" in rest]
+    words = [name for name in words if not Digits.of(rest[name]) or name in named or {"_value", "value"} & set(rest)]
     codes = [name for name in rest if repeated and kinds.is_integer_dtype(rest[name])]
     codes = [name for name in codes if name in named or written()[name].astype(str).str.match(r"0\d").any()]
-    varying = [name for name in [*words, *codes] if name != "_value" and 1 < written()[name].nunique() <= len(rest) / 2]
+    varying = [
+        name
+        for name in [*words, *codes]
+        if name not in ("_value", "value") and 1 < written()[name].nunique() <= len(rest) / 2
+    ]
     for names in filter(None, [*([name] for name in varying), [name for name in varying if name in words], varying]):
         keys = written()[names]
         in_order = keys.iloc[np.argsort(clock.instants, kind="stable")]

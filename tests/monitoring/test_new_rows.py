@@ -46,10 +46,35 @@ def test_a_short_normal_file_that_does_not_follow_is_not_flagged(frame, rows):
     assert not tab_ncl.detect(frame[1200:][:rows], load="saved")["flag"].any()
 
 
-def test_an_outage_between_two_files_is_an_event(frame):
-    assert [event["kind"] for event in tab_ncl.detect(frame[1020:1030], load="saved").attrs["events"]][:1] == [
-        "missing"
-    ]
+@pytest.mark.parametrize("first", [1020, 1300])
+@pytest.mark.parametrize("detector", ["Ensemble-Alarms", "Memory"])
+def test_an_outage_between_two_files_is_one_event_and_nothing_else(frame, detector, first):
+    tab_ncl.detect("train.csv", detector=detector, save="saved")
+    events = tab_ncl.detect(frame[first:], load="saved").attrs["events"]
+    assert [(event["kind"], event["first_row"], event["last_row"]) for event in events] == [("missing", 0, 0)]
+
+
+def test_a_training_file_leads_into_the_file_that_follows_it():
+    walk = pd.Series(
+        np.random.default_rng(0).normal(size=1500).cumsum(), pd.date_range("2025", periods=1500, freq="min")
+    )
+    assert tab_ncl.detect(walk[1000:] + 500, train=walk[:1000])["flag"][0] == 1
+
+
+def test_a_stream_is_saved_with_its_waiting_rows(frame):
+    values = frame.set_index("time")[["flow"]]
+    detector = tab_ncl.create("Ensemble-Alarms").fit(values[:1000])
+    stream = detector.stream()
+    scores = [stream.update(values[1000:1200])]
+    stream.save("stream")
+    resumed = tab_ncl.load("stream").stream()
+    scores += [resumed.update(values[1200:]), resumed.flush()]
+    np.testing.assert_allclose(np.concatenate(scores), detector.decision_function(values)[1000:], atol=1e-3)
+
+
+def test_the_alarms_do_not_depend_on_the_scale():
+    scores = [tab_ncl.create("Ensemble-Alarms").fit(wave(600) * x).decision_scores_ for x in (1, 1e-9, 1e-20)]
+    np.testing.assert_allclose(scores[1:], [scores[0]] * 2, atol=1e-2)
 
 
 def test_a_blank_row_by_itself_is_scored(frame):

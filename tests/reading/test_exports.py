@@ -1,9 +1,12 @@
 """Files as other programs export them: nothing may leave without being named."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import tab_ncl
 from tab_ncl import TabNclError
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.reading.roles import read_table
@@ -68,10 +71,93 @@ def test_prometheus_and_influxdb(read):
     np.testing.assert_array_equal(by_field["idle"].channels, FRAME[["flow"]])
 
 
+def test_influxdbs_tables_may_differ_in_their_columns_and_types(read):
+    def table(number, kind, tags, rows):
+        notes = f"#datatype,string,long,dateTime:RFC3339,{kind}{',string' * len(tags)}\r\n#default,_result,,,\r\n"
+        body = (
+            f",,{number},2025-01-05T0{hour}:00:00Z,{x},{','.join(tags.values())}\r\n" for hour, x in enumerate(rows)
+        )
+        return f"{notes},result,table,_time,_value,{','.join(tags)}\r\n{''.join(body)}\r\n"
+
+    text = table(0, "double", {"_field": "load"}, [1.5, 2.5, 0.5])
+    text += table(1, "boolean", {"_field": "up", "cpu": "0"}, ["true", "false", "true"])
+    found = {name: each.channels["_value"].tolist() for name, each in read(text).each_series().items()}
+    assert found == {"load": [1.5, 2.5, 0.5], "up": [1, 0, 1]}
+
+
+def test_the_answer_of_prometheus_and_other_json(tmp_path):
+    def read_json(text):
+        (tmp_path / "file.json").write_text(text)
+        return read_table(tmp_path / "file.json")
+
+    samples = [[1714521600.5, "1.5"], [1714521660.5, "NaN"], [1714521720.5, "2"]]
+    result = [{"metric": {"__name__": "up", "code": code}, "values": samples} for code in ("200", "500")]
+    answer = {"status": "success", "data": {"resultType": "matrix", "result": result}}
+    by_code = read_json(json.dumps(answer)).each_series()
+    assert list(by_code) == ["200", "500"] and by_code["500"].clock.instants[1] == 1714521660.5
+    np.testing.assert_array_equal(by_code["500"].channels, [[1.5], [np.nan], [2]])
+    with pytest.raises(TabNclError, match="parse error"):
+        read_json('{"status": "error", "errorType": "bad_data", "error": "parse error"}')
+    for lines in (True, False):
+        table = read_json(FRAME.to_json(orient="records", lines=lines, date_format="iso"))
+        np.testing.assert_array_equal(table.channels, FRAME[["flow"]])
+
+
+def test_grafanas_line_for_excel(read):
+    assert list(read("sep=,\r\n" + FRAME.to_csv(index=False, lineterminator="\r\n")).channels) == ["flow"]
+
+
+SPRING = pd.date_range("2024-03-30 20:00", periods=300, freq="h", tz="Europe/Berlin")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        SPRING.strftime("%Y-%m-%d %H:%M:%S %Z"),
+        SPRING.strftime("%d/%m/%Y %H:%M%z"),
+        FRAME["time"].dt.strftime("%m/%d/%Y %H:%M").str.removesuffix(" 00:00"),
+        FRAME["time"].dt.strftime("%H:%M:%S"),
+    ],
+)
+def test_every_time_is_read_an_hour_after_the_last(written, read):
+    table = read(FRAME.assign(time=list(written))).in_time_order()
+    assert set(np.diff(table.clock.instants)) == {3600} and table.channels.index.is_monotonic_increasing
+
+
+def test_dates_that_could_be_either_way_name_the_flag(read):
+    day = FRAME[:24].assign(time=FRAME["time"].dt.strftime("06/05/2024 %H:%M"))
+    with pytest.warns(UserWarning, match="--date-order"):
+        read(day)
+    assert read(day, date_order="dmy").clock.instants[0] == pd.Timestamp("2024-05-06").timestamp()
+    months = FRAME[:30].assign(time=pd.date_range("2020", periods=30, freq="MS").strftime("%d/%m/%Y"))
+    assert read(months).reading.date_order == "dmy"
+
+
+def test_a_point_marks_thousands_beside_decimal_commas_and_is_doubted_alone(read):
+    assert read("a;b\n19,6;978\n20,5;1.019\n18,1;1.000\n").channels["b"].tolist() == [978, 1019, 1000]
+    with pytest.warns(UserWarning, match="--decimal"):
+        read("a;b\n19;978\n25;1.019\n18;1.000\n")
+
+
+def test_sensors_with_their_own_clocks_are_told_apart_but_a_status_is_no_series(read):
+    seconds = pd.to_timedelta(np.arange(300) % 3, "s")
+    frame = FRAME.assign(time=FRAME["time"] + seconds, entity_id=["a", "b", "c"] * 100)
+    assert list(read(frame).each_series()) == ["a", "b", "c"]
+    assert list(read(frame.rename(columns={"entity_id": "status"})).each_series()) == [""]
+
+
+def test_a_users_column_with_one_of_our_names_survives():
+    long = pd.concat([FRAME.assign(kind=name, flow=FRAME["flow"].mask(FRAME.index == 200, 9)) for name in "ab"])
+    rows = tab_ncl.detect(long.assign(score=long["kind"].str.upper()), id_column="kind,score")
+    assert rows["series_score"].tolist() == ["A"] * 300 + ["B"] * 300 and rows["score"].max() > 9
+    assert [(each["series_kind"], each["kind"]) for each in rows.attrs["events"]] == [("a", "spike"), ("b", "spike")]
+
+
 @pytest.mark.parametrize(
     ("cells", "numbers"),
     [
         (["30.5 ms", "1.2 s", "900 ms"], [30.5, 1200, 900]),
+        (["50.1 req/s", "5.00K req/s", "1.5B req/s"], [50.1, 5000, 1.5e9]),
         (["53%", "7.5%", "0%"], [53, 7.5, 0]),
         (["801", "1.17 K", "2 Mil"], [801, 1170, 2e6]),
         (["512 KiB", "1.5 MiB", "1 KiB"], [512, 1536, 1]),

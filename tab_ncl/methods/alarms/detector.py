@@ -5,7 +5,7 @@ signal's, and by its departures from the expectation if it follows the calendar,
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -30,7 +30,8 @@ from tab_ncl.signal.calendar import FEWEST_CYCLES
 from tab_ncl.signal.periods import cycle_of
 
 EXPECTATION = "expectation"
-_OF_DEPARTURES = ("range", "amplitude", "relations")
+_OF_VALUES = ("flat", "spike")
+"""The terms that growth cannot mislead, and that therefore judge every channel as it is."""
 
 
 class Alarms(TermDetector):
@@ -83,34 +84,32 @@ class Alarms(TermDetector):
         self.state["usual step"] = np.array(longest_usual_step(block.times, given))
         expectation = Expectation(given, self.circumstances, None)
         learnt = expectation.fit(block)
-        seen = self._as_seen(block, list(expectation.expect(learnt, block)))
-        cycles = [cycle_of(seen.channel(n)) for n, each in enumerate(learnt.channels) if not each.by_calendar]
+        seen_by = self._views(block, expectation.departures(learnt, block))
+        cycles = [cycle_of(block.channel(n)) for n, each in enumerate(learnt.channels) if not each.by_calendar]
         self.state["layout"] = np.array([len(train), max(set(cycles) - {0} or {0}, key=cycles.count)])
-        self.terms = self.choose_terms()
+        self.terms, state = self.choose_terms(), self.recognition(train)
         self.terms.fitted = {EXPECTATION: learnt}
-        state = self.recognition(train)
         for name, term in self.sized.items():
-            whole = block if name == "flat" else seen
-            self.terms.fitted[name] = fitted = term.fit(whole)
-            tails, usual = [], []
-            for index, sizes in enumerate(
-                term.normal_sizes(fitted, whole.rows(max(len(train) - given.calibration_rows, 0)))
-            ):
-                floor, channel = term.floor(fitted, index), learnt.channels[index]
-                if channel.by_calendar and name != "flat":  # the first cycles are too well fitted to be typical
-                    sizes = sizes[-max(len(train) - int(channel.first.warming), given.departure_rows) :]
-                tails.append(astuple(Tail.of(sizes, max(term.width // 2, JOINED_GAP), floor)))
-                usual.append(max(given.habit_slack * np.quantile(sizes, given.habit_quantile), floor))
+            fitted = self.terms.fitted[name] = term.fit(seen_by(name))
+            latest, tails, usual = seen_by(name).rows(max(len(train) - given.calibration_rows, 0)), [], []
+            for index, sizes in enumerate(term.normal_sizes(fitted, latest)):
+                if name not in _OF_VALUES:  # departures from the cycles that a season was fitted on are too small
+                    sizes = sizes[-max(len(train) - int(learnt.channels[index].first.warming), given.sharp_rows) :]
+                floor = term.floor(fitted, index)
+                tails.append(astuple(tail := Tail.of(sizes, max(term.width // 2, JOINED_GAP), floor)))
+                usual.append(max(given.habit_slack * np.quantile(sizes, given.habit_quantile), floor, tail.start / 2))
             state |= {f"tails {name}": np.array(tails), f"usual {name}": np.array(usual)}
         return state
 
-    def _as_seen(self, block: Block, expected: list[Expected]) -> Block:
-        """What the terms of the training part judge."""
-        values, standardiser = block.values.copy(), block.standardiser
-        for index, each in enumerate(expected):
-            if each.channel.by_calendar:
-                values[:, index] = standardiser.mean[index] + standardiser.deviation[index] * each.departures
-        return replace(block, values=bridged(values, block.blank, self.given))
+    def _views(self, block: Block, departures: dict[int, np.ndarray]) -> Callable[[str], Block]:
+        """What each term judges, given the departures of the channels that follow the calendar."""
+        plain = seen = replace(block, values=bridged(block.values, block.blank, self.given))
+        if departures:
+            values, (mean, deviation) = block.values.copy(), astuple(block.standardiser)
+            for index, x in departures.items():
+                values[:, index] = mean[index] + deviation[index] * x
+            seen = replace(block, values=bridged(values, block.blank, self.given))
+        return lambda name: plain if name in _OF_VALUES else seen
 
     def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
         given, highest, expected, holidays = self.given, np.zeros(len(block)), [], np.zeros(len(block), bool)
@@ -133,12 +132,13 @@ class Alarms(TermDetector):
             add(EXPECTATION, (each.rarity for each in expected))
             if explanation and explanation.threshold is not None:
                 explanation.bands = np.stack([each.band(explanation.threshold) for each in expected], 2)
-        seen, clear = self._as_seen(block, expected), self.threshold_for(default_rate(self.circumstances.step))
+        seen_by = self._views(block, {n: x.departures for n, x in enumerate(expected) if x.channel.by_calendar})
+        clear = self.threshold_for(default_rate(self.circumstances.step))
         usual_step = float(self.state.get("usual step", 1.5 * (self.circumstances.step or np.inf)))
         for name, sized in self.sized.items():
             excused = unjudged(block, holidays, usual_step, sized, given)
             explained = _spread_over(highest > clear, sized) if sized.width > 1 else np.zeros(len(block), bool)
-            add(name, self._rarities(name, block if name == "flat" else seen, expected, explained, excused))
+            add(name, self._rarities(name, seen_by(name), expected, explained, excused))
         return highest
 
     def _rarities(
@@ -148,7 +148,7 @@ class Alarms(TermDetector):
         first_new = 0 if block.train_start is None else max(block.train_start + training_rows, 0)
         relearns = self.circumstances.relearns and expected and first_new < len(block)
         for channel, sizes in enumerate(term.score(self.terms.fitted[name], block)):
-            if expected and not _judges(name, expected[channel].channel, training_rows, given):
+            if expected and not _judges(name, term, expected[channel].channel, training_rows, given):
                 yield np.zeros(len(block))
                 continue
             if relearns:
@@ -177,10 +177,12 @@ class Alarms(TermDetector):
         return math.log(self.given.tests * self.channel_count / false_alarms)
 
 
-def _judges(term: str, channel: Channel, training_rows: int, given: Parameters) -> bool:
+def _judges(name: str, term: SizedTerm, channel: Channel, training_rows: int, given: Parameters) -> bool:
     """Departures last long, so it takes many rows to know how large they get."""
-    knows_departures = training_rows - channel.first.warming >= given.departure_rows
-    return not channel.by_calendar or term == "flat" or (knows_departures and term.startswith(_OF_DEPARTURES))
+    if not channel.by_calendar or name == "flat":
+        return True
+    needed = given.sharp_rows if term.width <= given.sharp_width else given.broad_rows
+    return name != "cycle" and training_rows - channel.first.warming >= needed
 
 
 def _spread_over(marks: np.ndarray, term: SizedTerm) -> np.ndarray:

@@ -62,7 +62,7 @@ class Expected(NamedTuple):
 
     @property
     def departures(self) -> np.ndarray:
-        return np.nan_to_num(self.values - self.forecast.slow_centre) / self.channel.departure_unit
+        return np.nan_to_num(_departures(self.channel.model, self.values, self.forecast)) / self.channel.departure_unit
 
     def band(self, threshold: float) -> np.ndarray:
         """(3, T) in the channel's own units: the expected value, and the lowest and highest that are not flagged."""
@@ -109,12 +109,12 @@ class Expectation(Term[Expectations]):
         errors = (model.bent(raw) - trial.forecast.centre)[holidays & np.isfinite(raw)]
         knows_holidays = len(errors) and times[-1] * step >= YEAR
         room = np.array([errors.min(initial=0), errors.max(initial=0)] if knows_holidays else [-np.inf, np.inf])
-        departures = np.nanmean(np.abs(trial.rows.values - trial.forecast.slow_centre))
+        departures = np.nanmean(np.abs(_departures(model, trial.rows.values, trial.forecast)))
         return Channel(
             trial.model,
             by_calendar,
             *trial.states,
-            rarities(trial, given),
+            rarities(trial, slow, given),
             given.holiday_room * room,
             float(departures) + trial.model.gains.smallest_spread,
         )
@@ -185,6 +185,12 @@ class Expectation(Term[Expectations]):
             room = np.where(holidays, channel.holiday_room[:, None], 0.0)
             yield Expected(channel, channel.model.bent(_blanked(block, index)), forecast, room)
 
+    def departures(self, state: Expectations, block: Block) -> dict[int, np.ndarray]:
+        """Of the channels that follow the calendar, by their numbers."""
+        if not any(channel.by_calendar for channel in state.channels):
+            return {}
+        return {n: each.departures for n, each in enumerate(self.expect(state, block)) if each.channel.by_calendar}
+
     def score(self, state: Expectations, block: Block) -> Iterator[np.ndarray]:
         return (expected.rarity for expected in self.expect(state, block))
 
@@ -193,6 +199,12 @@ class Expectation(Term[Expectations]):
 
     def reach(self, state: Expectations) -> Reach:
         return Reach(self.given.model_context if self.backbone else 0, 0)
+
+
+def _departures(model: Model, values: np.ndarray, forecast: Forecast) -> np.ndarray:
+    """From the seasons on the baseline, as a share of that baseline if they multiply."""
+    slow_centre = model.straight(forecast.baseline + forecast.seasonal)
+    return (model.straight(values) - slow_centre) / model.stretch(model.straight(forecast.baseline))
 
 
 def _blanked(block: Block, index: int) -> np.ndarray:

@@ -11,9 +11,12 @@ from tab_ncl.metrics.events import runs
 
 def bridged(values: np.ndarray, blank: np.ndarray | None, given: Parameters) -> np.ndarray:
     """`values`, with each short gap made a straight line: repeating the value before it would make a little step."""
-    for channel in () if blank is None else np.flatnonzero(blank.any(0)):
+    if blank is None:
+        return values
+    values = values.copy()
+    for channel in np.flatnonzero(blank.any(0)):
         x = values[:, channel]
-        for start, end in zip(*runs(blank[:, channel]), strict=True):  # type: ignore[index]
+        for start, end in zip(*runs(blank[:, channel]), strict=True):
             if start > 0 and end < len(x) and end - start <= given.bridged_rows:
                 x[start - 1 : end + 1] = np.linspace(x[start - 1], x[end], end - start + 2)
     return values

@@ -10,6 +10,7 @@ from tab_ncl.detectors.tails import Tail
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.methods.alarms.smoother import Forecast, Gains, Rows, State, smooth
 from tab_ncl.methods.alarms.warm_up import first_state
+from tab_ncl.metrics.events import runs
 from tab_ncl.signal.calendar import Season
 
 SIZES = np.append(0, np.geomspace(0.05, 1e6, 400))
@@ -96,7 +97,8 @@ class Search:
         return float(np.mean(np.log(spread) + (_SEARCH_FREEDOM + 1) / 2 * np.log1p(sizes**2 / (_SEARCH_FREEDOM - 2))))
 
     def departure(self, trial: Trial) -> float:
-        return float(np.abs(self.x - trial.model.straight(trial.forecast.slow_centre))[self.judged].mean())
+        slow_centre = trial.model.straight(trial.forecast.baseline + trial.forecast.seasonal)
+        return float(np.abs(self.x - slow_centre)[self.judged].mean())
 
     def best(self, so_far: Trial, models: list[Model]) -> Trial:
         return min([so_far, *map(self.run, models)], key=self.loss)
@@ -110,10 +112,13 @@ class Search:
         trials = [self.run(replace(start, seasons=layout)) for layout in (plain, *layouts)]
         if (self.judged & trials[-1].warm).any():
             self.judged &= trials[-1].warm
+        nimble = replace(start.gains, level=given.level_gains[-1])  # a smooth series shows its seasons only to this
+        trials = [self.best(each, [replace(each.model, gains=nimble)]) for each in trials]
         trial = trials[0]
         for richer in trials[1:]:
             likelier = self.loss(richer) < self.loss(trial) - given.season_margin
-            if likelier or self.departure(richer) < given.season_explains * self.departure(trial):
+            left = self.departure(richer) / (self.departure(trial) + 1e-300)
+            if left < given.season_explains or (likelier and (by_calendar or left < 1)):
                 trial = richer
         seasonal = trial is not trials[0]
         choices = {"level": given.level_gains, "season": given.season_gains * seasonal, "slope": given.slope_gains}
@@ -151,7 +156,7 @@ class Search:
         return factors
 
 
-def rarities(trial: Trial, given: Parameters) -> np.ndarray:
+def rarities(trial: Trial, slow: bool, given: Parameters) -> np.ndarray:
     """For each of `SIZES`, the natural logarithm of the rows from one such error to the next."""
     sizes = trial.sizes[trial.warm & np.isfinite(trial.rows.values)][-given.calibration_rows :]
     # A fault says nothing of the normal errors. Each t is scaled to hold as many within one spread as a normal.
@@ -162,6 +167,6 @@ def rarities(trial: Trial, given: Parameters) -> np.ndarray:
     usual, doubt = given.usual_freedom
     best = int(np.argmax(density.sum(1) - (np.log(freedoms[:, 0] / usual) / doubt) ** 2 / 2))
     table = -np.log(2 * stdtr(freedoms[best], -SIZES / scales[best]) + 1e-300)
-    if len(sizes) >= given.tail_rows:
-        table = np.minimum(table, Tail.of(sizes, floor=1.0).surprise(SIZES))
+    if len(sizes) >= given.tail_rows[slow] and len(runs(sizes > given.fault)[0]) >= given.tail_faults:
+        table = np.minimum(table, Tail.of(sizes, apart=1, floor=1.0).surprise(SIZES))
     return table

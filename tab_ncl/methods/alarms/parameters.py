@@ -39,7 +39,8 @@ class Parameters:
     season_explains: float = 0.75  # or the share of the slow departures that it may leave
     fault: float = 4.5  # a larger error teaches nothing, so that it does not echo
     influence: float = 2.0  # a smaller one counts as this much at most
-    spread_rows: int = 150  # that the spread is averaged over
+    spread_rows: int = 64  # that the spread is averaged over
+    young_rows: int = 12  # the first spread counts as this many rows, and is doubled at first because it is a guess
     smallest_spread: float = 0.5  # in steps of the channel's grid
     patience_days: float = 2  # a change is the new level once it has lasted this long
     patience_rows: tuple[int, int, int] = (4, 32, 288)  # at least; without a calendar; at most
@@ -48,10 +49,11 @@ class Parameters:
     holiday_room: float = 1.5  # a holiday may be this many times as far off as any in a year of training
     tail_freedoms: tuple[float, ...] = (8, 11, 15, 22, 35, 60)  # of Student's t, for the errors
     usual_freedom: tuple[float, float] = (11, 0.35)  # that of real series, and the spread of its logarithm
-    tail_rows: int = 1000  # from this many errors on, their own peaks may show the tail to be heavier still
-    departure_rows: int = (
-        2000  # from this many after the first cycles on, the other terms judge a calendar channel's departures
-    )
+    tail_rows: tuple[int, int] = (300, 1000)  # from this many errors on, their own peaks may show a heavier tail
+    # The second is for daily and slower rows, where the few large errors are mostly holidays, and worth a flag.
+    tail_faults: int = 4  # but only if the training part has this many faults
+    sharp_rows: int = 500  # after the first cycles, from which the sharp terms also judge a calendar channel
+    broad_rows: int = 2000  # and the broad ones
 
     # A backbone's forecasts.
     model_context: int = 512  # rows that it reads, at most; three weeks of hours
@@ -67,6 +69,7 @@ class Parameters:
     run_ahead: int = 32  # a run is flagged from its start only if it is this short, which bounds the delay
     longest_run: int = 500  # runs are not told apart beyond this, which bounds the history
     fewest_changes: int = 12  # a channel that changed less often in training is a setpoint, and may stand still
+    resting: float = 0.9  # so may one that held a single value for this share of the rows, as rare counts do
 
     # Windows.
     lengths: tuple[int, ...] = (8, 32, 128)

@@ -83,9 +83,14 @@ class Flat(SizedTerm[Movement]):
 
     state_type = Movement
 
+    @property
+    def neighbours(self) -> int:
+        return 1  # the row before a gap starts a run
+
     def fit(self, train: Block) -> Movement:
         changes = np.array([np.count_nonzero(np.diff(x)) for x in train.each_channel()])
-        return Movement(changes >= self.given.fewest_changes)
+        at_rest = np.array([np.mean(x == np.median(x)) for x in train.each_channel()])
+        return Movement((changes >= self.given.fewest_changes) & (at_rest < self.given.resting))
 
     def score(self, state: Movement, block: Block) -> Iterator[np.ndarray]:
         for x, moves in zip(block.each_channel(), state.moves, strict=True):

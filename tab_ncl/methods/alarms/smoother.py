@@ -66,14 +66,14 @@ class Rows(NamedTuple):
 class Forecast(NamedTuple):
     centre: np.ndarray
     spread: np.ndarray
-    slow_centre: np.ndarray
-    """The seasons on the baseline, in place of the level."""
+    baseline: np.ndarray
+    seasonal: np.ndarray
 
 
 def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
     """The loop works on plain floats and local names, which makes it several times as fast."""
     alpha, gamma, beta, smallest = gains.level, gains.season, gains.slope * gains.level, gains.smallest_spread
-    fault, influence, spread_rows = given.fault, given.influence, given.spread_rows
+    fault, influence, spread_rows, young = given.fault, given.influence, given.spread_rows, given.young_rows
     # The mean size of a standard normal error, when it too is clipped.
     clipped_mean = math.sqrt(2 / math.pi) * -math.expm1(-(influence**2) / 2) + influence * math.erfc(influence / 2**0.5)
     time, level, slope, baseline, spread = state.time, state.level, state.slope, state.baseline, state.spread
@@ -85,7 +85,7 @@ def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[F
     baseline_gain = 1 / max(period, given.patience_rows[1])
     # Errors on the cycles that a profile was fitted to are smaller than those on new ones.
     in_sample = math.sqrt((state.warm_up_cycles - 1) / (state.warm_up_cycles + 1)) if state.warm_up_cycles > 1 else 1
-    centres, spreads, slow_centres = [], [], []
+    centres, spreads, baselines, seasonals = [], [], [], []
 
     for value, now, p, q, noise, patience in zip(*(each.tolist() for each in rows), strict=True):
         steps, time = now - time, now
@@ -94,7 +94,8 @@ def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[F
         steps = abs(steps)
         age, unseen, warming, former_rows = age + steps, unseen + steps, warming - steps, former_rows - 1
         seasonal = short[p] + long[q]
-        unit = spread * noise * (in_sample if warming > 0 else 1.0)
+        doubt = 1 + (young / (age + young)) ** 2
+        unit = spread * noise * doubt
         unit = unit if unit > smallest else smallest
         width = unit * math.sqrt(1 + (unseen - 1) * alpha * alpha) if unseen > 1 else unit
         error = value - level - seasonal
@@ -104,7 +105,8 @@ def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[F
             spread, former_rows, size = former_spread, 0, abs(error) / width
         centres.append(level + seasonal)
         spreads.append(width)
-        slow_centres.append(baseline + seasonal)
+        baselines.append(baseline)
+        seasonals.append(seasonal)
 
         if size <= fault:
             pull = (error if size <= influence else error * influence / size) / (noise * noise if noise > 1 else 1.0)
@@ -141,15 +143,13 @@ def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[F
                 continue
         else:
             continue
-        seen = (
-            (size if size < influence else influence)
-            / clipped_mean
-            * (spread if spread * noise > smallest else smallest / noise)
-        )
-        spread += (seen - spread) / (age + 10 if age < spread_rows else spread_rows)
+        size *= doubt / in_sample if warming > 0 else doubt
+        used = spread if spread * noise > smallest else smallest / noise
+        seen = used * (size if size < influence else influence) / clipped_mean
+        spread += (seen - spread) / (age + young if age < spread_rows else spread_rows)
 
     profiles, misses = [np.array(short), np.array(long)], [np.array(short_misses), np.array(long_misses)]
     ages, of_fault = (warming, state.warm_up_cycles, age, unseen), (fault_rows, fault_size, fault_spread)
     of_former = former_shift, former_spread, former_rows
     after = State(time, level, slope, baseline, spread, profiles, misses, *ages, *of_fault, *of_former)
-    return Forecast(np.array(centres), np.array(spreads), np.array(slow_centres)), after
+    return Forecast(*map(np.array, (centres, spreads, baselines, seasonals))), after
