@@ -11,7 +11,7 @@ from tab_ncl.signal.windows import described, scattered
 GROUPS = 16
 """A reference is cut into this many stretches of time, so that one long anomaly cannot be all of its own matches."""
 
-_DISTANCES_AT_ONCE = 2**17  # what stays in the CPU's cache
+_DISTANCES_AT_ONCE = 2**18  # what stays in the CPU's cache
 _FURTHEST = 1e15  # squares stay finite in float32
 
 Space = tuple[np.ndarray, np.ndarray]

@@ -7,6 +7,7 @@ import numpy as np
 Describe = Callable[[np.ndarray], np.ndarray]
 """From windows (B, L), or (B, channels, L), to descriptions (B, width)."""
 
+OVERLAP = 8
 _VALUES_AT_ONCE = 2**16  # what stays in the CPU's cache
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -18,14 +19,14 @@ def scattered(count: int, out_of: int) -> np.ndarray:
     return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
 
 
-def stride_of(length: int) -> int:
-    """Rows from one scored window to the next. Short windows are many, so they overlap less."""
-    return max(length // (4 if length < 64 else 8), 1)
+def stride_of(length: int, overlap: int = OVERLAP) -> int:
+    """Rows from one scored window to the next, so that `overlap` cover a row. Short ones are many, so fewer do."""
+    return max(length // (min(overlap, 4) if length < 64 else overlap), 1)
 
 
-def scored_ends(rows: int, length: int) -> np.ndarray:
+def scored_ends(rows: int, length: int, overlap: int = OVERLAP) -> np.ndarray:
     """Where the scored windows end: on a grid, and then at the last row."""
-    return np.append(np.arange(length, rows + 1, stride_of(length)), rows)
+    return np.append(np.arange(length, rows + 1, stride_of(length, overlap)), rows)
 
 
 def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) -> np.ndarray:
@@ -47,12 +48,12 @@ def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.nd
     return np.append(scores[:-1], scores[-1, length - len(padded) % length :])[-len(x) :]
 
 
-def onto_rows(scores: np.ndarray, length: int, rows: int, central: bool = False) -> np.ndarray:
+def onto_rows(scores: np.ndarray, length: int, rows: int, central: bool = False, overlap: int = OVERLAP) -> np.ndarray:
     """From the scores of `scored_ends` to scores (T,) that change from row to row, with no plateaus.
 
     A row gets the mean of the windows that cover it or, if `central`, just the score of the one centred on it.
     """
-    stride = stride_of(length)
+    stride = stride_of(length, overlap)
     scores = np.append(scores[:-2], scores[-2:].max())
     covering = 1 if central else length // stride
     means = np.convolve(np.pad(scores, covering - 1, "edge"), np.full(covering, 1 / covering), "valid")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
@@ -76,3 +79,53 @@ def test_one_fault_among_fifty_sensors_is_found_and_the_terms_add_up():
     assert 990 < scores.argmax() < 1070 and by_channel[1000:1060].mean(0).argmax() == 17
     np.testing.assert_allclose(by_term.sum(axis=1), scores, atol=1e-9)
     assert {"points", "amplitude", "joint", "relations"} <= set(by_term)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 20])
+def test_a_span_far_from_the_training_part_is_flagged_at_any_length(channels):
+    train, normal = np.split(wave(2800, channels, noise=0.1), [800])
+    detector = create("Ensemble").fit(train)
+    assert not detector.predict(normal).any()
+    for rows in (255, 256, 1200):
+        assert detector.predict(normal[:rows] + 50).all()
+    assert detector.decision_function(normal + 50).mean() > detector.decision_function(normal + 10).mean()
+    normal[600:] += 50
+    flags = detector.predict(normal)
+    assert flags[700:].all() and flags[:300].mean() < 0.1
+
+
+def test_remoteness_keeps_the_order_of_the_scores():
+    values = wave(2000, noise=0.1)
+    values[1400:] += 20
+    kept, plain = (create("Ensemble", without=name).fit(values[:800]) for name in ("nothing", "remoteness"))
+    kept, plain = kept.decision_function(values), plain.decision_function(values)
+    assert (kept - plain).max() > 5 and np.all(np.diff(kept[plain.argsort()]) >= 0)
+
+
+def test_a_ninth_sensor_keeps_the_terms_of_eight():
+    shares = []
+    for channels in (8, 9):
+        values = wave(1000, channels, noise=0.1)
+        shares.append(create("Ensemble").fit(values[:500]).explain(values, by="term")[1].std())
+    assert shares[1]["memory"] == pytest.approx(shares[0]["memory"], rel=0.25)
+
+
+def test_a_chaotic_series_that_is_nudged_is_found_by_its_dynamics():
+    values = [1.2] * 18
+    for _ in range(30_000):  # Mackey-Glass
+        values.append(0.9 * values[-1] + 0.25 * values[-18] / (1 + values[-18] ** 10))
+    values = np.array(values[500:])
+    values[20_000:20_020] += 0.02 * np.hanning(20)
+    scores, terms = create("Ensemble").fit(values[:5000]).explain(values, by="term")
+    assert abs(scores.argmax() - 20_000) < 60 and terms.iloc[scores.argmax()].idxmax() == "dynamics"
+
+
+def test_the_ensemble_and_the_alarms_need_no_torch():
+    program = """
+import sys, numpy, tab_ncl
+values = numpy.random.default_rng(0).standard_normal((600, 24))
+tab_ncl.create("Ensemble").fit(values[:300]).predict(values)
+tab_ncl.detect(values[:, :3], train_size=300)
+sys.exit("torch" in sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, env={})  # without the tests' own plugins

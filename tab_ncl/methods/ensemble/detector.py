@@ -8,9 +8,10 @@ from tab_ncl.backbones.windows import Workload
 from tab_ncl.detectors.block import Block, Explanation
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.terms import TermDetector
-from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula, Live, Span
-from tab_ncl.methods.ensemble.parameters import Parameters
+from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula, Live
+from tab_ncl.methods.ensemble.parameters import SAVED_IN_FORMAT_2, Parameters
 from tab_ncl.methods.ensemble.roles import roles_of
+from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.methods.memory.windows import WindowMemory
 
 
@@ -21,9 +22,11 @@ class Ensemble(TermDetector):
 
     @property
     def given(self) -> Parameters:
-        return self.parameters_as(Parameters)
+        given = self.parameters_as(Parameters)
+        return given if "edition" in self.state else replace(given, **SAVED_IN_FORMAT_2)
 
     def _fit(self, train: np.ndarray) -> Arrays:
+        self.state["edition"] = np.array(self.spec.version)
         self.state["roles"] = roles_of(train, train, self.given)
         return super()._fit(train) | ({} if self.given.live else {"train": train})
 

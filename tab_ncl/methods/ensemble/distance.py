@@ -97,18 +97,19 @@ class WindowDistance(SpanTerm[list[TrainingWindows]]):
 
     def _each_length_over_span(self, train: np.ndarray, x: np.ndarray, train_start: int | None) -> Iterator[np.ndarray]:
         given, holds_training = self.given, train_start is not None and train_start >= 0
+        overlap = given.overlap
         for length in self.lengths_for(x) if np.ptp(x) else ():
             in_training = given.fits_in_training * length <= len(train)
             if (given.fits_in_training if in_training else given.fits_in_span) * length > len(x):
                 continue
             span = Reference.sampled(x, length, self.size, self.describe, self.space_of)
-            ends, to_training = scored_ends(len(x), length), None
+            ends, to_training = scored_ends(len(x), length, overlap), None
             queries = described(x, length, ends, self.describe)
             if in_training and not (self.pools_references and holds_training):
                 training = Reference.sampled(train, length, self.size, self.describe, lambda _: span.space)  # noqa: B023
                 to_training = training.best_of_groups(queries, None if train_start is None else ends - train_start)
             found = self.distances(span.best_of_groups(queries, ends), to_training)
-            yield np.mean([root_z_scores(onto_rows(each, length, len(x))) for each in found], 0)
+            yield np.mean([root_z_scores(onto_rows(each, length, len(x), overlap=overlap)) for each in found], 0)
 
 
 def _highest(by_length: Iterable[np.ndarray], rows: int) -> np.ndarray:

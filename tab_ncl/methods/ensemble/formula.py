@@ -3,13 +3,13 @@
     sensor = z(memory) + amplitude + shape + cycle + points + spikes
     score = z(mean of z(sensor)) + z(highest z(sensor)) + z(joint) + z(relations) + z(switches)
 
-`Span` takes each z over the scored span. `Live` leaves the terms in the units of the training part.
+`Live` leaves the terms in the units of the training part. `span.py` takes each z over the scored span, and adds more.
 """
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from tab_ncl.methods.ensemble.points import Points
 from tab_ncl.methods.ensemble.roles import BUSY_SWITCH, SENSOR, SWITCH
 from tab_ncl.methods.ensemble.spikes import Spikes
 from tab_ncl.methods.ensemble.switches import Switches
-from tab_ncl.methods.ensemble.term import SpanTerm
 from tab_ncl.methods.ensemble.windows import Amplitude, Cycle, Joint, Shape
 from tab_ncl.methods.memory import parameters as memory
 from tab_ncl.methods.memory.relations import Relations
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
     from tab_ncl.backbones.encoder import Encoder
 
 Evidence = dict[str, Iterator[np.ndarray]]
+_CHEAP_TERMS = {"amplitude", "points"}
 BACKBONE_MEMORY = memory.Parameters(shortest_window=memory.Parameters().longest_window)
 
 
@@ -52,17 +52,26 @@ class Formula(Terms, ABC):
 
     def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
         given, size = self.given, self.given.reference
-        if len(self.sensors) > given.many_sensors:
+        if not self.costly_share:
             return {"amplitude": Amplitude(given, given.few_amplitude_lengths, size // 4), "points": Points(given)}
         return {
-            "memory": WindowMemory(memory.Parameters(), smooth=True),
+            "memory": WindowMemory(self.memory_parameters, smooth=True),
             **({"backbone": WindowMemory(BACKBONE_MEMORY, encoder, smooth=True)} if encoder else {}),
-            "amplitude": Amplitude(given, given.amplitude_lengths, size),
+            "amplitude": Amplitude(given, given.amplitude_lengths, int(size * given.amplitude_share)),
             "shape": Shape(given, given.shape_lengths, size),
             "cycle": Cycle(given, (), size),
             "points": Points(given),
             "spikes": Spikes(given),
         }
+
+    @property
+    def memory_parameters(self) -> memory.Parameters:
+        return memory.Parameters()
+
+    @property
+    @abstractmethod
+    def costly_share(self) -> float:
+        """From 0 to 1: how much of their weight the terms keep that many sensors cannot afford."""
 
     def _chosen(self, terms: dict[str, Term]) -> dict[str, Term]:
         return {name: term for name, term in terms.items() if name.split()[0] != self.given.without}
@@ -80,7 +89,14 @@ class Formula(Terms, ABC):
         """The switches' scores on the common scale, and weighted."""
 
     def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
-        given, evidence, by_channel = self.given, self.evidence(block), explanation.by_channel if explanation else None
+        shares = self.shares(self.evidence(block), explanation.by_channel if explanation else None)
+        if explanation:
+            explanation.by_term = shares
+        return sum(shares.values(), np.zeros(len(block)))
+
+    def shares(self, evidence: Evidence, by_channel: np.ndarray | None) -> dict[str, np.ndarray]:
+        """What each term adds to the score."""
+        given = self.given
         shares = self._of_sensors(evidence, by_channel)
         across = 1 - 2 / len(self.related)  # two channels say little about each other, and many say much
         if "relations" in evidence:
@@ -90,15 +106,14 @@ class Formula(Terms, ABC):
         if "switches" in evidence:
             mean = _pooled(evidence["switches"], self.switches, by_channel, 1)[0]
             shares["switches"] = self.z_of_switches(mean * len(self.switches))
-        if explanation:
-            explanation.by_term = shares
-        return sum(shares.values(), np.zeros(len(block)))
+        return shares
 
     def _of_sensors(self, evidence: Evidence, by_channel: np.ndarray | None) -> dict[str, np.ndarray]:
         """Each term's share of the mean over sensors, and a bonus for the highest sensor."""
         weights = {name: getattr(self.given, name) for name in self.of_a_sensor}
         if "backbone" in weights and "memory" in weights:
             weights["memory"] -= weights["backbone"]
+        weights |= {name: self.costly_share * weights[name] for name in weights.keys() - _CHEAP_TERMS}
         shares: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
         highest = np.full(1, -np.inf)
         for channel in self.sensors:
@@ -126,6 +141,10 @@ class Formula(Terms, ABC):
 
 
 class Live(Formula):
+    @property
+    def costly_share(self) -> float:
+        return float(len(self.sensors) <= self.given.many_sensors)
+
     def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
         terms = super().terms_of_a_sensor(encoder)
         if "memory" in terms:
@@ -140,39 +159,6 @@ class Live(Formula):
 
     def z_of_switches(self, total: np.ndarray) -> np.ndarray:
         return total
-
-
-class Span(Formula):
-    """The span is a second reference for each term of a sensor that can take one."""
-
-    def fit(self, train: Block) -> Self:
-        self.train = train
-        self.over_span = {name: term for name, term in self.of_a_sensor.items() if isinstance(term, SpanTerm)}
-        self.by_name = {name: term for name, term in self.by_name.items() if name not in self.over_span}
-        return super().fit(train)
-
-    def evidence(self, block: Block) -> Evidence:
-        return super().evidence(block) | {
-            name: term.over_span(self.seen_by(name, self.train), self.seen_by(name, block))
-            for name, term in self.over_span.items()
-        }
-
-    def z(self, scores: np.ndarray) -> np.ndarray:
-        return (scores - scores.mean()) / _spread(scores)
-
-    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
-        spread = _spread(sum(parts.values(), np.zeros(1)))
-        return {name: (part - part.mean()) / spread for name, part in parts.items()}
-
-    def z_of_switches(self, total: np.ndarray) -> np.ndarray:
-        return self.given.switches * (total - total.mean()) / (total.std() + self.given.smallest_switch_spread)
-
-    def reach(self) -> None:
-        return None
-
-
-def _spread(scores: np.ndarray) -> float:
-    return scores.std() + 1e-6  # constant scores stay at zero
 
 
 def _pooled(

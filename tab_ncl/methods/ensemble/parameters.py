@@ -1,10 +1,14 @@
 """Every number that the ensemble was tuned in. Sizes are in training deviations, and lengths in rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from tab_ncl.settings import setting
 
-_TERMS = ("memory", "amplitude", "shape", "cycle", "points", "spikes", "joint", "relations", "switches")
+_TERMS = (
+    *("memory", "amplitude", "shape", "cycle", "points", "spikes", "joint", "relations", "switches"),
+    *("dynamics", "bursts", "lasting", "remoteness"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,15 @@ class Parameters:
     joint: float = 0.7
     relations: float = 0.6
     switches: float = 0.4
+    dynamics: float = 20.0
+    bursts: float = 0.4
+    lasting: float = 6.0
+    remoteness: float = 4.0
 
     # Which terms there are, and their scale.
-    many_sensors: int = 8  # beyond this, a sensor gets only the cheap terms
+    many_sensors: int = 8  # beyond this, the costly terms of a sensor fade; live, they stop
+    too_many_sensors: int = 16  # and here they are gone
+    usual_distance: float = 4  # from the training part, in its deviations; new normal rows seldom exceed it
     shortest_span: int = 256  # fewer rows are no reference for themselves, and are scored as live ones are
     linear_up_to: float = 3  # live, a z-score grows by its logarithm beyond this
     live_pooling: float = 0.75  # live, the sum over sensors is divided by their number to this power
@@ -39,10 +49,12 @@ class Parameters:
 
     # Windows.
     amplitude_lengths: tuple[int, ...] = (8, 16, 32, 64, 128, 256, 512)
+    amplitude_share: float = 0.25  # of `reference`; amplitudes have few columns, so few windows cover them
     few_amplitude_lengths: tuple[int, ...] = (16, 64, 256)  # for each of many sensors
     shape_lengths: tuple[int, ...] = (64, 128, 256, 512)  # and one period
     joint_lengths: tuple[int, ...] = (16, 64)
     switch_lengths: tuple[int, ...] = (16, 64, 256)
+    overlap: int = 4  # scored windows that cover a row of a span; twice as many take twice as long, and find no more
     fits_in_training: float = 2.5  # a length is used if it fits this often in the training part
     fits_in_span: float = 8  # or this often in the span
     closest_groups: int = 3  # a window is usual if it recurs in this many sixteenths of the span
@@ -56,6 +68,46 @@ class Parameters:
     switch_slack: float = 0.25  # added to a switch's range in training, which may have been nil
     smallest_switch_spread: float = 0.02  # over a span, so that quiet switches are not magnified
 
+    # Dynamics.
+    lags: int = 40  # rows that a forecast reads
+    horizon: int = 8  # and that it predicts
+    directions: int = 16  # principal ones that those rows are projected on
+    curved_directions: int = 6  # whose products are inputs too
+    windows_a_cell: int = 1000
+    most_cells: int = 128
+    draws: int = 3  # of the cells' centres
+    dynamics_ridge: float = 1e-5  # for each window
+    dynamics_rows: int = 4000  # the fewest that a law can be learnt from
+    dynamics_sample: int = 24_000  # the first windows, on which the gate is decided
+    roughest_dynamics: float = 1.5  # a rougher series is too noisy to pass it, and is not tried
+    gain_needed: tuple[float, float] = (5, 7)  # how many times better than a linear forecast; heartbeats reach 4
+
+    # Bursts.
+    burst_level: int = 61  # rows whose median is the local level
+    burst_context: int = 241  # and whose mean departure is the local size
+    burst_floor: float = 0.3  # the share of the overall size that is added to it
+    burst_width: float = 2  # of the Gaussian that joins neighbouring departures
+    burst_smoothness: tuple[float, float] = (0.85, 0.75)  # the autocorrelation at lag 1 at which it is off, and on
+    burst_rhythm: tuple[float, float] = (0.35, 0.25)  # and the highest at these lags:
+    rhythm_lags: tuple[int, int] = (10, 400)
+
+    # Lasting faults.
+    lasting_lags: int = 8
+    widest_autoregression: int = 512  # inputs
+    lasting_ridge: float = 0.05  # for each row, and on the misses' covariance
+    lasting_smoothing: int = 32
+    lasting_floor: float = 0.1  # so that misses that were nil in training are not magnified
+    lasting_rows: int = 128  # a shorter fault is left to the other terms
+
+    # Spikes. A pair says where a sign starts to count, and where it counts in full.
+    spike_size: float = 4  # times the calm miss, which three quarters of the rows stay under
+    spike_height: tuple[float, float] = (6, 8)  # of the usual limit, over the calm miss
+    spike_excess: tuple[float, float] = (2.0, 1.6)  # of the highest over that limit: no spike dwarfs the rest
+    spike_weight: tuple[float, float] = (0.55, 0.7)  # unless the misses are this share of the series' deviation
+    spike_scatter: tuple[float, float] = (0.45, 0.3)  # how far the gaps' variation is from that of chance, which is 1
+    spike_share: tuple[float, float] = (0.2, 0.15)  # of the rows; more are the noise itself
+    fewest_spikes: int = 10
+
     # Points.
     usual_miss: float = 0.99  # the quantile of the misses beyond which a row counts
     miss_slack: float = 0.02  # the share of their deviation that is added to it
@@ -64,3 +116,12 @@ class Parameters:
     steady_period: float = 0.4  # the autocorrelation from which other cycles predict a row
     beside_cycles: float = 0.25  # the weight of the neighbours' miss beside that of the cycles
     without_cycles: float = 0.5  # and by itself
+
+
+SAVED_IN_FORMAT_2: dict[str, Any] = {
+    **dict.fromkeys(("dynamics", "bursts", "lasting", "remoteness"), 0),
+    "overlap": 8,
+    "amplitude_share": 1,
+    "too_many_sensors": 9,
+}
+"""What a detector that was saved in that format was fitted with, and goes on with, so that its threshold holds."""

@@ -10,7 +10,10 @@ from tab_ncl.methods.ensemble.term import SpanTerm
 from tab_ncl.signal.residuals import SIDE, fit_neighbours, from_median, from_neighbours
 from tab_ncl.signal.scaling import ramp
 
-_STRETCH = 128
+_FEWEST_ROWS, _SAMPLE = 256, 20_000
+_CALM = 0.75  # the quantile of the misses that spikes leave alone
+_SMOOTH = 0.1  # a series whose misses are a smaller share of its deviation has no spikes that matter
+_UNIT_SLACK = 0.05  # the share of the usual limit that is added to the calm miss
 
 
 @dataclass(frozen=True)
@@ -40,37 +43,25 @@ class Spikes(SpanTerm[list[Spikiness]]):
         return Reach(SIDE, SIDE)
 
     def _learn(self, x: np.ndarray) -> Spikiness:
-        silent = Spikiness(np.empty(0), 1.0, 0.0)
-        if len(x) < 2 * _STRETCH or from_median(x[:20_000]).std() <= 0.05 * x[:20_000].std():
+        given, silent = self.given, Spikiness(np.empty(0), 1.0, 0.0)
+        if len(x) < _FEWEST_ROWS or from_median(x[:_SAMPLE]).std() <= _SMOOTH * x[:_SAMPLE].std():
             return silent
         taps = fit_neighbours(x)
         misses = _misses(x, taps)
-        calm, high = np.quantile(misses, [0.75, 0.99])
-        if calm < 1e-9:  # a channel that mostly stands still, whose every move would be a spike
-            return silent
-        spiked = misses > 4 * calm
-        share, size = spiked.mean(), misses.std() / x.std()
-        counts = spiked[: len(x) // _STRETCH * _STRETCH].reshape(-1, _STRETCH).sum(1)
+        calm, high = np.quantile(misses, [_CALM, given.usual_miss])
+        spiked = misses > given.spike_size * calm
         gaps = np.diff(np.flatnonzero(spiked[1:] & ~spiked[:-1]))
-        signs = [
-            ramp(high / calm, 5, 8),  # far out of the noise
-            ramp(share, 0.005, 0.015),  # many
-            ramp(size, 0.05, 0.12),  # a real part of the series' variation
-            max(ramp(misses.max() / high, 2.1, 1.6), ramp(size, 0.5, 0.7)),  # none dwarfs the rest
-            ramp(counts.std() / np.sqrt(counts.mean() + 1e-9), 3, 2),  # not in bursts
-            ramp(_regularity(gaps), 0.55, 0.4),  # and not in a rhythm, as heartbeats are
-        ]
-        return Spikiness(taps, calm + 0.05 * high, ramp(float(np.prod(signs)), 0.5, 0.8))
+        # In a channel that mostly stands still, every move would be a spike.
+        if calm < given.smallest_miss**3 or len(gaps) < given.fewest_spikes:
+            return silent
+        confidence = min(
+            ramp(high / calm, *given.spike_height),
+            max(ramp(misses.max() / high, *given.spike_excess), ramp(misses.std() / x.std(), *given.spike_weight)),
+            ramp(spiked.mean(), *given.spike_share),
+            ramp(abs(gaps.std() / gaps.mean() - 1), *given.spike_scatter),  # heartbeats vary less, and bursts more
+        )
+        return Spikiness(taps, calm + _UNIT_SLACK * high, confidence)
 
 
 def _misses(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
     return np.minimum(from_neighbours(x, taps), from_median(x))
-
-
-def _regularity(gaps: np.ndarray) -> float:
-    """The share of the time that is spent in gaps of about the typical length."""
-    if not len(gaps):
-        return 1.0
-    ordered = np.sort(gaps)
-    typical = ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]
-    return float(gaps[np.abs(gaps - typical) <= 0.2 * typical].sum() / gaps.sum())

@@ -65,8 +65,6 @@ class Joint(WindowDistance):
         units = np.abs(descriptions - centre).mean(0) + descriptions.std(0, ddof=1) / 2 + self.given.smallest_joint_unit
         if len(units) <= widest:
             return centre, np.diag(1 / units)
-        import torch
-
         # A fixed random projection keeps distances.
-        directions = torch.randn(len(units), widest, generator=torch.Generator().manual_seed(0)).numpy() / widest**0.5
+        directions = np.random.RandomState(0).randn(len(units), widest) / widest**0.5
         return centre, directions / units[:, None]
