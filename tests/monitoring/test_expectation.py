@@ -138,7 +138,7 @@ def test_series_may_appear_and_vanish(tmp_path, cli):
 
 def test_the_exit_code_and_the_plot_of_many_series(tmp_path, cli):
     long = pd.concat({f"shop {n}": sales("D", 100, n) for n in range(9)}, names=["shop", "day"])
-    long[:100].to_csv(tmp_path / "calm.csv")
+    sales("h", 600).to_csv(tmp_path / "calm.csv")
     long.iloc[90::100] *= 0.3
     long.to_csv(tmp_path / "long.csv")
     assert cli("detect", tmp_path / "calm.csv", "--fail-on-event").returncode == 0

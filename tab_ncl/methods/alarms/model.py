@@ -137,7 +137,7 @@ class Search:
         return replace(trial.model, noise=self._noise(trial)) if seasonal else trial.model
 
     def _noise(self, trial: Trial) -> list[np.ndarray]:
-        """Each part's mean error, shrunk towards the common one by as much as chance explains their differences."""
+        """Each part's mean error, where that differs from the common one by more than chance or one fault explains."""
         known = np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
         sizes, factors = trial.sizes[known], []
         short, long = trial.model.periods
@@ -146,12 +146,11 @@ class Search:
         for phases, period, count in zip(trial.rows[2:4], (short, long), counts, strict=True):
             part = phases[known] * count // period
             rows = np.maximum(np.bincount(part, minlength=count), 1)
-            usual = np.array([np.quantile(sizes[part == n], 0.75) if (part == n).any() else 0 for n in range(count)])
-            means = np.bincount(part, np.minimum(sizes, 2.5 * usual[part]), count) / rows
-            logs = np.log(np.maximum(means, 0.2 * sizes.mean() + 1e-9))
-            logs, chance = logs - np.median(logs), 1 / rows
-            real = max(logs.var() - chance.mean(), 0)
-            factors.append(np.exp(logs * real / (real + chance)))
+            usual = np.array([np.median(sizes[part == n]) if (part == n).any() else 0 for n in range(count)])
+            means = np.bincount(part, np.minimum(sizes, 4 * np.maximum(usual, np.median(sizes))[part]), count) / rows
+            logs = np.log(np.maximum(means, 0.2 * np.median(means) + 1e-9))
+            logs -= np.median(logs)
+            factors.append(np.exp(logs * np.maximum(1 - self.given.noise_evidence / (rows * logs**2 + 1e-9), 0)))
             sizes = sizes / factors[-1][part]
         return factors
 

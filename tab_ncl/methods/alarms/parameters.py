@@ -41,6 +41,7 @@ class Parameters:
     influence: float = 2.0  # a smaller one counts as this much at most
     spread_rows: int = 64  # that the spread is averaged over
     young_rows: int = 12  # the first spread counts as this many rows, and is doubled at first because it is a guess
+    noise_evidence: float = 4  # rows times the squared log ratio that shows an hour or weekday to be noisier
     smallest_spread: float = 0.5  # in steps of the channel's grid
     patience_days: float = 2  # a change is the new level once it has lasted this long
     patience_rows: tuple[int, int, int] = (4, 32, 288)  # at least; without a calendar; at most
