@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.comparison import comparison
+from tab_ncl.leaderboard.comparison import chosen_results, comparison
 from tab_ncl.leaderboard.results import read_results
-from tab_ncl.leaderboard.standings import leaderboard
 from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
 from tab_ncl.runs import importing, tuning
@@ -195,12 +194,7 @@ def compare(
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
     own = read_results(paths, more=rows) if sources else None
-    if own is not None and suite not in (None, own["suite"].iloc[0]):
-        raise TabNclError(f"These results are of {own['suite'].iloc[0]}, not {suite}, and suites never mix.")
-    if own is not None:
-        suite, detectors = own["suite"].iloc[0], detectors or list(leaderboard(own)["detector"])
-    if suite is None:
-        raise TabNclError("Give your results, or the --suite whose committed and published figures to compare.")
+    suite, detectors = chosen_results(own, suite, detectors)
     return comparison(own, suite, detectors, metric)
 
 

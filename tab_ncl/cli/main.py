@@ -17,6 +17,7 @@ from tab_ncl.cli.output import exit_code
 from tab_ncl.factories import imported
 
 _RESULTS = "run folders, leaderboard folders or results files, all of one suite"
+_NAMES = MANY | {"dest": "names", "metavar": "DETECTOR=NAME", "help": "a display name, as in Chronos+NCL=Ours"}
 
 
 def _parser() -> ArgumentParser:
@@ -51,9 +52,20 @@ def _parser() -> ArgumentParser:
     add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="the first is tested against each other one")
     add("--suite", help="without DIR: the suite whose committed and published figures to compare")
-    add("--metric", default="VUS-PR", help="default: VUS-PR")
+    add("--metric", default="VUS-PR", help="default: VUS-PR; with --wide, several such as VUS-PR,AUC-PR")
+    add("--wide", action="store_true", help="a paper's table: a row a detector, and a column a dataset or metric")
+    add("--name", **_NAMES)
     add("--format", choices=("text", "markdown", "latex", "csv"), default="text")
     add("--overall", action="store_true", help="leave out the rows for each dataset")
+
+    add = command("plot", "plot:plot", "Draw a paper's figure, on the series that the detectors share.").add_argument
+    add("figure", choices=("critical-difference", "scatter", "variances", "correlation"))
+    add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="yours, committed or published (default: yours)")
+    add("--suite", help="without DIR: the suite whose committed and published figures to draw")
+    add("--metric", help="default: VUS-PR; for correlation, several such as VUS-PR,AUC-PR (default: all)")
+    add("--name", **_NAMES)
+    add("--out", type=Path, required=True, metavar="FILE", help="a .pdf, .svg or .png")
 
     tune = command("tune", "research:tune", "Search a detector's settings on a Tuning list.")
     tune.add_argument("--detector", required=True, metavar="NAME")
@@ -72,12 +84,14 @@ def _parser() -> ArgumentParser:
 
     add = command("report", "results:report", "Write one self-contained HTML page.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="only these, on the series that they share")
     add("--data", type=Path, metavar="DIR", help="the suite's data, for the score traces")
     add("--out", type=Path, default=Path("report.html"), metavar="FILE", help="default: report.html")
 
     add = command("export", "results:export", "Write the files of a TSB-AD submission.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", metavar="NAME", help="default: each one in the results")
+    add("--name", **_NAMES)
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", type=Path, default=Path("submission"), metavar="DIR", help="default: submission")
 

@@ -7,8 +7,11 @@ import tab_ncl
 from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.cli.progress import Printer, show_leaderboard
+from tab_ncl.errors import TabNclError
+from tab_ncl.leaderboard.display import display_names
 from tab_ncl.leaderboard.formats import as_csv, as_latex, as_markdown, best_cells
 from tab_ncl.leaderboard.gains import OVERALL
+from tab_ncl.leaderboard.wide import wide_table
 from tab_ncl.suites.registry import find_suite
 
 _HEADINGS = {
@@ -39,11 +42,18 @@ def evaluate(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> None:
-    table = tab_ncl.compare(
-        arguments.sources, arguments.detectors or (), suite=arguments.suite, metric=arguments.metric
-    )
-    table = table[table["dataset"] == OVERALL] if arguments.overall else table
-    bold, headed = best_cells(table, arguments.metric, within="dataset"), table.rename(columns=_HEADINGS)
+    by_metric = {}
+    for metric in arguments.metric.split(","):
+        table = tab_ncl.compare(arguments.sources, arguments.detectors or (), suite=arguments.suite, metric=metric)
+        table["detector"] = table["detector"].map(display_names(arguments.names or (), table["detector"]))
+        by_metric[metric] = table[table["dataset"] == OVERALL] if arguments.overall else table
+    if arguments.wide:
+        print(wide_table(by_metric, arguments.format))
+        return
+    if len(by_metric) > 1:
+        raise TabNclError("Several metrics need --wide.")
+    (table,) = by_metric.values()
+    bold, headed = best_cells(table, metric, within="dataset"), table.rename(columns=_HEADINGS)
     if arguments.format == "text":
         show_frame(headed)
     elif arguments.format == "csv":

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.errors import TabNclError
+from tab_ncl.leaderboard.display import only_detectors
 from tab_ncl.leaderboard.results import read_results
 from tab_ncl.leaderboard.tables import show_columns, stale_tables, write_evidence, write_tables
 from tab_ncl.runs.parts import joined
@@ -41,7 +42,10 @@ def _build(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
 def report(arguments: Namespace) -> None:
     from tab_ncl.leaderboard.report.page import write_report
 
-    for reason in write_report(read_results(arguments.sources), arguments.sources, arguments.data, arguments.out):
+    results = read_results(arguments.sources)
+    if arguments.detectors:
+        results = only_detectors(results, arguments.detectors)
+    for reason in write_report(results, arguments.sources, arguments.data, arguments.out):
         note(reason)
     print(arguments.out)
 
@@ -53,4 +57,6 @@ def export(arguments: Namespace) -> None:
     for source in arguments.sources:
         by_suite[read_results([source])["suite"].iloc[0]].append(source)
     for sources in by_suite.values():
-        print(*submission.export(read_results(sources), arguments.detector, arguments.seed, arguments.out), sep="\n")
+        results, names = read_results(sources), arguments.names or ()
+        print(*submission.export(results, arguments.detector, arguments.seed, arguments.out, names), sep="\n")
+    note(f"To put it into a clone of TSB-AD: python {arguments.out / 'apply.py'} CLONE")

@@ -1,11 +1,14 @@
 """The report and the submission."""
 
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import TSB_AD
 
 from tab_ncl.suites.base import manifest
 from tests.helpers import wave
@@ -46,3 +49,27 @@ def test_the_exported_script_gives_the_exported_figures(tsb_run, cli, tmp_path):
     exported, again = (pd.read_csv(path) for path in ("submission/Uni_Toy_NCL_k_4.csv", "again.csv"))
     assert list(exported)[:4] == ["file", "Time", "AUC-PR", "AUC-ROC"] and exported.shape == (1, 11)
     pd.testing.assert_frame_equal(exported.drop(columns="Time"), again.drop(columns="Time"), atol=1e-6)
+
+
+def test_an_applied_submission_runs_through_tsb_ads_own_lists(tsb_run, cli, tmp_path):
+    name = manifest("tsb-ad-u").query("file_name.str.contains('tr_500_')", engine="python")["file_name"].iloc[0]
+    (tmp_path / "TSB-AD-U").mkdir()
+    labelled(0).to_csv(tmp_path / "TSB-AD-U" / name, index=False)
+    (tmp_path / "mine.py").write_text("def Far(train, values):\n    return abs(values - train.mean()).sum(1)\n")
+    tsb_run("--suite", "tsb-ad-u", "--data", ".", "--detector", "mine.py:Far", "Last-1", "--out", "out")
+    assert "another name" in cli("export", "out", "--name", "Far=Last+1").stderr
+    assert cli("export", "out", "--name", "Far=Far away").returncode == 0
+    (tmp_path / "mine.py").unlink()
+    shutil.copytree(Path(TSB_AD.__file__).parent, "clone/TSB_AD")
+    for _ in range(2):
+        subprocess.run([sys.executable, "submission/apply.py", "clone"], check=True)
+    assert Path("clone/TSB_AD/HP_list.py").read_text().count("'Far_away'") == 1
+    assert Path("clone/benchmark_exp/leaderboard_results/Uni_Far_away.csv").is_file()
+    program = """
+import numpy as np
+from TSB_AD.HP_list import Optimal_Uni_algo_HP_dict as settings
+from TSB_AD.model_wrapper import *
+assert "Far_away" in Semisupervise_AD_Pool
+print(run_Semisupervise_AD("Far_away", np.ones((9, 1)), np.arange(3.0)[:, None], **settings["Far_away"]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], cwd="clone", text=True).strip() == "[1. 0. 1.]"

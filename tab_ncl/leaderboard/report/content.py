@@ -1,22 +1,24 @@
 """The report's tables and figures as data, under headings that a reader can follow."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import friedmanchisquare, studentized_range
 
 from tab_ncl.catalog.registry import detector_specs
 from tab_ncl.catalog.tsb_ad import tsb_ad_specs
 from tab_ncl.leaderboard.gains import OVERALL
+from tab_ncl.leaderboard.paired import holm, mean_ranks
 from tab_ncl.leaderboard.published import published_by_series, published_entries
+from tab_ncl.leaderboard.report.pairs import UNIT, head_to_head
 from tab_ncl.leaderboard.results import metric_names, separate_configurations
 from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, per_series, rankable, scored_rows, suite_mean
 from tab_ncl.metrics.protocols import UNTIED
 
-_LEADERS = 4
+_LEADERS, _LEVEL, _NCL = 4, 0.05, "NCL"
 _HEADINGS = {
     "detector": "Detector",
     UNTIED: "VUS-PR, ties broken",
@@ -121,20 +123,10 @@ class Content:
         return pd.DataFrame({"Detector": meanings.index, "What it is": meanings.to_numpy()})
 
     def ranks(self) -> dict[str, Any] | None:
-        series, count = self.ranked.shape
-        if min(series, count) < 2:
+        if min(self.ranked.shape) < 2:
             return None
-        ranks = self.ranked.rank(axis=1, ascending=False).mean().sort_values()
-        with np.errstate(invalid="ignore", divide="ignore"):  # all ranks may tie
-            friedman = float(friedmanchisquare(*self.ranked.T.to_numpy()).pvalue) if count > 2 else np.nan
-        return {
-            "names": list(ranks.index),
-            "values": ranks.tolist(),
-            "critical": float(
-                studentized_range.ppf(0.95, count, np.inf) * np.sqrt(count * (count + 1) / (12 * series))
-            ),
-            "friedman": None if np.isnan(friedman) else friedman,
-        }
+        ranks, critical, friedman = mean_ranks(self.ranked)
+        return {"names": list(ranks.index), "values": ranks.tolist(), "critical": critical, "friedman": friedman}
 
     def costs(self) -> dict[str, Any]:
         """Means over the series that the ranked detectors share."""
@@ -146,18 +138,31 @@ class Content:
             "seconds": _listed(seconds[means.index].clip(lower=1e-4)),
         }
 
+    def _over_backbones(self, adapters: Collection[str]) -> pd.DataFrame:
+        """The gain over all series of each detector with one of these adapters, against its plain backbone."""
+        gains = self.tables.get("gains", pd.DataFrame(columns=["dataset", "detector", "against"]))
+        gains = gains[(gains["dataset"] == OVERALL) & gains["detector"].map(self.rows["adapter"]).isin(adapters)]
+        return gains[gains["against"].map(self.rows["method"]) == gains["detector"].map(self.rows["backbone"])]
+
+    def ncl(self) -> pd.DataFrame:
+        """Whether NCL helps each backbone."""
+        if (gains := self._over_backbones([_NCL])).empty:
+            return gains
+        clear = holm(gains["p_value"]) < _LEVEL
+        verdicts = np.select([clear & (gains["gain"] > 0), clear], ["helps", "harms"], "no clear change")
+        table = gains.drop(columns=["against", "dataset", "gain_percent"])
+        table.insert(1, "verdict", verdicts)
+        return headed(table.rename(columns={"without": "without NCL", "with": "with NCL"}))
+
     def training_costs(self) -> pd.DataFrame:
         """Each trained adapter's gain over its plain backbone, and what the training took."""
-        rows, gains = (
-            scored_rows(self.results),
-            self.tables.get("gains", pd.DataFrame(columns=["dataset", "detector", "against"])),
-        )
-        trained = rows[rows["trainable_parameters"].fillna(0) > 0].groupby("detector")
-        gains = gains[(gains["dataset"] == OVERALL) & gains["detector"].isin(trained.groups)]
-        gains = gains[gains["against"].map(self.rows["method"]) == gains["detector"].map(self.rows["backbone"])]
-        means = trained[["trainable_parameters", "fit_seconds"]].mean().astype(float)
+        rows = scored_rows(self.results)
+        # Older rows do not count their parameters, and their gains belong here all the same.
+        gains = self._over_backbones({_NCL, *rows.loc[rows["trainable_parameters"].fillna(0) > 0, "adapter"]})
+        means = rows.groupby("detector")[["trainable_parameters", "fit_seconds"]].mean().astype(float)
         table = gains.reindex(columns=["detector", "series", "gain"]).join(means, on="detector")
-        table = table.assign(trainable_parameters=table["trainable_parameters"].round().astype(int))
+        counts = [None if np.isnan(count) else round(count) for count in table["trainable_parameters"]]
+        table = table.assign(trainable_parameters=np.array(counts, object))
         return headed(
             table.rename(columns={"trainable_parameters": "trainable parameters", "fit_seconds": "seconds to fit"})
         )
@@ -176,7 +181,8 @@ class Content:
             "series": list(ours.index.get_level_values("series")),
             "ownCount": ours.shape[1],
             "detectors": [[name, _listed(column)] for frame in (ours, theirs) for name, column in frame.items()],
-            "byDatasetFirst": self.by_dataset_first,
+            "pairs": head_to_head(ours.join(theirs) if len(theirs) else ours, ours.shape[1], self.by_dataset_first),
+            "unit": UNIT,
         }
 
 

@@ -1,26 +1,38 @@
 // Drawing with Plotly, and the figures that never change.
-const BLUE = "#2563a8";
-const COLOURS = ["#2563a8", "#d1495b", "#2a9d6f", "#e08a00", "#7b52ab", "#00798c", "#8c564b", "#c2569b", "#555555"];
+const COLOURS = ["#3577c2", "#d1495b", "#2a9d6f", "#e08a00", "#9268c4", "#0f94a8", "#a5705f", "#c2569b", "#808080"];
+const DARK = matchMedia("screen and (prefers-color-scheme: dark)");
+const TOUCH = matchMedia("(pointer: coarse)").matches;
 
 // Plotly reads a little HTML in its labels.
 const label = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const axis = (title, more) => ({ title: { text: title, standoff: 8 }, automargin: true, zeroline: false, ...more });
 const LEGEND = { orientation: "h", y: 1.02, yanchor: "bottom" };
 
-function draw(id, traces, layout) {
+function theme(dark) {
+  const [color, paper, gridcolor] = dark ? ["#e6e9ee", "#14181f", "#333b48"] : ["#1c2430", "#ffffff", "#eeeeee"];
+  const layout = { font: { color, size: 12 }, paper_bgcolor: paper, plot_bgcolor: "rgba(0,0,0,0)", colorway: COLOURS };
+  return { layout: { ...layout, xaxis: { gridcolor, zerolinecolor: color }, yaxis: { gridcolor, zerolinecolor: color } } };
+}
+
+// `saved` is what a download adds to the layout, for what the page says beside the figure.
+function draw(id, traces, layout, saved = {}) {
   const figure = byId(id);
   if (!figure) return;
-  if (!figure.data) {
+  if (!figure.saved) {
     const svg = async () => {
-      const address = await Plotly.toImage(figure, { format: "svg", width: null, height: null });
+      const copy = { data: figure.data, layout: { ...figure.layout, template: theme(false), ...figure.saved } };
+      const address = await Plotly.toImage(copy, { format: "svg", width: figure.clientWidth, height: copy.layout.height });
       return decodeURIComponent(address.slice(address.indexOf(",") + 1));
     };
     offerDownloads(figure, id, { SVG: ["svg", svg] });
+    DARK.addEventListener("change", () => figure.data && Plotly.relayout(figure, { template: theme(DARK.matches) }));
   }
-  const common = { margin: { t: 30, r: 10, b: 45, l: 50 }, font: { size: 12 }, colorway: COLOURS, showlegend: false };
+  figure.saved = saved;
+  // On a touch screen, a swipe scrolls the page.
+  const common = { margin: { t: 30, r: 10, b: 45, l: 50 }, template: theme(DARK.matches), showlegend: false, dragmode: !TOUCH && "zoom" };
   figure.style.height = `${layout.height}px`;
-  const buttons = [["zoom2d", "pan2d", "resetScale2d"]];
-  Plotly.react(figure, traces, { ...common, ...layout }, { responsive: true, displaylogo: false, modeBarButtons: buttons });
+  const controls = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
+  Plotly.react(figure, traces, { ...common, ...layout }, { ...controls, doubleClick: "reset" });
 }
 
 // A row for each detector, so that no name can overprint another.
@@ -34,7 +46,7 @@ function dots(id, names, x, xaxis, more = {}) {
 }
 
 if (data.ranks) {
-  const error_x = { type: "constant", value: data.ranks.critical / 2, color: BLUE };
+  const error_x = { type: "constant", value: data.ranks.critical / 2, color: COLOURS[0] };
   dots("ranks", data.ranks.names, data.ranks.values, axis("Mean rank"), { error_x });
 }
 dots("accuracy", data.costs.names, data.costs.accuracy, axis("VUS-PR"));

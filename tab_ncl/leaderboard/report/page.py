@@ -16,7 +16,7 @@ from tab_ncl.leaderboard.report.traces import collect_traces
 from tab_ncl.leaderboard.tables import all_tables, describe_data
 
 _PACKAGE = "tab_ncl.leaderboard.report"
-_SCRIPTS = ("tables.js", "figures.js", "pairs.js", "series.js")
+_SCRIPTS = ("tables.js", "figures.js", "trace.js", "pairs.js", "series.js")
 
 
 def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None, path: Path) -> list[str]:
@@ -26,7 +26,7 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
     for_scripts = content.figures_by_series() | {
         "ranks": content.ranks(),
         "costs": content.costs(),
-        "training": training.fillna(0).to_dict("list"),
+        "training": training.to_dict("list"),
         "traces": traces.by_series,
         "distributions": [
             [name, (shares / shares.sum()).round(4).tolist()] for name, shares in traces.distributions.items()
@@ -41,6 +41,7 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
         unranked=[name for name in content.board["detector"] if name not in content.ranked],
         empty=pd.DataFrame(),
         training=training,
+        ncl=content.ncl(),
         published=headed(content.tables.get("published", pd.DataFrame())),
         omitted=traces.omitted,
         data=for_scripts,

@@ -10,19 +10,21 @@ function element(tag, properties, ...children) {
 const cellText = (cell) => cell.dataset.value ?? cell.textContent;
 const isNumber = (cell) => cell.classList.contains("number");
 
+const columnOf = (table, heading) => [...table.tBodies[0].rows].map((row) => row.cells[heading.cellIndex]);
+
+function sortBy(table, heading, direction) {
+  for (const other of heading.parentNode.cells) other.ariaSort = null;
+  heading.ariaSort = direction;
+  const order = (a, b) => (isNumber(heading) ? a - b : a.localeCompare(b, "en", { numeric: true }));
+  const compare = (a, b) => (a === "") - (b === "") || (direction === "ascending" ? 1 : -1) * order(a, b);
+  const sorted = columnOf(table, heading).sort((a, b) => compare(cellText(a), cellText(b)));
+  table.tBodies[0].append(...sorted.map((cell) => cell.parentNode));
+}
+
 function makeSortable(table) {
   for (const heading of table.tHead.rows[0].cells) {
-    const column = () => [...table.tBodies[0].rows].map((row) => row.cells[heading.cellIndex]);
-    heading.classList.toggle("number", column().some(isNumber));
-    const onclick = () => {
-      const sign = heading.ariaSort === "descending" ? 1 : -1;
-      for (const other of heading.parentNode.cells) other.ariaSort = null;
-      heading.ariaSort = sign > 0 ? "ascending" : "descending";
-      const order = (a, b) => (isNumber(heading) ? a - b : a.localeCompare(b, "en", { numeric: true }));
-      const compare = (a, b) => (a === "") - (b === "") || sign * order(a, b);
-      const sorted = column().sort((a, b) => compare(cellText(a), cellText(b)));
-      table.tBodies[0].append(...sorted.map((cell) => cell.parentNode));
-    };
+    heading.classList.toggle("number", columnOf(table, heading).some(isNumber));
+    const onclick = () => sortBy(table, heading, heading.ariaSort === "descending" ? "ascending" : "descending");
     heading.replaceChildren(element("button", { onclick }, heading.textContent));
   }
 }
@@ -33,9 +35,12 @@ function fillTable(table, headings, rows) {
     Array.isArray(value)
       ? element("td", { className: "number" }, Number.isFinite(value[0]) ? value[0].toFixed(value[1]) : "")
       : element("td", {}, value);
+  const before = table.querySelector("th[aria-sort]");
   table.tHead.rows[0].replaceChildren(...headings.map((name) => element("th", { scope: "col" }, name)));
   table.tBodies[0].replaceChildren(...rows.map((row) => element("tr", {}, ...row.map(cell))));
   makeSortable(table);
+  const same = [...table.tHead.rows[0].cells].find((heading) => heading.textContent === before?.textContent);
+  if (same) sortBy(table, same, before.ariaSort);
 }
 
 const visibleRows = (table) => [...table.rows].filter((row) => !row.hidden).map((row) => [...row.cells]);

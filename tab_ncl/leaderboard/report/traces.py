@@ -18,9 +18,10 @@ from tab_ncl.suites.base import Series
 from tab_ncl.suites.folder import PREFIX
 from tab_ncl.suites.registry import find_suite
 
-BYTES = 9_000_000
+BYTES = 7_500_000
 _MOST_POINTS, _MOST_CHANNELS, _MOST_EVENTS = 10_000, 3, 400
 _BINS, _SAMPLE = 20, 4000
+_QUANTILES = (0.002, 0.02, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.98, 0.995, 0.999)
 
 
 @dataclass
@@ -114,9 +115,17 @@ def _thinned(line: np.ndarray, start: int, points: int) -> dict[str, Any]:
     if width > 1:
         starts = np.arange(0, len(line), width)
         line = np.column_stack([np.minimum.reduceat(line, starts), np.maximum.reduceat(line, starts)]).ravel()
-    low, span = float(line.min()), float(np.ptp(line))
-    levels = np.round((line - low) / (span or 1) * 255).astype(np.uint8)
-    return {"start": start, "width": width, "low": low, "span": span, "levels": b64encode(levels.tobytes()).decode()}
+    # Levels are spread over the quantiles as well as over the range, so that one huge peak leaves the rest its detail.
+    low, rises = float(line.min()), np.append(np.quantile(line, _QUANTILES), np.linspace(line.min(), line.max(), 7))
+    knots = np.unique([float(f"{rise:.5g}") for rise in rises - low])
+    levels = np.round(np.interp(line - low, knots, np.linspace(0, 255, len(knots)))).astype(np.uint8)
+    return {
+        "start": start,
+        "width": width,
+        "low": low,
+        "knots": knots.tolist(),
+        "levels": b64encode(levels.tobytes()).decode(),
+    }
 
 
 def _distribution(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -54,10 +54,18 @@ class Centered5(_OneLiner):
 
 
 class Var100(_OneLiner):
-    reach = Reach(50, 49)
+    window, reach = 100, Reach(50, 49)
 
     def _channel(self, x: np.ndarray) -> np.ndarray:
-        return pd.Series(x).rolling(100, center=True, min_periods=1).var(ddof=0).to_numpy()
+        return pd.Series(x).rolling(self.window, center=True, min_periods=1).var(ddof=0).to_numpy()
+
+
+class Var10(Var100):
+    window, reach = 10, Reach(5, 4)
+
+
+class Var1000(Var100):
+    window, reach = 1000, Reach(500, 499)
 
 
 class Random(Detector):

@@ -1,0 +1,132 @@
+"""A paper's figures, each as wide as one of its columns. They take a row per series and a column per detector."""
+
+import textwrap
+from collections.abc import Callable
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tab_ncl.errors import TabNclError
+from tab_ncl.files import replacing
+from tab_ncl.leaderboard.paired import mean_ranks
+
+VARIANCES = ("Var-10", "Var-100", "Var-1000")
+_WIDTH = 3.4  # inches
+_NAME_WIDTH = 26  # characters on a line
+_MOST_IN_A_KEY = 10
+_MARKERS = "os^vDP<>X*"
+# Publishers refuse Type 3 fonts, and a name's dollars are no formula.
+_STYLE: dict[Any, Any] = {"font.size": 7, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False}
+
+
+def write_figure(path: Path, draw: Callable[[pd.DataFrame, str], Figure], figures: pd.DataFrame, metric: str) -> None:
+    if (kind := path.suffix[1:].lower()) not in ("pdf", "svg", "png"):
+        raise TabNclError(f"A figure is written as .pdf, .svg or .png, and {path.name} is none of those.")
+    with rc_context(_STYLE), replacing(path) as partial:
+        draw(figures, metric).savefig(partial, format=kind, dpi=300)
+
+
+def critical_difference(by_series: pd.DataFrame, metric: str) -> Figure:
+    """Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
+    if min(by_series.shape) < 2:
+        raise TabNclError("A critical-difference diagram needs two detectors or more, and two series or more.")
+    ranks, critical, friedman = mean_ranks(by_series)
+    values, count = ranks.to_numpy(), len(ranks)
+    last_alike = np.searchsorted(values, values + critical, "right") - 1
+    groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
+    names = [_wrapped(name) for name in ranks.index]
+    figure = _figure(0.95 + count * (0.07 + 0.11 * max(name.count("\n") + 1 for name in names)))
+    axes, bars = figure.subplots(1, 2, sharey=True, width_ratios=[14, len(groups) + 1])
+    axes.hlines(range(count), 1, values, "0.8", linewidth=0.6)
+    axes.plot(values, range(count), "o", markersize=4, clip_on=False)
+    for row, rank in enumerate(values):
+        axes.annotate(f"{rank:.2f}", (rank, row), (4, 0), textcoords="offset points", va="center")
+    axes.set(xlim=(1, count * 1.2), ylim=(count - 0.5, -0.5), xlabel="Mean rank (lower is better)")
+    axes.set_xticks(range(1, count + 1, 1 + count // 9))
+    axes.set_yticks(range(count), names)
+    axes.spines[["top", "right"]].set_visible(False)
+    for place, (first, last) in enumerate(groups):
+        bars.plot([place, place], [first - 0.15, last + 0.15], "k", linewidth=2)
+    bars.set_xlim(-1, len(groups))
+    bars.set_axis_off()
+    tests = f"Critical difference {critical:.2f} (Nemenyi, 5%)" + f"; Friedman {friedman}" * bool(friedman)
+    figure.suptitle(f"{metric} on {len(by_series)} series. A bar joins those that do not differ.\n{tests}", size=7)
+    return figure
+
+
+def scatter(by_series: pd.DataFrame, metric: str) -> Figure:
+    """The first detector against each of the others."""
+    first, *others = by_series
+    if not others:
+        raise TabNclError("A scatter plot needs two detectors or more.")
+    datasets = by_series.groupby("dataset")
+    keyed = 1 < datasets.ngroups <= _MOST_IN_A_KEY
+    figure = _figure(3.1 * len(others) + 0.4 * keyed)
+    for axes, other in zip(figure.subplots(len(others), squeeze=False)[:, 0], others, strict=True):
+        parts = datasets if keyed else [("", by_series)]
+        points = [
+            axes.scatter(part[other], part[first], 12, marker=marker, alpha=0.7, linewidths=0)
+            for (_, part), marker in zip(parts, cycle(_MARKERS))
+        ]
+        _diagonal(axes, f"{metric} of {other}")
+        axes.set_ylabel(_wrapped(f"{metric} of {first}", 2 * _NAME_WIDTH))
+    if keyed:
+        figure.legend(points, [str(name) for name, _ in datasets], loc="outside lower center", ncols=3)
+    figure.suptitle(f"Each point is one of {len(by_series)} series.", size=7)
+    return figure
+
+
+def variances(by_series: pd.DataFrame, metric: str) -> Figure:
+    """Each detector against the last three columns, which are moving variances."""
+    detectors, baselines = by_series.columns[: -len(VARIANCES)], by_series.columns[-len(VARIANCES) :]
+    figure = _figure(0.3 + 1.4 * len(detectors))
+    for row, name in zip(figure.subfigures(len(detectors), squeeze=False)[:, 0], detectors, strict=True):
+        row.suptitle(_wrapped(f"{name}, on {len(by_series)} series", 2 * _NAME_WIDTH), size=7)
+        panels = row.subplots(1, len(baselines), sharey=True)
+        for axes, baseline in zip(panels, baselines, strict=True):
+            axes.scatter(by_series[baseline], by_series[name], 5, alpha=0.7, linewidths=0)
+            _diagonal(axes, f"{baseline}\nr = {_correlations(by_series[[name, baseline]]).iloc[0, 1]:.2f}")
+        panels[0].set_ylabel(metric)
+    return figure
+
+
+def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
+    """Here a column is a metric, and a row is one detector on one series."""
+    table, figure = _correlations(by_metric), _figure(_WIDTH + 0.1)
+    axes = figure.subplots()
+    axes.imshow(table, cmap="RdBu", vmin=-1, vmax=1)
+    for (row, column), value in np.ndenumerate(table.to_numpy()):
+        text = "" if np.isnan(value) else f"{value:.2f}".replace("0.", ".").replace("1.00", "1")
+        axes.text(column, row, text, ha="center", va="center", size=6, color="w" if abs(value) > 0.6 else "k")
+    axes.set_xticks(range(len(table)), list(table), rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(table)), list(table))
+    figure.suptitle(_wrapped(f"Pearson's r over {len(by_metric)} results of {detectors}", 2 * _NAME_WIDTH), size=7)
+    return figure
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(_WIDTH, height), layout="constrained")
+
+
+def _wrapped(text: str, width: int = _NAME_WIDTH) -> str:
+    return textwrap.fill(text, width)
+
+
+def _correlations(table: pd.DataFrame) -> pd.DataFrame:
+    if len(table) < 3:
+        raise TabNclError(f"A correlation needs three results or more, and these detectors share {len(table)}.")
+    return table.corr()
+
+
+def _diagonal(axes: Axes, name: str) -> None:
+    axes.axline((0, 0), (1, 1), color="0.6", linewidth=0.6, zorder=0)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+    axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
+    axes.set_xlabel("\n".join(_wrapped(line, 2 * _NAME_WIDTH) for line in name.splitlines()))

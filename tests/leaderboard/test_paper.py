@@ -1,0 +1,53 @@
+"""Tables and figures for a paper."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+
+RIVALS = ["--suite", "tsb-ad-u", "--detector", "Memory", "Random", "Sub-PCA", "--name", "Memory=Ours & co"]
+
+
+def test_the_wide_table_marks_the_best_the_second_and_the_published(cli):
+    lines = cli("compare", *RIVALS, "--wide", "--format", "markdown").stdout.splitlines()
+    ours, random, published = (line.strip("| ").split(" | ") for line in lines[2:5])
+    assert lines[0].endswith("| All |") and ours[0] == r"Ours \& co" and ours[-1].startswith("**")
+    assert published[0] == "Sub-PCA†" and published[-1].startswith("<u>") and random[-1].endswith(r"\*")
+    assert "published, not rerun" in lines[-1]
+    by_metric = cli("compare", *RIVALS[:5], "--wide", "--metric", "VUS-PR,AUC-PR", "--format", "csv").stdout
+    assert by_metric.startswith("detector,source,VUS-PR,AUC-PR\nMemory,")
+    assert "DETECTOR=NAME" in cli("compare", *RIVALS, "Ours").stderr
+    assert "same name" in cli("compare", *RIVALS, "Random=Sub-PCA").stderr
+
+
+@pytest.mark.browser
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_wide_table_fits_a_page(cli):
+    table = cli("compare", *RIVALS, "--wide", "--format", "latex").stdout
+    document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
+    Path("table.tex").write_text(document)
+    log = subprocess.run(["pdflatex", "-halt-on-error", "table.tex"], check=True, capture_output=True, text=True).stdout
+    assert "Overfull" not in log and "(1 page" in log
+
+
+def test_every_figure_is_drawn_on_the_shared_series(tsb_run, cli):
+    tsb_run("--detector", "Last-1", "Random", "Var-10", "Var-100", "Var-1000", "--out", "out")
+    for figure in ("critical-difference", "scatter", "variances", "correlation"):
+        cli("plot", figure, "out", "--detector", "Last-1", "Random", "--name", "Last-1=$Ours$", "--out", "a.svg")
+        assert "$Ours$" in Path("a.svg").read_text()
+        Path("a.svg").unlink()
+    for name, start in (("a.pdf", b"%PDF"), ("a.png", b"\x89PNG")):
+        assert cli("plot", "critical-difference", *RIVALS, "--out", name).returncode == 0
+        assert Path(name).read_bytes().startswith(start)
+    assert "none of those" in cli("plot", "scatter", "out", "--out", "a.gif").stderr
+    assert "by series for 'Sub-PCA'" in cli("plot", "correlation", *RIVALS, "--out", "a.pdf").stderr
+
+
+def test_a_report_of_chosen_detectors_ranks_them_on_the_series_that_they_share(tsb_run, cli):
+    tsb_run("--detector", "Last-1", "--series", "*_[sf]*", "--out", "out")
+    assert cli("report", "out", ROOT / "leaderboards/demo", "--detector", "last_1", "Memory").returncode == 0
+    page = Path("report.html").read_text()
+    assert "They leave out" not in page and "<td>Random</td>" not in page and "Critical difference" in page
