@@ -5,6 +5,10 @@ on:
       suite:
         type: choice
         options: [tab, tsb-ad-u, tsb-ad-m]
+      fresh:
+        description: Start afresh, and reuse nothing from an earlier run of this commit
+        type: boolean
+        default: false
 permissions:
   actions: read
   contents: read
@@ -16,9 +20,9 @@ jobs:
   fetch:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: data
-        uses: actions/cache@v4
+        uses: actions/cache@v6
         with:
           path: results/data
           key: data-${{ inputs.suite }}
@@ -27,7 +31,7 @@ jobs:
       - if: steps.data.outputs.cache-hit != 'true'
         run: pip install -c constraints.txt . && tab-ncl fetch "$SUITE"
       # The shards take the data from here, since a cache can be evicted between two jobs.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: data
           path: results/data
@@ -41,23 +45,24 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
     env:
-      STORE: store-${{ inputs.suite }}-${{ matrix.shard }}
+      STORE: store-${{ github.sha }}-${{ inputs.suite }}-${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: data
           path: results/data
       - id: earlier
-        name: Find what an earlier run left of this shard
+        if: ${{ !inputs.fresh }}
+        name: Find what an earlier run of this commit left of this shard
         run: |
           query='[.artifacts[] | select(.expired | not)][0].workflow_run.id // ""'
           echo "run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=$STORE" --jq "$query")" >> "$GITHUB_OUTPUT"
         env:
           GH_TOKEN: ${{ github.token }}
       - if: steps.earlier.outputs.run != ''
-        uses: actions/download-artifact@v4
+        uses: actions/download-artifact@v8
         with:
           name: ${{ env.STORE }}
           path: results/run
@@ -74,13 +79,13 @@ jobs:
           done
           exit "$status"
       - if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: ${{ env.STORE }}
           path: results/run
           overwrite: true
       - if: ${{ always() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           overwrite: true
@@ -93,9 +98,9 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: results/shards
@@ -104,7 +109,7 @@ jobs:
           tab-ncl leaderboard results/shards/* --out "results/$SUITE" --by-detector
           tab-ncl report "results/$SUITE" --out "results/$SUITE/report.html"
           cat "results/$SUITE/tables.md" >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: leaderboard-${{ inputs.suite }}
           path: results/${{ inputs.suite }}

@@ -11,20 +11,20 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
       # The architecture tests of these three read their authors' code, and need nothing heavy installed.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: Time-MoE/Time-MoE
           path: results/checkouts/Time-MoE
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: decisionintelligence/ROSE
           path: results/checkouts/ROSE
           persist-credentials: false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: mala-lab/SEMPO
           path: results/checkouts/SEMPO

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.leaderboard
 
 # The committed rows are bfloat16 and the rerun is float32, which every CPU has. docs/leaderboards.md has the reasons.
 TOLERANCE_WITH_A_BACKBONE, TOLERANCE_WITHOUT = 0.01, 1e-4
-SLOW = ("TimesFM", "Chronos-2", "TimesNet")
+SLOW = ("TimesFM", "Chronos-2", "TimesNet", "CrossAD")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """Real worker processes: every way of running gives the same results, whatever dies on the way."""
 
+import math
 import os
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from tab_ncl.cli import tsb_run
 from tab_ncl.runs import cluster as ray_jobs
 from tab_ncl.runs.options import build_options
 from tab_ncl.runs.plan import make_plan
@@ -93,9 +96,13 @@ def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_
     pd.testing.assert_frame_equal(rows.query("detector != 'Stalling'").reset_index(drop=True), expected)
 
 
-def test_a_time_limit_keeps_what_is_done_and_the_next_run_goes_on(expected, tmp_path):
-    stopped = command("tsb-run", *RUN, "--time-limit", 0.2, "--out", tmp_path, env=os.environ | {"TROUBLE": "hang"})
-    assert stopped.returncode == 3 and len(untimed(tmp_path)) < len(expected)
+def test_a_time_limit_keeps_what_is_done_and_the_next_run_goes_on(expected, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:  # time is up as soon as there is a result
+        clock = SimpleNamespace(monotonic=lambda: math.inf if any(tmp_path.rglob("records/**/*.json")) else 0)
+        patch.setattr("tab_ncl.runs.local.time", clock)
+        patch.setenv("TROUBLE", "hang")
+        assert tsb_run.main([*map(str, RUN), "--time-limit", "60", "--out", str(tmp_path)]) == 3
+    assert 0 < len(untimed(tmp_path)) < len(expected)
     assert command("tsb-run", *RUN, "--out", tmp_path).returncode == 0
     pd.testing.assert_frame_equal(untimed(tmp_path), expected)
 
