@@ -104,7 +104,9 @@ def tsb_ad_specs() -> dict[str, DetectorSpec]:
         name: DetectorSpec(
             name=PREFIX * (name in _ALSO_OURS) + name,
             build=TsbAdDetector,
-            summary="TSB-AD's own" + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),
+            summary="TSB-AD's own"
+            + "; patented, so its code is left out" * (name in _NOT_SHIPPED)
+            + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),
             settings={
                 key: Setting(_PUBLISHED, "as TSB-AD published it for one channel or for many")
                 for key in of_one.get(name, {}) | of_many.get(name, {})

@@ -4,32 +4,40 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from tab_ncl import TabNclError, create
 from tab_ncl.catalog.tsb_ad import tsb_ad_specs
-from tests.helpers import wave
+from tests.helpers import command, wave
 
 pytestmark = pytest.mark.slow
-PRETRAINED = {"Chronos", "Lag_Llama", "MOMENT_FT", "MOMENT_ZS", "OFA", "TimesFM"}  # these would download weights
+DOWNLOADS_GPT_2 = {"OFA"}
+REFUSALS = {
+    **dict.fromkeys(("NORMA", "Series2Graph"), "patented"),
+    **dict.fromkeys(("Chronos", "Lag_Llama", "MOMENT_FT", "MOMENT_ZS", "TimesFM"), "needs a package"),
+    **({} if torch.cuda.is_available() else {"AnomalyTransformer": "only on a CUDA GPU"}),
+}
 
 
-@pytest.mark.parametrize("name", sorted(tsb_ad_specs().keys() - PRETRAINED))
-def test_each_of_tsb_ads_detectors_runs(name):
+@pytest.mark.parametrize("name", sorted(tsb_ad_specs().keys() - DOWNLOADS_GPT_2))
+def test_each_of_tsb_ads_detectors_runs_or_says_why_not(name):
     from TSB_AD.HP_list import Optimal_Uni_algo_HP_dict
 
-    values = wave(1000, 1 if name in Optimal_Uni_algo_HP_dict else 3)
-    scores = create(tsb_ad_specs()[name].name).fit(values[:700]).decision_function(values)
-    assert scores.shape == (1000,) and np.ptp(scores) > 0
+    values = wave(1200, 1 if name in Optimal_Uni_algo_HP_dict else 3, period=8)  # SAND needs over 100 cycles
+    detector = create(tsb_ad_specs()[name].name).fit(values[: len(values) * 7 // 10])
+    with pytest.raises(TabNclError, match=REFUSALS[name]) if name in REFUSALS else nullcontext():
+        scores = detector.decision_function(values)
+        assert scores.shape == (len(values),) and np.ptp(scores) > 0
 
 
-@pytest.mark.parametrize("name", ["DLinear", "NLinear", "KMeans"])
-def test_tabs_detectors_score_as_in_its_own_runner(name, checkout, real_data, tsb_run):
-    clone, series = Path("TAB").resolve(), "NAB_data_Traffic_6.csv"
+@pytest.mark.parametrize("name", ["DLinear", "NLinear", "PatchTST"])
+def test_tabs_detectors_score_as_in_its_own_runner(name, checkout, real_data, tmp_path):
+    clone, series = tmp_path / "TAB", "NAB_data_Traffic_6.csv"
     for part in ("ts_benchmark", "scripts", "config"):
         shutil.copytree(checkout("TAB") / part, clone / part)
     (clone / "dataset/anomaly_detect/data").mkdir(parents=True)
@@ -41,8 +49,8 @@ def test_tabs_detectors_score_as_in_its_own_runner(name, checkout, real_data, ts
     subprocess.run([sys.executable, *script[1:], *changes], cwd=clone, check=True)
     theirs = pd.read_csv(next(clone.glob("result/theirs/*.tar.gz")))["VUS_PR"].item()
     flags = ["--suite", "tab", "--data", real_data / "tab", "--series", series, "--seeds", 1, "--out", "out"]
-    tsb_run("--detector", f"TAB.{name}", "--set", f"checkout={clone}", *flags)
-    assert pd.read_csv("out/results.csv")["VUS-PR"].item() == pytest.approx(theirs, abs=1e-6)
+    command("tsb-run", "--detector", f"TAB.{name}", "--set", f"checkout={clone}", *flags, cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "out/results.csv")["VUS-PR"].item() == pytest.approx(theirs, abs=1e-6)
 
 
 def test_time_rcd_runs_on_random_weights(checkout, tmp_path):
