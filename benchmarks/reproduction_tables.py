@@ -129,7 +129,7 @@ def rivals() -> str:
 
 
 def baselines() -> str:
-    return beside_the_paper(["LOF", "DLinear", "TimesNet"], COMPLETE, {"DLinear": "Dlinear", "TimesNet": "TsNet"})
+    return beside_the_paper(["LOF", "DLinear", "TimesNet", "CrossAD"], COMPLETE, {"CrossAD": "CroAD", "DLinear": "Dlinear", "TimesNet": "TsNet"})
 
 
 def ablations() -> str:

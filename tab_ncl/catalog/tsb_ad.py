@@ -28,6 +28,11 @@ _DETERMINISTIC = {"COPOD", "FFT", "HBOS", "KNN", "LOF", "MatrixProfile", "OCSVM"
 _ALSO_OURS = {"Chronos", "TimesFM"}
 UNLIKE_PUBLISHED = {"IForest", "Sub_IForest", "Sub_LOF", "KMeansAD_U", "PCA", "KNN"}
 """Those whose own code does not give the rows that TSB-AD published for them."""
+_KNOWN_CAUSES = {
+    "cuda": ", because it runs only on a CUDA GPU",
+    "argument: 'config'": ", because its weights could not be downloaded",
+    "larger sample than population": ", because the series has too few cycles for it",
+}
 _NOT_SHIPPED = {"NORMA", "Series2Graph"}
 
 
@@ -72,7 +77,7 @@ class TsbAdDetector(ThirdPartyDetector):
         except ImportError as error:
             raise TabNclError(f"{self.spec.name} needs a package that TSB-AD does not install: {error}.") from error
         except Exception as error:
-            causes = ", because it runs only on a CUDA GPU" if "cuda" in str(error).lower() else causes
+            causes = next((cause for sign, cause in _KNOWN_CAUSES.items() if sign in str(error).lower()), causes)
             raise TabNclError(
                 f"{self.spec.name} failed on this series{causes}. TSB-AD said: {describe(error)}"
             ) from error

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 DOWNLOADS_GPT_2 = {"OFA"}
 REFUSALS = {
     **dict.fromkeys(("NORMA", "Series2Graph"), "patented"),
-    **dict.fromkeys(("Chronos", "Lag_Llama", "MOMENT_FT", "MOMENT_ZS", "TimesFM"), "needs a package"),
+    **dict.fromkeys(("Chronos", "Lag_Llama", "MOMENT_FT", "MOMENT_ZS", "TimesFM"), "needs a package|downloaded"),
     **({} if torch.cuda.is_available() else {"AnomalyTransformer": "only on a CUDA GPU"}),
 }
 

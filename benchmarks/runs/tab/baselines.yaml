@@ -2,4 +2,5 @@
 suite: tab
 datasets: [NAB, MSL, SMAP]
 seeds: 1
+# For CrossAD, add --detector CrossAD --set checkout=CLONE.
 detectors: [LOF, DLinear, TimesNet]

@@ -1,2 +1,2 @@
 suite: tsb-ad-m
-detectors: [Chronos+NCL-Memory, Memory, Var-100, Centered-5, Random]
+detectors: [Chronos+NCL-Memory, Memory, Var-10, Var-100, Var-1000, Centered-5, Random]

@@ -1,4 +1,5 @@
-# Each term of the ensemble taken away in turn, on the list that it was chosen on.
+# Each term of the ensemble taken away in turn. Give --data and --file-list to run it on development series.
 suite: tsb-ad-u-tuning
 detectors:
-  - {name: Ensemble, without: [nothing, memory, amplitude, shape, cycle, points, spikes]}
+  - {name: Ensemble, without: [nothing, memory, amplitude, shape, cycle, points, spikes, dynamics, bursts]}
+  - Memory
