@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from tab_ncl.metrics.protocols import _TSB_AD, tsb_ad_buffer
 from tab_ncl.metrics.volume import Volume
 from tab_ncl.suites.base import manifest
 
-GRID = {
+GRID: dict[str, tuple[Any, ...]] = {
     "amplitude": (0.5, 0.9),
     "cycle": (0.8, 1.2),
     "bursts": (0, 0.2, 0.4, 0.7),
@@ -50,9 +51,9 @@ def figures(path: Path) -> list[float]:
     for weights in CANDIDATES:
         if (key := tuple(weights[name] for name in matter)) not in known:
             span.given = replace(given, **weights)
-            scores = sum(span.shares({name: iter(x) for name, x in evidence.items()}, None).values())
+            scores = sum(span.shares({name: iter(x) for name, x in evidence.items()}, None).values(), np.zeros(1))
             scores = scores + max(scores.std(), 1) * sum(weights[name] * x for name, x in additions.items())
-            known[key] = np.mean(volume.areas(scores, np.sort(scores))[1])
+            known[key] = float(np.mean(volume.areas(scores, np.sort(scores))[1]))
     return [known[tuple(weights[name] for name in matter)] for weights in CANDIDATES]
 
 

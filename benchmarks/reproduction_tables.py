@@ -129,7 +129,11 @@ def rivals() -> str:
 
 
 def baselines() -> str:
-    return beside_the_paper(["LOF", "DLinear", "TimesNet", "CrossAD"], COMPLETE, {"CrossAD": "CroAD", "DLinear": "Dlinear", "TimesNet": "TsNet"})
+    return beside_the_paper(
+        ["LOF", "DLinear", "TimesNet", "CrossAD"],
+        COMPLETE,
+        {"CrossAD": "CroAD", "DLinear": "Dlinear", "TimesNet": "TsNet"},
+    )
 
 
 def ablations() -> str:

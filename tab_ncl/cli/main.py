@@ -17,7 +17,11 @@ from tab_ncl.cli.output import exit_code
 from tab_ncl.factories import imported
 
 _RESULTS = "run folders, leaderboard folders or results files, all of one suite"
-_NAMES = MANY | {"dest": "names", "metavar": "DETECTOR=NAME", "help": "a display name, as in Chronos+NCL=Ours"}
+_NAMES: dict[str, Any] = MANY | {
+    "dest": "names",
+    "metavar": "DETECTOR=NAME",
+    "help": "a display name, as in Chronos+NCL=Ours",
+}
 
 
 def _parser() -> ArgumentParser:

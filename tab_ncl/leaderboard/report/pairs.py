@@ -21,7 +21,7 @@ def head_to_head(figures: pd.DataFrame, own_count: int, by_dataset_first: bool) 
     for first in range(own_count):
         for second in range(first + 1, figures.shape[1]):
             alike[(known[:, first] & known[:, second]).tobytes()].append((first, second))
-    tables = {}
+    tables: dict[str, list[list[Any]]] = {}
     for series, pairs in alike.items():  # pairs that share the same series share their draws too
         if len(shared := figures[np.frombuffer(series, bool)]):
             for start in range(0, len(pairs), _PAIRS_AT_ONCE):
