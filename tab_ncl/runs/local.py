@@ -13,6 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 from loky import ProcessPoolExecutor
 from loky.process_executor import TerminatedWorkerError
+from tqdm import tqdm
 
 from tab_ncl.errors import describe
 from tab_ncl.runs.job import Job
@@ -53,6 +54,7 @@ def run_locally(jobs: list[Job], count: int, deadline: float) -> Generator[tuple
 
 def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    tqdm.set_lock(threading.RLock())  # the Hub's bars would make a semaphore, which a killed worker leaks
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
 
 
