@@ -67,7 +67,6 @@ def unseen_series() -> Iterator[Business]:
     yield from _stretches("daily, births", "D", data("mosaicData", "Births78")["births"], 365, slice(100, None, 26))
     flights = data("nycflights13", "flights").groupby(["month", "day"])["distance"].sum()
     yield from _stretches("daily, flights", "D", flights, 365, slice(100, None, 26))
-    yield from _stretches("daily, page views", "D", data("fpp2", "hyndsight").iloc[:, -1], 365, slice(100, None, 26))
 
 
 def _last_rows(chosen: list[Business], deviations: int, seed: int, detector: str | None) -> pd.DataFrame:

@@ -151,6 +151,8 @@ class Alarms(TermDetector):
             if expected and not _judges(name, term, expected[channel].channel, training_rows, given):
                 yield np.zeros(len(block))
                 continue
+            if name == "spike" and expected:
+                sizes = sizes / expected[channel].growth(block.standardiser.mean[channel])
             if relearns:
                 recent = pd.Series(sizes).rolling(given.habit_rows).quantile(given.habit_quantile).fillna(0)
                 sizes[first_new:] /= np.maximum(recent.to_numpy()[first_new:] / self.state[f"usual {name}"][channel], 1)

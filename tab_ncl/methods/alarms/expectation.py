@@ -64,6 +64,11 @@ class Expected(NamedTuple):
     def departures(self) -> np.ndarray:
         return np.nan_to_num(_departures(self.channel.model, self.values, self.forecast)) / self.channel.departure_unit
 
+    def growth(self, usual: float) -> np.ndarray:
+        """Where seasons multiply, so does the noise: by how much the baseline exceeds the `usual` level, or 1."""
+        model = self.channel.model
+        return np.fmax(model.straight(self.forecast.baseline) / usual, 1) if model.bend and usual > 0 else np.ones(1)
+
     def band(self, threshold: float) -> np.ndarray:
         """(3, T) in the channel's own units: the expected value, and the lowest and highest that are not flagged."""
         margin = np.interp(threshold, self.channel.rarities, SIZES) * self.forecast.spread

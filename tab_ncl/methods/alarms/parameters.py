@@ -32,7 +32,7 @@ class Parameters:
     season_gains: tuple[float, ...] = (0.03, 0.12, 0.3)
     slope_gains: tuple[float, ...] = (0.0, 0.01, 0.05)  # as a share of the level's; 0 is no trend at all
     first_gains: tuple[float, float, float] = (0.2, 0.12, 0.01)  # of those three, where the search starts
-    bends: tuple[float, ...] = (0.02, 1.0)  # shares of the median above which values may count by their logarithm
+    bends: tuple[float, ...] = (0.02, 0.3)  # shares of the median above which values may count by their logarithm
     search_rows: int = 2000  # the last of the training part, that the choices are made on
     search_cycles: int = 6  # or this many of the longest season, if that is more
     season_margin: float = 0.02  # the likelihood that a season must add to a row, since its cycles are few
