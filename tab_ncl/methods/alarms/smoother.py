@@ -1,12 +1,16 @@
 """Holt-Winters smoothing that a fault cannot mislead: one channel's forecast for each row, from the rows before it."""
 
 import math
+import pickle
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from tab_ncl.methods.alarms.parameters import Parameters
+
+_LAST_RUN: "dict[bytes, tuple[Forecast, State]]" = {}
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,19 @@ class Forecast(NamedTuple):
     seasonal: np.ndarray
 
 
-def smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
+def smooth(rows: Rows, start: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
+    """The forecast of each row, and the state after the last."""
+    # A file that is its own reference is smoothed alike to fit, to calibrate and to score, so the last run is kept.
+    key = xxhash.xxh3_128(pickle.dumps((start, gains, given)))
+    for column in rows:
+        key.update(np.ascontiguousarray(column).data)
+    if not (found := _LAST_RUN.get(key.digest())):
+        _LAST_RUN.clear()
+        found = _LAST_RUN[key.digest()] = _smooth(rows, start, gains, given)
+    return found
+
+
+def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
     """The loop works on plain floats and local names, which makes it several times as fast."""
     alpha, gamma, beta, smallest = gains.level, gains.season, gains.slope * gains.level, gains.smallest_spread
     fault, influence, spread_rows, young = given.fault, given.influence, given.spread_rows, given.young_rows
