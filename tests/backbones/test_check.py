@@ -29,7 +29,7 @@ def drifting(backbone, windows, features, forecast):
 @pytest.mark.parametrize("name", ["Toy", "Reconstructing", "Both", "FeaturesOnly"])
 def test_sound_backbones_pass(name, cli):
     result = cli("check-backbone", name)
-    assert result.returncode == 0 and result.stdout.count("passed") == 7
+    assert result.returncode == 0 and result.stdout.count("passed") == 7 + (name == "Toy")  # it has quantiles
 
 
 @pytest.mark.parametrize(

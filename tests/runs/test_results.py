@@ -60,7 +60,16 @@ def test_records_of_format_1_are_reused_and_newer_ones_are_left_alone(tsb_run, t
     path = next(tmp_path.glob("out/records/*/*/*.json"))
     record = json.loads(path.read_text())
     identity = {"format", "key", "suite", "dataset", "series", "detector", "seed"}
-    assert set(record) == identity | {"settings", "provenance", "status", "metrics", "timings", "flag", "error"}
+    optional = {"checksum", "traceback", "scores_digest"}  # the first release wrote none of these
+    assert set(record) - optional == identity | {
+        "settings",
+        "provenance",
+        "status",
+        "metrics",
+        "timings",
+        "flag",
+        "error",
+    }
     assert record["format"] == 1
     path.write_text(json.dumps(record | {"format": 2}))
     result = tsb_run("--detector", "Last-1", *ONE)
@@ -78,7 +87,8 @@ def test_a_failure_is_a_row_and_never_a_number(trouble, error, tsb_run, tmp_path
     assert (board["coverage"], board["failed"]) == ("4 of 5", 1)
 
     (reproduce,) = (shlex.split(line)[1:] for line in result.stderr.splitlines() if "tsb-run" in line)
-    assert error in tsb_run(*reproduce).stderr
+    with pytest.raises(Exception, match=error.removeprefix("RuntimeError: ")):  # it has --debug
+        tsb_run(*reproduce)
     monkeypatch.delenv("TROUBLE")
     assert tsb_run(*reproduce).returncode == 0 and set(untimed(tmp_path / "out")["status"]) == {"ok"}
 

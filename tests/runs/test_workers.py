@@ -104,7 +104,8 @@ def test_a_time_limit_keeps_what_is_done_and_the_next_run_goes_on(expected, tmp_
         assert tsb_run.main([*map(str, RUN), "--time-limit", "60", "--out", str(tmp_path)]) == 3
     assert 0 < len(untimed(tmp_path)) < len(expected)
     assert command("tsb-run", *RUN, "--out", tmp_path).returncode == 0
-    pd.testing.assert_frame_equal(untimed(tmp_path), expected)
+    # This process runs the checkout, and the commands run what is installed.
+    pd.testing.assert_frame_equal(*(rows.drop(columns="software") for rows in (untimed(tmp_path), expected)))
 
 
 @pytest.mark.parametrize(("given", "device"), [([], "cpu"), ([0], "cuda")])

@@ -6,6 +6,7 @@ import numpy as np
 
 from tab_ncl.backbones.windows import Workload
 from tab_ncl.detectors.block import Block, Explanation
+from tab_ncl.detectors.calibration import DEFAULT_RATE, threshold_for
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.terms import TermDetector
 from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula, Live
@@ -50,6 +51,8 @@ class Ensemble(TermDetector):
         held_out = self.__sklearn_clone__().set_params(live=True)._held_out_scores(train.values)
         own = np.append(live.join(train, None), held_out)
         factor = self.decision_scores_.std() / (own.std() + 0.1)
+        if (limit := threshold_for(own, DEFAULT_RATE) - own.mean()) > 0 and self.threshold_ > 0:
+            factor = min(factor, self.threshold_ / limit)  # what is usual live must stay under the threshold
         if explanation:
             by_term = explanation.by_term
             explanation.by_term = {name: factor * (x - own.mean() / len(by_term)) for name, x in by_term.items()}
