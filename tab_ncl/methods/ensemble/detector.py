@@ -49,9 +49,11 @@ class Ensemble(TermDetector):
         """Live scores, moved to the scale of a span's so that the threshold holds for them."""
         scores = live.fit(train).join(block, explanation)
         held_out = self.__sklearn_clone__().set_params(live=True)._held_out_scores(train.values)
-        own = np.append(live.join(train, None), held_out)
+        samples = [live.join(train, None), held_out]
+        own = np.concatenate(samples)
         factor = self.decision_scores_.std() / (own.std() + 0.1)
-        if (limit := threshold_for(own, DEFAULT_RATE) - own.mean()) > 0 and self.threshold_ > 0:
+        limit = max(threshold_for(each, DEFAULT_RATE) for each in samples if len(each)) - own.mean()
+        if limit > 0 and self.threshold_ > 0:
             factor = min(factor, self.threshold_ / limit)  # what is usual live must stay under the threshold
         if explanation:
             by_term = explanation.by_term
