@@ -9,6 +9,7 @@ from tab_ncl.detectors.block import Block, Explanation
 from tab_ncl.detectors.calibration import DEFAULT_RATE, threshold_for
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.terms import TermDetector
+from tab_ncl.methods.ensemble.additions import beyond_training, remoteness
 from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula, Live
 from tab_ncl.methods.ensemble.parameters import SAVED_IN_FORMAT_2, Parameters
 from tab_ncl.methods.ensemble.roles import roles_of
@@ -53,12 +54,16 @@ class Ensemble(TermDetector):
         own = np.concatenate(samples)
         factor = self.decision_scores_.std() / (own.std() + 0.1)
         limit = max(threshold_for(each, DEFAULT_RATE) for each in samples if len(each)) - own.mean()
-        if limit > 0 and self.threshold_ > 0:
+        if "edition" in self.state and limit > 0 and self.threshold_ > 0:
             factor = min(factor, self.threshold_ / limit)  # what is usual live must stay under the threshold
+        scores, given = factor * (scores - own.mean()), self.given
+        distances = beyond_training(*(replace(each, columns=live.sensors.tolist()) for each in (train, block)), given)
+        remote = given.remoteness * (given.without != "remoteness") * remoteness(scores, distances, given)
         if explanation:
             by_term = explanation.by_term
-            explanation.by_term = {name: factor * (x - own.mean() / len(by_term)) for name, x in by_term.items()}
-        return factor * (scores - own.mean())
+            shares = {name: factor * (x - own.mean() / len(by_term)) for name, x in by_term.items()}
+            explanation.by_term = shares | {"remoteness": remote}
+        return scores + remote
 
     def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
         # Over a span, scores are scaled afresh in each call, so a held-out part would say nothing more.
