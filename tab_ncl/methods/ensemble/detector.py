@@ -57,7 +57,8 @@ class Ensemble(TermDetector):
         if "edition" in self.state and limit > 0 and self.threshold_ > 0:
             factor = min(factor, self.threshold_ / limit)  # what is usual live must stay under the threshold
         scores, given = factor * (scores - own.mean()), self.given
-        distances = beyond_training(*(replace(each, columns=live.sensors.tolist()) for each in (train, block)), given)
+        sensors = live.sensors.tolist()
+        distances = beyond_training(replace(train, columns=sensors), replace(block, columns=sensors), given)
         remote = given.remoteness * (given.without != "remoteness") * remoteness(scores, distances, given)
         if explanation:
             by_term = explanation.by_term
