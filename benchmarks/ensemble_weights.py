@@ -7,28 +7,27 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
+from multiprocessing import Pool
 from pathlib import Path
+from string import digits
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.block import Block, Standardiser
+from tab_ncl.detectors.block import Block, Explanation, Standardiser
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.roles import roles_of
 from tab_ncl.methods.ensemble.span import Span
-from tab_ncl.metrics.protocols import _TSB_AD, tsb_ad_buffer
-from tab_ncl.metrics.volume import Volume
+from tab_ncl.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer
 from tab_ncl.suites.base import manifest
 
-GRID: dict[str, tuple[Any, ...]] = {
-    "amplitude": (0.5, 0.9),
-    "cycle": (0.8, 1.2),
-    "bursts": (0, 0.2, 0.4, 0.7),
-    "lasting": (0, 3, 6),
-    "dynamics": (0, 20),
-}
-CANDIDATES = [dict(zip(GRID, weights, strict=True)) for weights in product(*GRID.values())]
+OF_A_SENSOR = {"cycle": (0.8, 1.2), "texture": (0, 1), "surroundings": (0, 0.75)}
+ADDED = {"level": (0, 2), "bursts": (0, 0.25, 0.5), "lasting": (0, 6), "episodes": (0, 0.5), "dynamics": (0, 20)}
+
+
+def choices(grid: dict[str, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(grid, weights, strict=True)) for weights in product(*grid.values())]
 
 
 def files(data: Path, development: Path) -> Iterator[Path]:
@@ -45,16 +44,19 @@ def figures(path: Path) -> list[float]:
     normal, block = (Block(rows, Standardiser.of(train), 0) for rows in (train, values))
     span = Span(given, roles_of(train, values, given), None).fit(normal)
     evidence = {name: list(scores) for name, scores in span.evidence(block).items()}
-    additions = dict(span._additions(span.seen_by("sensors", normal), span.seen_by("sensors", block), None))
-    matter = ["amplitude", *(["cycle"] * ("cycle" in evidence)), *(name for name, x in additions.items() if x.any())]
-    volume, known = Volume(table["Label"].to_numpy() > 0, tsb_ad_buffer(values), _TSB_AD), {}
-    for weights in CANDIDATES:
-        if (key := tuple(weights[name] for name in matter)) not in known:
-            span.given = replace(given, **weights)
-            scores = sum(span.shares({name: iter(x) for name, x in evidence.items()}, None).values(), np.zeros(1))
-            scores = scores + max(scores.std(), 1) * sum(weights[name] * x for name, x in additions.items())
-            known[key] = float(np.mean(volume.areas(scores, np.sort(scores))[1]))
-    return [known[tuple(weights[name] for name in matter)] for weights in CANDIDATES]
+    volume, found = TsbAdEvaluator(table["Label"].to_numpy() > 0, tsb_ad_buffer(values)).volume, []
+    for weights in choices(OF_A_SENSOR):
+        span.given, explanation = replace(given, **weights), Explanation(np.zeros(values.shape))
+        total = span.join_evidence({name: iter(x) for name, x in evidence.items()}, block, explanation)
+        shares, known = explanation.by_term, {}
+        heard = [name for name in ADDED if name in shares and shares[name].any()]
+        for added in choices(ADDED):
+            if (key := tuple(added[name] for name in heard)) not in known:
+                changes = sum((added[name] / given.weight(name) - 1) * shares[name] for name in heard)
+                scores = total - shares["remoteness"] + changes
+                known[key] = float(np.mean(volume.areas(scores, np.sort(scores))[1]))
+            found.append(known[key])
+    return found
 
 
 if __name__ == "__main__":
@@ -62,10 +64,13 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--development", type=Path, required=True)
     paths = [path for path in files(**vars(parser.parse_args())) if path.is_file()]
-    table = pd.DataFrame(map(figures, paths), index=[path.name.split("_")[1] for path in paths])
+    with Pool() as pool:
+        table = pd.DataFrame(
+            pool.map(figures, paths, 1), index=[path.name.split("_")[1].rstrip(digits) for path in paths]
+        )
     chosen = {dataset: table.drop(dataset).mean().idxmax() for dataset in table.index.unique()}
     left_out = pd.concat([table.loc[[dataset], column] for dataset, column in chosen.items()])
-    print(f"{len(table)} series of {len(chosen)} datasets. Without the additions: {table[0].mean():.4f}")
+    print(f"{len(table)} series of {len(chosen)} datasets. With the first of each weight: {table[0].mean():.4f}")
     print(f"With each dataset left out of the choice: {left_out.mean():.4f}")
     for column, times in pd.Series(chosen).value_counts().items():
-        print(f"Chosen {times} times: {CANDIDATES[column]}, {table[column].mean():.4f} over all")
+        print(f"Chosen {times} times: {choices(OF_A_SENSOR | ADDED)[column]}, {table[column].mean():.4f} over all")

@@ -4,6 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
+_SAMPLE = 20_000  # rows that are enough to judge a series by
+
 
 def amplitude(windows: np.ndarray, keep_level: bool) -> np.ndarray:
     """What normalising a window throws away: level, range, and the size of steps at each halved resolution."""
@@ -17,6 +19,23 @@ def amplitude(windows: np.ndarray, keep_level: bool) -> np.ndarray:
         centred = (centred[:, : length - 1 : 2] + centred[:, 1::2]) / 2
         steps = np.diff(centred)
     return np.column_stack(columns)
+
+
+def roughness(windows: np.ndarray) -> np.ndarray:
+    """The deviation and the mean step, then the size of the first and second differences at each halved resolution."""
+    steps = np.diff(windows)
+    columns = [rms(windows - windows.mean(1, keepdims=True)), np.abs(steps).mean(1)]
+    while (length := windows.shape[1]) >= 4:
+        columns += [rms(steps), rms(np.diff(steps))]
+        windows = (windows[:, : length - 1 : 2] + windows[:, 1::2]) / 2
+        steps = np.diff(windows)
+    return np.column_stack(columns)
+
+
+def jaggedness(x: np.ndarray, order: int) -> float:
+    """Of a whole series: the size of its differences of that order, over that of the first. It is small for a flow."""
+    steps = np.diff(x[:_SAMPLE])
+    return float(np.abs(np.diff(steps, order - 1)).sum() / (np.abs(steps).sum() + 1e-300))
 
 
 def rms(rows: np.ndarray) -> np.ndarray:

@@ -1,12 +1,16 @@
 """A series' own period."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
+from scipy.ndimage import gaussian_filter1d
 
 _SAMPLE, _LONGEST = 50_000, 2100  # rows; the longest is just over a week of five-minute rows
 _WEAKEST = 0.15  # noise makes lower peaks of autocorrelation
 _NEARLY_AS_HIGH = 0.85  # a multiple of the period may peak a little higher than the period does
 _SHORTEST_CYCLE, _LONGEST_CYCLE = 8, 600  # a shorter window has no shape, and a longer one blurs a fault
+_BEAT_WIDTH = 3  # rows; of the Gaussian that joins the steps of one beat
 
 
 def cycle_of(x: np.ndarray) -> int:
@@ -15,9 +19,19 @@ def cycle_of(x: np.ndarray) -> int:
     return period * (_SHORTEST_CYCLE <= period <= _LONGEST_CYCLE)
 
 
+def beat_of(x: np.ndarray) -> int:
+    """The cycle of the size of the steps, which a wandering baseline does not hide."""
+    return cycle_of(gaussian_filter1d(np.abs(np.diff(x[:_SAMPLE])), _BEAT_WIDTH))
+
+
 def period_of(x: np.ndarray) -> tuple[int, float]:
     """The first autocorrelation peak that is nearly as high as any, and its height. (0, 0) if there is none."""
-    x, time = x[:_SAMPLE], np.arange(min(len(x), _SAMPLE))
+    return _period_of(np.asarray(x[:_SAMPLE], np.float64).tobytes())
+
+
+@lru_cache(maxsize=4)  # several terms ask about each channel in turn
+def _period_of(values: bytes) -> tuple[int, float]:
+    time = np.arange(len(x := np.frombuffer(values)))
     if len(x) < 24:
         return 0, 0.0
     x = np.clip(x, *np.quantile(x, [0.005, 0.995]))

@@ -21,5 +21,13 @@ def cross_fitted(rows: np.ndarray, folds: int) -> np.ndarray:
     return np.concatenate([rows[part] @ regression(np.delete(rows, part, 0)) for part in parts])
 
 
+def held_out_residuals(inputs: np.ndarray, targets: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
+    """Each row's residual from a ridge regression on the rows of the other `folds`, whose numbers ascend."""
+    parts = [(inputs[folds == fold], targets[folds == fold]) for fold in np.unique(folds)]
+    grams, products = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
+    slopes = np.linalg.solve(grams.sum(0) - grams + penalty * np.eye(inputs.shape[1]), products.sum(0) - products)
+    return np.concatenate([y - x @ own for (x, y), own in zip(parts, slopes, strict=True)])
+
+
 def misfit(residual: np.ndarray) -> np.ndarray:
     return centred_mean(np.abs(residual), MISFIT_ROWS)

@@ -44,6 +44,11 @@ def from_median(x: np.ndarray, width: int = 7) -> np.ndarray:
     return np.abs(x - np.sort(sliding_window_view(np.pad(x, width // 2, "reflect"), width), 1)[:, width // 2])
 
 
+def from_local_level(x: np.ndarray, width: int) -> np.ndarray:
+    """With its sign."""
+    return x - pd.Series(x).rolling(width, center=True, min_periods=1).median().to_numpy()
+
+
 def from_surroundings(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
     """A spike spoils the regression for its neighbours too, but not their median, so the smaller miss counts."""
     return np.minimum(from_neighbours(x, taps), 2 * from_median(x))
@@ -60,4 +65,4 @@ def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:
     others.sort(1)
     departure = x - (others[:, len(shifts) // 2] + others[:, (len(shifts) - 1) // 2]) / 2
     departure[: CYCLES * period * causal] = 0
-    return np.abs(departure - pd.Series(departure).rolling(LOCAL_LEVEL, center=True, min_periods=1).median().to_numpy())
+    return np.abs(from_local_level(departure, LOCAL_LEVEL))

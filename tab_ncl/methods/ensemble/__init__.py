@@ -15,7 +15,7 @@ ENSEMBLE = DetectorSpec(
     summary="window, point and joint evidence together, with no foundation model",
     settings=settings_of(Parameters),
     rivals=("Memory",),
-    version=MEMORY.version + 1,  # a sum, so that a change to either retires the ensemble's records
+    version=MEMORY.version + 2,  # a sum, so that a change to either retires the ensemble's records
 )
 NCL_ENSEMBLE = Adapter(
     name="NCL-Ensemble",

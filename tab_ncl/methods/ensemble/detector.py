@@ -6,11 +6,11 @@ import numpy as np
 
 from tab_ncl.backbones.windows import Workload
 from tab_ncl.detectors.block import Block, Explanation
-from tab_ncl.detectors.calibration import DEFAULT_RATE, threshold_for
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.detectors.terms import TermDetector
-from tab_ncl.methods.ensemble.additions import beyond_training, remoteness
-from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula, Live
+from tab_ncl.methods.ensemble.few_rows import FewRows
+from tab_ncl.methods.ensemble.formula import BACKBONE_MEMORY, Formula
+from tab_ncl.methods.ensemble.live import Live
 from tab_ncl.methods.ensemble.parameters import SAVED_IN_FORMAT_2, Parameters
 from tab_ncl.methods.ensemble.roles import roles_of
 from tab_ncl.methods.ensemble.span import Span
@@ -21,6 +21,7 @@ class Ensemble(TermDetector):
     fewest_training_rows = 4
     remembers_windows = True
     terms: Formula
+    _few_rows: FewRows | None = None
 
     @property
     def given(self) -> Parameters:
@@ -28,7 +29,7 @@ class Ensemble(TermDetector):
         return given if "edition" in self.state else replace(given, **SAVED_IN_FORMAT_2)
 
     def _fit(self, train: np.ndarray) -> Arrays:
-        self.state["edition"] = np.array(self.spec.version)
+        self.state["edition"], self._few_rows = np.array(self.spec.version), None
         self.state["roles"] = roles_of(train, train, self.given)
         return super()._fit(train) | ({} if self.given.live else {"train": train})
 
@@ -41,30 +42,17 @@ class Ensemble(TermDetector):
         assert isinstance(span, Span)
         block, roles = replace(block, first_wanted=0), roles_of(span.train.values, block.values, self.given)
         if len(block) < min(self.given.shortest_span, len(span.train)):
-            return self._few_rows(Live(self.given, roles, self.backbone_encoder), span.train, block, explanation)
+            return self._for_few_rows(roles, span.train).join(block, explanation)
         if (roles != span.roles).any():  # a channel that stood still in training has turned out to be a sensor
             span = Span(self.given, roles, self.backbone_encoder).fit(span.train)
         return span.join(block, explanation)
 
-    def _few_rows(self, live: Live, train: Block, block: Block, explanation: Explanation | None) -> np.ndarray:
-        """Live scores, moved to the scale of a span's so that the threshold holds for them."""
-        scores = live.fit(train).join(block, explanation)
-        held_out = self.__sklearn_clone__().set_params(live=True)._held_out_scores(train.values)
-        samples = [live.join(train, None), held_out]
-        own = np.concatenate(samples)
-        factor = self.decision_scores_.std() / (own.std() + 0.1)
-        limit = max(threshold_for(each, DEFAULT_RATE) for each in samples if len(each)) - own.mean()
-        if "edition" in self.state and limit > 0 and self.threshold_ > 0:
-            factor = min(factor, self.threshold_ / limit)  # what is usual live must stay under the threshold
-        scores, given = factor * (scores - own.mean()), self.given
-        sensors = live.sensors.tolist()
-        distances = beyond_training(replace(train, columns=sensors), replace(block, columns=sensors), given)
-        remote = given.remoteness * (given.without != "remoteness") * remoteness(scores, distances, given)
-        if explanation:
-            by_term = explanation.by_term
-            shares = {name: factor * (x - own.mean() / len(by_term)) for name, x in by_term.items()}
-            explanation.by_term = shares | {"remoteness": remote}
-        return scores + remote
+    def _for_few_rows(self, roles: np.ndarray, train: Block) -> FewRows:
+        if self._few_rows is None or (roles != self._few_rows.live.roles).any():
+            live = Live(self.given, roles, self.backbone_encoder)
+            held_out = self.__sklearn_clone__().set_params(live=True)._held_out_scores(train.values)
+            self._few_rows = FewRows(live, train, held_out, self.decision_scores_.std(), self.threshold_)
+        return self._few_rows
 
     def _held_out_scores(self, train: np.ndarray) -> np.ndarray:
         # Over a span, scores are scaled afresh in each call, so a held-out part would say nothing more.

@@ -12,7 +12,7 @@ from tab_ncl.detectors.block import Block, Reach
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.term import SpanTerm
 from tab_ncl.signal.levels import drifts
-from tab_ncl.signal.neighbours import Reference, Space
+from tab_ncl.signal.neighbours import GROUPS, Reference, Space
 from tab_ncl.signal.scaling import root_baseline, root_z_scores
 from tab_ncl.signal.windows import described, onto_rows, scored_ends, stride_of
 
@@ -80,7 +80,13 @@ class WindowDistance(SpanTerm[list[TrainingWindows]]):
 
     def over_span(self, train: Block, span: Block) -> Iterator[np.ndarray]:
         for normal, x in zip(self.series(train), self.series(span), strict=True):
-            yield _highest(self._each_length_over_span(normal, x, span.train_start), len(x))
+            yield self.highest_over_span(normal, x, self.lengths_for(x), span.train_start)
+
+    def highest_over_span(
+        self, train: np.ndarray, x: np.ndarray, lengths: Sequence[int], train_start: int | None
+    ) -> np.ndarray:
+        fitting = (length for length in lengths if self._fits(length, len(train), len(x)) and np.ptp(x))
+        return _highest((self._over_span(train, x, length, train_start) for length in fitting), len(x))
 
     def reach(self, state: list[TrainingWindows]) -> Reach:
         lengths = [each.reference.length for channel in state for each in channel.lengths]
@@ -95,21 +101,21 @@ class WindowDistance(SpanTerm[list[TrainingWindows]]):
         found = reference.best_of_groups(queries, None if train_start is None else ends - train_start)
         return [onto_rows(each, reference.length, len(x)) for each in self.distances(None, found)]
 
-    def _each_length_over_span(self, train: np.ndarray, x: np.ndarray, train_start: int | None) -> Iterator[np.ndarray]:
+    def _fits(self, length: int, training_rows: int, rows: int) -> bool:
+        in_training = self.given.fits_in_training * length <= training_rows
+        return (self.given.fits_in_training if in_training else self.given.fits_in_span) * length <= rows
+
+    def _over_span(self, train: np.ndarray, x: np.ndarray, length: int, train_start: int | None) -> np.ndarray:
         given, holds_training = self.given, train_start is not None and train_start >= 0
-        overlap = given.overlap
-        for length in self.lengths_for(x) if np.ptp(x) else ():
-            in_training = given.fits_in_training * length <= len(train)
-            if (given.fits_in_training if in_training else given.fits_in_span) * length > len(x):
-                continue
-            span = Reference.sampled(x, length, self.size, self.describe, self.space_of)
-            ends, to_training = scored_ends(len(x), length, overlap), None
-            queries = described(x, length, ends, self.describe)
-            if in_training and not (self.pools_references and holds_training):
-                training = Reference.sampled(train, length, self.size, self.describe, lambda _: span.space)  # noqa: B023
-                to_training = training.best_of_groups(queries, None if train_start is None else ends - train_start)
-            found = self.distances(span.best_of_groups(queries, ends), to_training)
-            yield np.mean([root_z_scores(onto_rows(each, length, len(x), overlap=overlap)) for each in found], 0)
+        size = min(self.size, GROUPS * math.ceil(given.reference * length / given.length_of_full_reference / GROUPS))
+        span = Reference.sampled(x, length, size, self.describe, self.space_of)
+        ends, to_training = scored_ends(len(x), length, given.overlap), None
+        queries = described(x, length, ends, self.describe)
+        if given.fits_in_training * length <= len(train) and not (self.pools_references and holds_training):
+            training = Reference.sampled(train, length, size, self.describe, lambda _: span.space)
+            to_training = training.best_of_groups(queries, None if train_start is None else ends - train_start)
+        found = self.distances(span.best_of_groups(queries, ends), to_training)
+        return np.mean([root_z_scores(onto_rows(each, length, len(x), overlap=given.overlap)) for each in found], 0)
 
 
 def _highest(by_length: Iterable[np.ndarray], rows: int) -> np.ndarray:

@@ -5,6 +5,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
 from tab_ncl.methods.ensemble.parameters import Parameters
+from tab_ncl.signal.descriptors import jaggedness
+from tab_ncl.signal.relations import held_out_residuals
 from tab_ncl.signal.scaling import ramp
 
 _FOLDS = 4
@@ -19,7 +21,7 @@ def broken_dynamics(x: np.ndarray, given: Parameters) -> np.ndarray:
     windows = sliding_window_view((x - x.mean()) / x.std(), given.lags + given.horizon)
     sample = windows[: given.dynamics_sample]
     linear = np.quantile(_linear_errors(sample[:: max(len(sample) // given.dynamics_rows, 1)], given), 0.9)
-    if linear < given.gain_needed[0] ** 2 * _SMALLEST_ERROR or _roughness(x) > given.roughest_dynamics:
+    if linear < given.gain_needed[0] ** 2 * _SMALLEST_ERROR or jaggedness(x, 3) > given.roughest_dynamics:
         return silent
     # The gate is decided on a sample, so that only a series that passes it pays for the whole.
     local = np.quantile(_local_errors(sample, 0, given), 0.9)
@@ -32,18 +34,9 @@ def broken_dynamics(x: np.ndarray, given: Parameters) -> np.ndarray:
     return weight * np.pad(excess, (given.lags, given.horizon - 1))
 
 
-def _roughness(x: np.ndarray) -> float:
-    """The size of the third differences beside the first ones: small for a flow, and above 3 for noise."""
-    return float(np.abs(np.diff(x[:20_000], 3)).mean() / (np.abs(np.diff(x[:20_000])).mean() + 1e-300))
-
-
 def _ridge(inputs: np.ndarray, targets: np.ndarray, folds: np.ndarray, ridge: float) -> np.ndarray:
     """Each row's mean squared error, from a regression on the other folds."""
-    parts = [(inputs[rows], targets[rows]) for rows in (folds == fold for fold in range(_FOLDS))]
-    grams, products = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
-    penalty = ridge * max(len(inputs), 50) * np.eye(inputs.shape[1])
-    slopes = np.linalg.solve(grams.sum(0) - grams + penalty, products.sum(0) - products)
-    return np.concatenate([np.mean((x @ own - y) ** 2, 1) for (x, y), own in zip(parts, slopes, strict=True)])
+    return np.mean(held_out_residuals(inputs, targets, folds, ridge * max(len(inputs), 50)) ** 2, 1)
 
 
 def _linear_errors(windows: np.ndarray, given: Parameters) -> np.ndarray:

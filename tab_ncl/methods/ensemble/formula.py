@@ -3,7 +3,7 @@
     sensor = z(memory) + amplitude + shape + cycle + points + spikes
     score = z(mean of z(sensor)) + z(highest z(sensor)) + z(joint) + z(relations) + z(switches)
 
-`Live` leaves the terms in the units of the training part. `span.py` takes each z over the scored span, and adds more.
+`live.py` leaves the terms in the units of the training part. `span.py` takes each z over the span, and adds more.
 """
 
 from abc import ABC, abstractmethod
@@ -24,13 +24,19 @@ from tab_ncl.methods.ensemble.windows import Amplitude, Cycle, Joint, Shape
 from tab_ncl.methods.memory import parameters as memory
 from tab_ncl.methods.memory.relations import Relations
 from tab_ncl.methods.memory.windows import WindowMemory
+from tab_ncl.signal.scaling import ramp
 
 if TYPE_CHECKING:
     from tab_ncl.backbones.encoder import Encoder
 
 Evidence = dict[str, Iterator[np.ndarray]]
+Shares = dict[str, np.ndarray]
 _CHEAP_TERMS = {"amplitude", "points"}
 BACKBONE_MEMORY = memory.Parameters(shortest_window=memory.Parameters().longest_window)
+
+
+def total_of(shares: Shares, rows: int = 1) -> np.ndarray:
+    return sum(shares.values(), np.zeros(rows))
 
 
 class Formula(Terms, ABC):
@@ -47,13 +53,13 @@ class Formula(Terms, ABC):
         if len(self.switches):
             across["switches"] = Switches(given)
         columns = dict.fromkeys(self.of_a_sensor, self.sensors) | dict.fromkeys(across, self.related)
-        columns["switches"] = self.switches
+        columns |= {"switches": self.switches, "sensors": self.sensors}
         super().__init__(self.of_a_sensor | self._chosen(across), {name: x.tolist() for name, x in columns.items()})
 
     def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
         given, size = self.given, self.given.reference
         if not self.costly_share:
-            return {"amplitude": Amplitude(given, given.few_amplitude_lengths, size // 4), "points": Points(given)}
+            return {"amplitude": self.cheap_amplitude(), "points": Points(given)}
         return {
             "memory": WindowMemory(self.memory_parameters, smooth=True),
             **({"backbone": WindowMemory(BACKBONE_MEMORY, encoder, smooth=True)} if encoder else {}),
@@ -64,14 +70,17 @@ class Formula(Terms, ABC):
             "spikes": Spikes(given),
         }
 
+    def cheap_amplitude(self) -> Term:
+        return Amplitude(self.given, self.given.few_amplitude_lengths, self.given.reference // 4)
+
     @property
     def memory_parameters(self) -> memory.Parameters:
         return memory.Parameters()
 
     @property
-    @abstractmethod
     def costly_share(self) -> float:
         """From 0 to 1: how much of their weight the terms keep that many sensors cannot afford."""
+        return ramp(len(self.sensors), self.given.too_many_sensors, self.given.many_sensors)
 
     def _chosen(self, terms: dict[str, Term]) -> dict[str, Term]:
         return {name: term for name, term in terms.items() if name.split()[0] != self.given.without}
@@ -80,24 +89,25 @@ class Formula(Terms, ABC):
     def z(self, scores: np.ndarray) -> np.ndarray:
         """One term's scores on the common scale."""
 
+    def z_of_memory(self, scores: np.ndarray) -> np.ndarray:
+        return self.z(scores)
+
     @abstractmethod
-    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
+    def z_of_sum(self, parts: Shares, sensors: int = 1) -> Shares:
         """The parts of a sum over that many sensors, scaled so that they add up to its z-score."""
 
     @abstractmethod
     def z_of_switches(self, total: np.ndarray) -> np.ndarray:
         """The switches' scores on the common scale, and weighted."""
 
+    @abstractmethod
     def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
-        shares = self.shares(self.evidence(block), explanation.by_channel if explanation else None)
-        if explanation:
-            explanation.by_term = shares
-        return sum(shares.values(), np.zeros(len(block)))
+        """The scores (T,)."""
 
-    def shares(self, evidence: Evidence, by_channel: np.ndarray | None) -> dict[str, np.ndarray]:
+    def shares(self, evidence: Evidence, block: Block, by_channel: np.ndarray | None) -> Shares:
         """What each term adds to the score."""
         given = self.given
-        shares = self._of_sensors(evidence, by_channel)
+        shares = self._of_sensors(evidence, block, by_channel)
         across = 1 - 2 / len(self.related)  # two channels say little about each other, and many say much
         if "relations" in evidence:
             shares["relations"] = self._of_relations(evidence["relations"], given.relations * across, by_channel)
@@ -108,21 +118,27 @@ class Formula(Terms, ABC):
             shares["switches"] = self.z_of_switches(mean * len(self.switches))
         return shares
 
-    def _of_sensors(self, evidence: Evidence, by_channel: np.ndarray | None) -> dict[str, np.ndarray]:
-        """Each term's share of the mean over sensors, and a bonus for the highest sensor."""
-        weights = {name: getattr(self.given, name) for name in self.of_a_sensor}
+    def weights(self) -> dict[str, float]:
+        """Of a sensor's terms."""
+        weights = {name: self.given.weight(name) for name in self.of_a_sensor}
         if "backbone" in weights and "memory" in weights:
             weights["memory"] -= weights["backbone"]
-        weights |= {name: self.costly_share * weights[name] for name in weights.keys() - _CHEAP_TERMS}
-        shares: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(1))
+        return weights | {name: self.costly_share * weights[name] for name in weights.keys() - _CHEAP_TERMS}
+
+    def of_sensor(self, own: Shares, x: np.ndarray) -> Shares:
+        """The weighted terms of the sensor `x`, from its evidence."""
+        own = own | {name: self.z_of_memory(own[name]) for name in ("memory", "backbone") if name in own}
+        return {name: weight * own[name] for name, weight in self.weights().items()}
+
+    def _of_sensors(self, evidence: Evidence, block: Block, by_channel: np.ndarray | None) -> Shares:
+        """Each term's share of the mean over sensors, and a bonus for the highest sensor."""
+        shares: Shares = defaultdict(lambda: np.zeros(1))
         highest = np.full(1, -np.inf)
-        for channel in self.sensors:
-            own = {name: next(evidence[name]) for name in weights}
-            own |= {name: self.z(own[name]) for name in ("memory", "backbone") if name in own}
-            own = self.z_of_sum({name: weights[name] * scores for name, scores in own.items()})
+        for channel, x in zip(self.sensors, self.seen_by("sensors", block).each_channel(), strict=True):
+            own = self.z_of_sum(self.of_sensor({name: next(evidence[name]) for name in self.of_a_sensor}, x))
             for name, scores in own.items():
                 shares[name] = shares[name] + scores
-            total = sum(own.values(), np.zeros(1))
+            total = total_of(own)
             highest = np.maximum(highest, total)
             if by_channel is not None:
                 by_channel[:, channel] = total
@@ -138,27 +154,6 @@ class Formula(Terms, ABC):
             clear = (np.maximum(misfits[index] - self.given.clear_misfit, 0) for index in busy)
             share += _pooled(clear, self.related[busy], by_channel, 1)[1]
         return share
-
-
-class Live(Formula):
-    @property
-    def costly_share(self) -> float:
-        return float(len(self.sensors) <= self.given.many_sensors)
-
-    def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
-        terms = super().terms_of_a_sensor(encoder)
-        if "memory" in terms:
-            del terms["amplitude"]  # against the training part alone, it says what memory does
-        return terms
-
-    def z(self, scores: np.ndarray) -> np.ndarray:
-        return self.given.linear_up_to * np.arcsinh(scores / self.given.linear_up_to)
-
-    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
-        return {name: part / sensors**self.given.live_pooling for name, part in parts.items()}
-
-    def z_of_switches(self, total: np.ndarray) -> np.ndarray:
-        return total
 
 
 def _pooled(

@@ -33,7 +33,10 @@ class Points(SpanTerm[list[Predictor]]):
             yield self._excess(known, _misses(x, known.taps, known.period, causal=True))
 
     def over_span(self, train: Block, span: Block) -> Iterator[np.ndarray]:
-        return (self._excess(*self._learn(x, causal=False)) for x in span.each_channel())
+        for x in span.each_channel():
+            # A long series has thousands of rows beyond any percentile, so the very few highest count again.
+            excess, rank = self._excess(*self._learn(x, causal=False)), -min(self.given.rarest_points, len(x))
+            yield excess + self.given.rare_bonus * np.maximum(excess - np.partition(excess, rank)[rank], 0)
 
     def reach(self, state: list[Predictor]) -> Reach:
         return Reach(CYCLES * max(each.period for each in state) + LOCAL_LEVEL + SIDE, LOCAL_LEVEL // 2 + 1)

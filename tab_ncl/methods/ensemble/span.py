@@ -1,35 +1,47 @@
 """The ensemble over a whole span, which is a second reference for each term of a sensor that can take one."""
 
-from collections.abc import Iterator
-from typing import Self
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from tab_ncl.detectors.block import Block, Explanation
-from tab_ncl.methods.ensemble.additions import beyond_training, bursts, lasting_faults, remoteness
+from tab_ncl.detectors.terms import Term
+from tab_ncl.methods.ensemble.bursts import bursts
 from tab_ncl.methods.ensemble.dynamics import broken_dynamics
-from tab_ncl.methods.ensemble.formula import Evidence, Formula
+from tab_ncl.methods.ensemble.formula import Evidence, Formula, Shares, total_of
+from tab_ncl.methods.ensemble.lasting import between_flare_ups, distant_level, lasting_faults
+from tab_ncl.methods.ensemble.remoteness import beyond_training, remoteness
 from tab_ncl.methods.ensemble.term import SpanTerm
+from tab_ncl.methods.ensemble.waveform import Texture, surroundings, waviness
 from tab_ncl.methods.memory import parameters as memory
-from tab_ncl.signal.scaling import ramp
+
+if TYPE_CHECKING:
+    from tab_ncl.backbones.encoder import Encoder
+
+_OF_SINGLE_ROWS = ("points", "spikes")
 
 
 class Span(Formula):
-    """score = the formula's score + dynamics + bursts + lasting + remoteness"""
-
-    @property
-    def costly_share(self) -> float:
-        return ramp(len(self.sensors), self.given.too_many_sensors, self.given.many_sensors)
+    """sensor = the formula's sensor + texture - surroundings
+    score = the formula's score + dynamics + level + bursts + lasting + episodes + remoteness
+    """
 
     @property
     def memory_parameters(self) -> memory.Parameters:
         return memory.Parameters(strides_in_a_window=self.given.overlap)
 
+    def terms_of_a_sensor(self, encoder: "Encoder | None") -> dict[str, Term]:
+        terms, given = super().terms_of_a_sensor(encoder), self.given
+        if self.costly_share and given.texture:
+            terms["texture"] = Texture(given, (given.texture_length,), int(given.reference * given.amplitude_share))
+        return terms
+
     def fit(self, train: Block) -> Self:
         self.train = train
         self.over_span = {name: term for name, term in self.of_a_sensor.items() if isinstance(term, SpanTerm)}
         self.by_name = {name: term for name, term in self.by_name.items() if name not in self.over_span}
-        self.columns = {**self.columns, "sensors": self.sensors.tolist()}
         return super().fit(train)
 
     def evidence(self, block: Block) -> Evidence:
@@ -39,46 +51,64 @@ class Span(Formula):
         }
 
     def join(self, block: Block, explanation: Explanation | None) -> np.ndarray:
-        given, evidence, by_channel = self.given, self.evidence(block), explanation.by_channel if explanation else None
+        return self.join_evidence(self.evidence(block), block, explanation)
+
+    def join_evidence(self, evidence: Evidence, block: Block, explanation: Explanation | None) -> np.ndarray:
+        given, by_channel = self.given, explanation.by_channel if explanation else None
         train, span = self.seen_by("sensors", self.train), self.seen_by("sensors", block)
         distances = beyond_training(train, span, given)
         if "memory" in evidence:
             evidence["memory"] = _noting_highest(evidence["memory"], distances, self.costly_share)
-        shares = self.shares(evidence, by_channel)
-        scores = sum(shares.values(), np.zeros(len(block)))
+        shares = self.shares(evidence, block, by_channel)
+        scores = total_of(shares, len(block))
         unit = max(scores.std(), 1)  # the additions are weighted as for a z-score
-        for name, addition in self._additions(train, span, by_channel):
-            shares[name] = unit * getattr(given, name) * addition
-            scores += shares[name]
-        if self._wanted("remoteness"):
-            shares["remoteness"] = given.remoteness * remoteness(scores, distances, given)
-            scores += shares["remoteness"]
+        for name, addition in self._additions(train, span, scores / unit, by_channel):
+            shares[name] = unit * given.weight(name) * addition
+        shares["remoteness"] = remoteness(total_of(shares, len(block)), distances, given)
         if explanation:
             explanation.by_term = shares
-        return scores
+        return total_of(shares, len(block))
 
-    def _wanted(self, name: str) -> bool:
-        return name != self.given.without and getattr(self.given, name) > 0
+    def of_sensor(self, own: Shares, x: np.ndarray) -> Shares:
+        given = self.given
+        own = super().of_sensor(own, x)
+        if weight := self.costly_share and self.costly_share * given.weight("surroundings") * waviness(x, given):
+            windows = total_of({name: own[name] for name in own if name not in _OF_SINGLE_ROWS}, len(x))
+            own["surroundings"] = -weight * surroundings(x, windows, given)
+        return own
 
-    def _additions(self, train: Block, span: Block, by_channel: np.ndarray | None) -> Iterator[tuple[str, np.ndarray]]:
-        if self.costly_share and self._wanted("dynamics"):
-            highest = np.zeros(len(span))
-            for channel, x in zip(self.sensors, span.each_channel(), strict=True):
-                own = self.costly_share * broken_dynamics(x, self.given)
-                highest = np.maximum(highest, own)
+    def _additions(
+        self, train: Block, span: Block, others: np.ndarray, by_channel: np.ndarray | None
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        given = self.given
+
+        def by_sensor(name: str, scores: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+            for channel, own in zip(self.sensors, scores, strict=True):
                 if by_channel is not None:
-                    by_channel[:, channel] += self.given.dynamics * own
-            yield "dynamics", highest
-        if span.channels == 1 and self._wanted("bursts"):
-            yield "bursts", bursts(span.channel(0), self.given)
-        if span.channels > 2 and self._wanted("lasting"):
-            yield "lasting", lasting_faults(train, span, self.given)
+                    by_channel[:, channel] += given.weight(name) * own
+                yield own
+
+        if self.costly_share and given.weight("dynamics"):
+            each = (self.costly_share * broken_dynamics(x, given) for x in span.each_channel())
+            yield "dynamics", reduce(np.maximum, by_sensor("dynamics", each))
+        if given.weight("level"):
+            each = ((1 - waviness(x, given)) * distant_level(x, given) for x in span.each_channel())
+            yield "level", reduce(np.add, by_sensor("level", each)) / span.channels
+        if len(self.roles) == 1 and given.weight("bursts") and (weight := 1 - waviness(span.channel(0), given)):
+            yield "bursts", weight * bursts(span.channel(0), others, given)
+        if span.channels > 2 and given.weight("lasting"):
+            yield "lasting", lasting_faults(train, span, given)
+        if span.channels > 2 and given.weight("episodes"):
+            yield "episodes", between_flare_ups(others, given)
 
     def z(self, scores: np.ndarray) -> np.ndarray:
         return (scores - scores.mean()) / _spread(scores)
 
-    def z_of_sum(self, parts: dict[str, np.ndarray], sensors: int = 1) -> dict[str, np.ndarray]:
-        spread = _spread(sum(parts.values(), np.zeros(1)))
+    def z_of_memory(self, scores: np.ndarray) -> np.ndarray:
+        return np.maximum(self.z(scores), self.given.familiar)
+
+    def z_of_sum(self, parts: Shares, sensors: int = 1) -> Shares:
+        spread = _spread(total_of(parts))
         return {name: (part - part.mean()) / spread for name, part in parts.items()}
 
     def z_of_switches(self, total: np.ndarray) -> np.ndarray:

@@ -6,10 +6,18 @@ import numpy as np
 
 from tab_ncl.detectors.block import Block
 from tab_ncl.methods.ensemble.distance import WindowDistance
-from tab_ncl.signal.descriptors import amplitude, outline, rms, shape
+from tab_ncl.methods.ensemble.parameters import Parameters
+from tab_ncl.signal.descriptors import amplitude, jaggedness, outline, rms, shape
 from tab_ncl.signal.neighbours import Space
-from tab_ncl.signal.periods import cycle_of
+from tab_ncl.signal.periods import beat_of, cycle_of, period_of
 from tab_ncl.signal.whitening import unit_whitening
+
+
+def cycle_in(x: np.ndarray, given: Parameters) -> int:
+    """The series' cycle, or 0. In a smooth series, part of a long cycle or the rhythm of the steps will do."""
+    if (cycle := cycle_of(x)) or not given.seeks_cycles or jaggedness(x, 2) > max(given.waveform_jaggedness):
+        return cycle
+    return given.part_of_a_cycle if period_of(x)[0] > given.part_of_a_cycle else beat_of(x)
 
 
 class Amplitude(WindowDistance):
@@ -35,7 +43,7 @@ class Shape(WindowDistance):
         return shape(windows, self.given.outline_points, self.given.flat)
 
     def lengths_for(self, x: np.ndarray) -> Sequence[int]:
-        return sorted({*self.lengths, cycle}) if (cycle := cycle_of(x)) else []
+        return sorted({*self.lengths, cycle}) if (cycle := cycle_in(x, self.given)) else []
 
 
 class Cycle(Shape):
