@@ -83,6 +83,7 @@ class Parameters:
     texture_length: int = 64  # and one cycle
     finest_texture: float = 0.025  # of the mean step; anything finer is rounding
     nearby_cycles: int = 10  # each counted as `texture_length` rows at least
+    highest_surroundings: float = 3  # median departures above the span's median
 
     # Dynamics.
     lags: int = 40  # rows that a forecast reads

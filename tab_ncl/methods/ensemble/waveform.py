@@ -19,8 +19,13 @@ def waviness(x: np.ndarray, given: Parameters) -> float:
 
 
 def surroundings(x: np.ndarray, scores: np.ndarray, given: Parameters) -> np.ndarray:
-    """The usual score of the nearby cycles. A noisy or drifting stretch raises it, and one wrong cycle does not."""
-    return running_median(scores, given.nearby_cycles * max(cycle_in(x, given), given.texture_length))
+    """The usual score of the nearby cycles. A noisy or drifting stretch raises it, and one wrong cycle does not.
+
+    It is capped, since a fault of many cycles raises it too.
+    """
+    usual = running_median(scores, given.nearby_cycles * max(cycle_in(x, given), given.texture_length))
+    middle = np.median(scores)
+    return np.minimum(usual, middle + given.highest_surroundings * np.median(np.abs(scores - middle)))
 
 
 class Texture(Amplitude):
