@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -52,9 +53,21 @@ class EncoderLayer:
     def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
         """(B, tokens, width), changed in place."""
         projected = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1))
-        query, key, value = projected.permute(2, 0, 3, 1, 4).contiguous()
-        mixed = product(_softmax(product(query, key.mT).float().add_(bias)).to(value.dtype), value)
-        return self.feed_forward(hidden.add_(self.output(mixed.transpose(1, 2).flatten(2))))
+        mixed = _attend(projected.permute(2, 0, 3, 1, 4), bias)
+        return self.feed_forward(hidden.add_(self.output(mixed.flatten(2))))
+
+
+def _attend(projected: Tensor, bias: Tensor) -> Tensor:
+    """(B, tokens, heads, width) from the queries, keys and values (3, B, heads, tokens, width)."""
+    if not (projected.is_cpu and projected.dtype == torch.float32):
+        query, key, value = projected.contiguous()
+        return product(_softmax(product(query, key.mT).float().add_(bias)).to(value.dtype), value).transpose(1, 2)
+    # NumPy multiplies small matrices where they lie. PyTorch copies them first, and takes four times as long.
+    queries, keys, values = projected.numpy()
+    weights = _softmax(torch.from_numpy(queries @ keys.swapaxes(2, 3)).add_(bias))
+    mixed = projected.new_empty(projected[0].transpose(1, 2).shape)
+    np.matmul(weights.numpy(), values, out=mixed.transpose(1, 2).numpy())
+    return mixed
 
 
 class DecoderStep:
