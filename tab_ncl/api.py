@@ -19,6 +19,7 @@ from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
 from tab_ncl.runs import importing, tuning
 from tab_ncl.runs.execution import Listener, execute
+from tab_ncl.runs.local import early_workers
 from tab_ncl.runs.options import Options, build_options
 from tab_ncl.runs.plan import make_plan
 from tab_ncl.runs.selection import select
@@ -74,14 +75,14 @@ def run(
     """
     listener = listener or Listener()
     flags = {"detectors": detectors, "suite": suite, "data": data, "out": out, "settings": settings, "seeds": seeds}
-    with _options(config, listener.keeps_results, **(flags | options)) as chosen:
+    with _options(config, listener.keeps_results, **(flags | options)) as chosen, early_workers(chosen) as started:
         plan = make_plan(chosen)
         listener.planned(plan)
         if chosen.dry_run:
             from tab_ncl.runs.estimate import estimate
 
             return pd.DataFrame([asdict(estimate(plan))])
-        return execute(plan, listener)
+        return execute(plan, listener, started)
 
 
 class BenchmarkSeries(NamedTuple):

@@ -1,5 +1,7 @@
 """`tsb-run`."""
 
+import atexit
+import gc
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
@@ -31,4 +33,5 @@ def _run(arguments: Namespace) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    atexit.register(gc.freeze)  # or Python searches all of torch for garbage on its way out
     return exit_code(lambda: _run(arguments), arguments.debug)

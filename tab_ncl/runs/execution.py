@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from warnings import warn
@@ -14,7 +15,7 @@ from tab_ncl.leaderboard.standings import leaderboard
 from tab_ncl.leaderboard.tables import write_table
 from tab_ncl.runs.cluster import run_on_ray
 from tab_ncl.runs.job import Job
-from tab_ncl.runs.local import run_locally
+from tab_ncl.runs.local import Worker, run_locally
 from tab_ncl.runs.parts import joined, remove_parts, write_part
 from tab_ncl.runs.plan import Plan
 from tab_ncl.runs.records import Outcome, Store
@@ -39,18 +40,18 @@ class Listener:
         warn(f"The time limit left {jobs_left} job(s) undone; run this again to go on.", stacklevel=1)
 
 
-def execute(plan: Plan, listener: Listener) -> pd.DataFrame:
+def execute(plan: Plan, listener: Listener, started: Sequence[Worker] = ()) -> pd.DataFrame:
     """The rows of results.csv, which is written even if the run is interrupted."""
     plan.store.folder.mkdir(parents=True, exist_ok=True)
     try:
         if plan.jobs:
-            _run_jobs(plan, listener)
+            _run_jobs(plan, listener, started)
     finally:
         results = write_tables(plan.store, plan.suite, plan.data_digests, plan.options.data)
     return results
 
 
-def _run_jobs(plan: Plan, listener: Listener) -> None:
+def _run_jobs(plan: Plan, listener: Listener, started: Sequence[Worker]) -> None:
     options, left = plan.options, len(plan.jobs)
     deadline = math.inf if options.time_limit is None else time.monotonic() + 60 * options.time_limit
     if options.debug:
@@ -58,7 +59,7 @@ def _run_jobs(plan: Plan, listener: Listener) -> None:
     elif options.ray:
         finished = run_on_ray(plan.jobs, options.ray, options.ray_gpus, deadline)
     else:
-        finished = run_locally(plan.jobs, options.jobs, deadline)
+        finished = run_locally(plan.jobs, options.jobs, deadline, started)
     with closing(finished):
         for job, outcomes in finished:
             for outcome in outcomes:

@@ -5,33 +5,58 @@ loky's workers do not import the caller's script again, so a run needs no `__mai
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 
 from loky import ProcessPoolExecutor
 from loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
+from tab_ncl.catalog.registry import find_detector
 from tab_ncl.errors import describe
 from tab_ncl.runs.job import Job
+from tab_ncl.runs.options import Options
 from tab_ncl.runs.records import Outcome
-from tab_ncl.runs.worker import ENVIRONMENT, work
+from tab_ncl.runs.worker import ENVIRONMENT, prepare, work
 
 _DIED = "The worker process died: it crashed, was killed, or ran out of memory."
+_MOST_EARLY_WORKERS = 4  # the plan may turn out to need none of them
+
+Worker = ProcessPoolExecutor
 
 
-def new_worker() -> ProcessPoolExecutor:
+def new_worker() -> Worker:
     return ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT)
 
 
-def run_locally(jobs: list[Job], count: int, deadline: float) -> Generator[tuple[Job, list[Outcome]], None, None]:
-    """Stops when `time.monotonic` reaches `deadline`."""
-    waiting = deque(jobs)
-    idle: list[ProcessPoolExecutor] = []
-    running: dict[Future, tuple[Job, ProcessPoolExecutor]] = {}
+@contextmanager
+def early_workers(options: Options) -> Iterator[list[Worker]]:
+    """Workers that import torch while this process does so to plan, and not afterwards."""
+    local = not (options.dry_run or options.debug or options.ray)
+    wanted = (
+        local and "torch" not in sys.modules and any(find_detector(each.name).backbone for each in options.detectors)
+    )
+    workers = [new_worker() for _ in range(min(options.jobs, _MOST_EARLY_WORKERS) * wanted)]
+    try:
+        for worker in workers:
+            worker.submit(prepare)
+        yield workers
+    finally:
+        for worker in workers:
+            worker.shutdown(kill_workers=True)
+
+
+def run_locally(
+    jobs: list[Job], count: int, deadline: float, started: Sequence[Worker]
+) -> Generator[tuple[Job, list[Outcome]], None, None]:
+    """Uses the `started` workers first. Stops when `time.monotonic` reaches `deadline`."""
+    waiting, idle = deque(jobs), list(started)
+    running: dict[Future, tuple[Job, Worker]] = {}
     try:
         while (waiting or running) and time.monotonic() < deadline:
             while waiting and len(running) < count:

@@ -1,5 +1,8 @@
 """What runs in a worker process, local or on a cluster."""
 
+import gc
+from importlib import import_module
+
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.records import Outcome
 from tab_ncl.suites.base import Series
@@ -13,6 +16,17 @@ ENVIRONMENT = {
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # it would take loaded weights for a leak, and restart the worker
     "HF_HUB_DISABLE_PROGRESS_BARS": "1",
 }
+
+
+def prepare() -> None:
+    """Import what a job with a backbone will need."""
+    gc.disable()  # it would search all that has been imported, many times over, and find nothing
+    try:
+        for name in ("tab_ncl.runs.scoring", "tab_ncl.backbones.encoder", "huggingface_hub.hf_api"):
+            import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def work(job: Job, series: Series | None = None) -> list[Outcome]:

@@ -3,9 +3,11 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 from sklearn.metrics import average_precision_score
 
 from tab_ncl import create
+from tab_ncl.signal.periods import cycle_of
 from tests.helpers import wave
 
 EITHER = pytest.mark.parametrize("live", [False, True])
@@ -102,12 +104,13 @@ def test_remoteness_keeps_the_order_of_the_scores():
     assert (kept - plain).max() > 5 and np.all(np.diff(kept[plain.argsort()]) >= 0)
 
 
-def test_a_ninth_sensor_keeps_the_terms_of_eight():
+@EITHER
+def test_a_ninth_sensor_keeps_the_terms_of_eight(live):
     shares = []
     for channels in (8, 9):
         values = wave(1000, channels, noise=0.1)
-        shares.append(create("Ensemble").fit(values[:500]).explain(values, by="term")[1].std())
-    assert shares[1]["memory"] == pytest.approx(shares[0]["memory"], rel=0.25)
+        shares.append(create("Ensemble", live=live).fit(values[:500]).explain(values, by="term")[1].std())
+    assert shares[1]["memory"] == pytest.approx(shares[0]["memory"], rel=0.35 if live else 0.25)
 
 
 def test_a_chaotic_series_that_is_nudged_is_found_by_its_dynamics():
@@ -129,3 +132,74 @@ tab_ncl.detect(values[:, :3], train_size=300)
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, env={})  # without the tests' own plugins
+
+
+def beats(rows, period=100, seed=0):
+    random = np.random.default_rng(seed)
+    phase = np.cumsum(1 + 0.5 * gaussian_filter1d(random.standard_normal(rows), period)) / period % 1
+    return np.exp(-(((phase - 0.3) / 0.03) ** 2)) + 0.3 * np.sin(2 * np.pi * phase) + random.normal(0, 0.004, rows)
+
+
+def with_and_without(term, values, train):
+    return (
+        create("Ensemble", without=name).fit(values[:train]).decision_function(values) for name in ("nothing", term)
+    )
+
+
+def lead(scores, fault):
+    """How far the fault's peak is above every score that is not beside it."""
+    return scores[fault].max() - np.delete(scores, slice(fault.start - 300, fault.stop + 300)).max()
+
+
+def test_texture_finds_a_cycle_that_is_too_smooth():
+    values, fault = beats(12_000), slice(8000, 8100)
+    values[fault] = gaussian_filter1d(values, 1.2)[fault]
+    scores, without = with_and_without("texture", values, 3000)
+    assert lead(scores, fault) > 1.2 * lead(without, fault) > 0
+
+
+def test_surroundings_discount_a_stretch_that_is_merely_noisier():
+    values = beats(16_000)
+    values[9000:13_000] += np.random.default_rng(1).normal(0, 0.02, 4000)
+    scores, without = with_and_without("surroundings", values, 3000)
+    excess = [each[9500:12_500].mean() - each[3500:8500].mean() for each in (scores, without)]
+    assert excess[0] < excess[1] - 0.1
+
+
+def test_a_fault_of_many_cycles_stays_above_the_rest():
+    values = beats(16_000)
+    values[10_000:12_000] = beats(2000, period=70, seed=1)
+    assert average_precision_score(np.arange(16_000) // 2000 == 5, scores_of(values, train=3000)) > 0.8
+
+
+@pytest.mark.parametrize("hidden", ["by a wandering baseline", "by its length"])
+def test_shapes_are_compared_though_the_cycle_is_hidden(hidden):
+    drift = 40 * gaussian_filter1d(np.random.default_rng(0).standard_normal(20_000), 300)
+    values = beats(20_000) + drift if "baseline" in hidden else gaussian_filter1d(beats(20_000, period=900), 3)
+    assert not cycle_of(values)
+    terms = create("Ensemble").fit(values[:6000]).explain(values, by="term")[1]
+    assert (terms[["shape", "cycle", "texture"]].std() > 0).all()
+
+
+def test_a_long_change_of_level_outranks_bursts():
+    random = np.random.default_rng(0)
+    values = random.standard_normal(12_000) + (random.random(12_000) < 0.001) * 6
+    detector = create("Ensemble").fit(values[:3000])
+    assert detector.explain(values, by="term")[1]["bursts"].any()
+    values[8400:9000] += 6
+    scores, terms = detector.explain(values, by="term")
+    assert not terms["bursts"].any() and terms["level"][8500:8900].min() > 0 and not terms["level"][:8300].any()
+    assert average_precision_score(np.arange(12_000) // 600 == 14, scores) > 0.9
+
+
+def test_the_calm_between_two_flare_ups_belongs_to_the_episode():
+    values = wave(3000, 20, noise=0.1)
+    values[[2000, 2080]] += 3
+    scores, without = with_and_without("episodes", values, 1000)
+    assert scores[2040] > 1.5 * without[2040] and scores[2040] < scores[2000]
+
+
+def test_a_short_input_is_judged_by_the_latest_fit():
+    detector, values = create("Ensemble"), wave(900, noise=0.1)
+    assert detector.fit(values[:800] + 50).predict(values[800:]).all()
+    assert not detector.fit(values[:800]).predict(values[800:]).any()

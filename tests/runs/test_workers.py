@@ -30,6 +30,27 @@ def test_a_run_with_real_weights_ends_without_a_warning(tmp_path):
     assert result.returncode == 0 and "UserWarning" not in result.stderr
 
 
+def test_workers_that_start_early_and_get_no_job_leave_quietly(tmp_path):
+    arguments = [
+        "--detector",
+        "Chronos",
+        "--set",
+        "horizon=64",
+        "--series",
+        "*spikes*",
+        "--jobs",
+        "2",
+        "--out",
+        tmp_path,
+    ]
+    for stored in (0, 1):
+        process = subprocess.Popen([executable("tsb-run"), *arguments], stderr=subprocess.PIPE, start_new_session=True)
+        notes = process.communicate()[1].decode()
+        assert process.returncode == 0 and f"{stored} already stored" in notes
+        assert "Warning" not in notes and "Traceback" not in notes
+        wait_until(lambda group=process.pid: not running(group))
+
+
 def test_shards_merge_into_the_same_results(expected, tmp_path, cli):
     for shard in (1, 2):
         assert command("tsb-run", *RUN, "--shard", f"{shard}/2", "--out", tmp_path / str(shard)).returncode == 0
