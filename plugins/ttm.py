@@ -11,7 +11,7 @@ from tab_ncl_plugins.mixer_layers import Mixer
 
 
 class TinyTimeMixer(Backbone):
-    batch_size = 64
+    batch_size = 128
 
     def __init__(self, source: Source) -> None:
         super().__init__(load_pretrained(TinyTimeMixerForPrediction, source.path), source)
