@@ -11,22 +11,12 @@ from TSB_AD.utils.slidingWindows import find_length_rank
 
 import tab_ncl
 
-PARAMS = {"seed": 0}
-METRICS = [
-    "AUC-PR",
-    "AUC-ROC",
-    "VUS-PR",
-    "VUS-ROC",
-    "Standard-F1",
-    "PA-F1",
-    "Event-based-F1",
-    "R-based-F1",
-    "Affiliation-F",
-]
+PARAMS = {'seed': 0}
+METRICS = ['AUC-PR', 'AUC-ROC', 'VUS-PR', 'VUS-ROC', 'Standard-F1', 'PA-F1', 'Event-based-F1', 'R-based-F1', 'Affiliation-F']
 
 
 def run_Ensemble(data_train, data_test, **changes):
-    return tab_ncl.create("Ensemble", **(PARAMS | changes)).fit(data_train).decision_function(data_test)
+    return tab_ncl.create('Ensemble', **(PARAMS | changes)).fit(data_train).decision_function(data_test)
 
 
 def evaluate(path):

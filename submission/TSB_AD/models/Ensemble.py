@@ -8,7 +8,7 @@ from .base import BaseDetector
 class Model(BaseDetector):
     def __init__(self, **settings):
         super().__init__()
-        self.detector = tab_ncl.create("Ensemble", **settings)
+        self.detector = tab_ncl.create('Ensemble', **settings)
 
     def fit(self, X, y=None):
         self.detector.fit(X)

@@ -16,6 +16,8 @@ from tab_ncl.methods.ensemble.roles import roles_of
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.methods.memory.windows import WindowMemory
 
+_FADES_LIVE_FROM_EDITION = 3
+
 
 class Ensemble(TermDetector):
     fewest_training_rows = 4
@@ -26,7 +28,10 @@ class Ensemble(TermDetector):
     @property
     def given(self) -> Parameters:
         given = self.parameters_as(Parameters)
-        return given if "edition" in self.state else replace(given, **SAVED_IN_FORMAT_2)
+        if "edition" not in self.state:
+            return replace(given, **SAVED_IN_FORMAT_2)
+        stored_no_fading_terms = given.live and self.state["edition"] < _FADES_LIVE_FROM_EDITION
+        return replace(given, too_many_sensors=given.many_sensors + 1) if stored_no_fading_terms else given
 
     def _fit(self, train: np.ndarray) -> Arrays:
         self.state["edition"], self._few_rows = np.array(self.spec.version), None
