@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
+from typing import TypeAlias
 
 from loky import ProcessPoolExecutor
 from loky.process_executor import TerminatedWorkerError
@@ -27,7 +28,7 @@ from tab_ncl.runs.worker import ENVIRONMENT, prepare, work
 _DIED = "The worker process died: it crashed, was killed, or ran out of memory."
 _MOST_EARLY_WORKERS = 4  # the plan may turn out to need none of them
 
-Worker = ProcessPoolExecutor
+Worker: TypeAlias = ProcessPoolExecutor
 
 
 def new_worker() -> Worker:
