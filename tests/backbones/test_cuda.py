@@ -20,8 +20,10 @@ def test_the_contract_holds_on_a_gpu(backbone):
 def test_a_gpu_scores_as_the_cpu_does_and_its_saved_detector_opens_on_either(name, tmp_path):
     values = wave(1200, 2, noise=0.1)
     values[1000:1010] += 3
+    smallest = {"checkpoint": "amazon/chronos-bolt-tiny"} if name.startswith("Chronos") else {}
     on_cpu, on_gpu = (
-        tab_ncl.create(name, device=device, precision="float32").fit(values[:700]) for device in ("cpu", "cuda")
+        tab_ncl.create(name, device=device, precision="float32", **smallest).fit(values[:700])
+        for device in ("cpu", "cuda")
     )
     assert on_gpu.provenance()["device"] == "cuda"
     expected = on_cpu.decision_function(values)
