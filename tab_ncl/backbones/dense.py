@@ -70,7 +70,9 @@ def _operand(x: Tensor) -> Tensor:
 def _onednn_supports(dtype: torch.dtype) -> bool:
     if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
         return False
-    return dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    has: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot say
+    # Without these instructions oneDNN emulates bfloat16, at a third of float32's speed.
+    return dtype == torch.float32 or bool(has.get("avx512_bf16") or has.get("amx_bf16"))
 
 
 class _Float32Dense(Dense):
