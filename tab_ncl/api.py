@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.comparison import chosen_results, comparison
+from tab_ncl.leaderboard.comparison import chosen_results, comparison, shared_figures
 from tab_ncl.leaderboard.results import read_results
 from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
@@ -146,8 +146,8 @@ def evaluate(
         options: The flags of `tsb-run` that choose and read series, such as `file_list` or `train_size`.
 
     Returns:
-        The rows of `results.csv`, in which scores of the wrong length or with gaps are `failed`. For one array, one
-        row of metrics.
+        The rows of `results.csv`, in which scores of the wrong length or with gaps are `failed`, unless good ones
+        are already stored. For one array, one row of metrics.
 
     Example:
         >>> import tab_ncl
@@ -161,10 +161,10 @@ def evaluate(
     given = scores if isinstance(scores, Mapping) else Path(scores)
     name = name or (given.resolve().name if isinstance(given, Path) else "imported")
     with _options(detectors=name, suite=suite, data=data, out=out, **options) as chosen:
-        results, unmatched = importing.import_scores(given, name, seed, chosen)
-    for sentence in unmatched:
+        results, problems = importing.import_scores(given, name, seed, chosen)
+    for sentence in problems:
         warn(sentence, stacklevel=2)
-    results.attrs["unmatched"] = len(unmatched)
+    results.attrs["problems"] = len(problems)
     return results
 
 
@@ -182,8 +182,9 @@ def compare(
         metric: A metric of the suite. Published figures have VUS-PR only.
 
     Returns:
-        A row for each detector, over `all` datasets and then on each: its mean and, against it, the first detector's
-        lead with a 95% interval, wins, losses, and the p-value before and after Holm's correction.
+        A row for each detector, over `all` datasets and then on each: its source, any `conditions` that another does
+        not share, its mean with and `without_ties` and, against it, the first detector's lead with
+        a 95% interval, wins, losses, and the p-value before and after Holm's correction.
 
     Example:
         >>> import tab_ncl
@@ -196,7 +197,7 @@ def compare(
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
     own = read_results(paths, more=rows) if sources else None
     suite, detectors = chosen_results(own, suite, detectors)
-    return comparison(own, suite, detectors, metric)
+    return comparison(shared_figures(own, suite, detectors, metric), suite, metric)
 
 
 def tune(

@@ -4,6 +4,7 @@ import ast
 import inspect
 import pickle
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,24 +40,29 @@ def import_address(address: str) -> tuple[Any, str]:
     if not hasattr(module, name):
         raise TabNclError(f"{location} has no {name}. {suggest(name, (n for n in vars(module) if n[0] != '_'))}")
     _imported[address] = getattr(module, name)
-    files = local_sources(Path(location)) if location.endswith(".py") else _package_sources(location)
-    return _imported[address], digest_of_files(files)
+    return _imported[address], digest_of_address(address)
+
+
+def digest_of_address(address: str) -> str:
+    """Of the source at `FILE.py:NAME` or `module:NAME`, which is read and not run."""
+    location = address.rpartition(":")[0]
+    return digest_of_files(local_sources(Path(location)) if location.endswith(".py") else _package_sources(location))
 
 
 def _package_sources(module: str) -> set[Path]:
     top = find_spec(module.partition(".")[0])
-    assert top is not None
+    if top is None:
+        raise ModuleNotFoundError(module)
     if top.submodule_search_locations is None:
         return local_sources(Path(str(top.origin)))
     return {file for folder in top.submodule_search_locations for file in Path(folder).rglob("*.py")}
 
 
-def digest_of_factory(factory: Any) -> str:
-    """Of the code behind a callable, or behind its address, which is not imported."""
-    if isinstance(factory, str):
-        return digest_of_files(_package_sources(factory.partition(":")[0]))
-    file = getattr(sys.modules.get(getattr(factory, "__module__", "")), "__file__", None)
-    return digest_of_files(local_sources(Path(file))) if file and file.endswith(".py") else digest_of_object(factory)
+def digest_of_factories(factories: Iterable[Any]) -> str:
+    """Of the packages behind some callables, or behind their addresses, which are not imported."""
+    modules = (x.partition(":")[0] if isinstance(x, str) else getattr(x, "__module__", "tab_ncl") for x in factories)
+    packages = {module.partition(".")[0] for module in modules} - {"tab_ncl"}  # ours has versions of its own
+    return digest_of_files({file for package in packages for file in _package_sources(package)})
 
 
 def _run_file(path: Path) -> ModuleType:

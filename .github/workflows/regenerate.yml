@@ -5,6 +5,10 @@ on:
       suite:
         type: choice
         options: [tab, tsb-ad-u, tsb-ad-m]
+      detectors:
+        description: Names or labels with spaces between, as in Mine Mine+NCL[horizon=8]. Empty runs the suite's run files
+        type: string
+        default: ""
       fresh:
         description: Start afresh, and reuse nothing from an earlier run of this commit
         type: boolean
@@ -14,6 +18,7 @@ permissions:
   contents: read
 env:
   SUITE: ${{ inputs.suite }}
+  DETECTORS: ${{ inputs.detectors }}
   TAB_NCL_DATA: ${{ github.workspace }}/results/data
 
 jobs:
@@ -21,21 +26,10 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
-      - id: data
-        uses: actions/cache@v6
+      - uses: ./.github/actions/setup
+      - uses: ./.github/actions/data
         with:
-          path: results/data
-          key: data-${{ inputs.suite }}
-      - if: steps.data.outputs.cache-hit != 'true'
-        uses: ./.github/actions/setup
-      - if: steps.data.outputs.cache-hit != 'true'
-        run: pip install -c constraints.txt . && tab-ncl fetch "$SUITE"
-      # The shards take the data from here, since a cache can be evicted between two jobs.
-      - uses: actions/upload-artifact@v7
-        with:
-          name: data
-          path: results/data
-          retention-days: 1
+          suite: ${{ inputs.suite }}
 
   shard:
     needs: fetch
@@ -49,15 +43,16 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v8
+      - uses: ./.github/actions/data
         with:
-          name: data
-          path: results/data
+          suite: ${{ inputs.suite }}
       - id: earlier
         if: ${{ !inputs.fresh }}
         name: Find what an earlier run of this commit left of this shard
         run: |
-          query='[.artifacts[] | select(.expired | not)][0].workflow_run.id // ""'
+          # Anyone's pull request can upload an artifact of any name, so only this repository's own runs count.
+          query='[.artifacts[] | select(.expired | not) | .workflow_run
+            | select(.head_repository_id == .repository_id and .head_sha == env.GITHUB_SHA)][0].id // ""'
           echo "run=$(gh api "repos/$GITHUB_REPOSITORY/actions/artifacts?name=$STORE" --jq "$query")" >> "$GITHUB_OUTPUT"
         env:
           GH_TOKEN: ${{ github.token }}
@@ -68,15 +63,27 @@ jobs:
           path: results/run
           run-id: ${{ steps.earlier.outputs.run }}
           github-token: ${{ github.token }}
-      - run: pip install -c constraints.txt ".[all]"
+      - run: pip install -c constraints.txt ".[all,rivals]"
+      - if: inputs.suite == 'tab'
+        uses: actions/checkout@v7
+        with:
+          repository: qcshentu/CrossAD
+          path: CrossAD
+          persist-credentials: false
       # One precision, since runners differ in what `auto` would choose. A job is killed at six hours, so stop at five.
       - run: |
           status=0
-          for file in benchmarks/runs/"$SUITE"/*.yaml; do
+          run() {
             minutes=$(( SECONDS < 18000 ? (18000 - SECONDS) / 60 : 0 ))
-            tsb-run --config "$file" --shard ${{ matrix.shard }}/16 --precision float32 --no-cache \
+            tsb-run "$@" --shard ${{ matrix.shard }}/16 --precision float32 --no-cache \
               --time-limit "$minutes" --out results/run || status=$?
-          done
+          }
+          if [ -n "$DETECTORS" ]; then
+            read -ra detectors <<< "$DETECTORS"
+            run --suite "$SUITE" --detector "${detectors[@]}"
+          else
+            for file in benchmarks/runs/"$SUITE"/*.yaml; do run --config "$file"; done
+          fi
           exit "$status"
       - if: ${{ always() }}
         uses: actions/upload-artifact@v7

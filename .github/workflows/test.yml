@@ -9,10 +9,16 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 75
     steps:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/setup
+      - uses: ./.github/actions/data
+        with:
+          suite: tab
+      - uses: ./.github/actions/data
+        with:
+          suite: tsb-ad-u
       # The architecture tests of these three read their authors' code, and need nothing heavy installed.
       - uses: actions/checkout@v7
         with:
@@ -31,5 +37,6 @@ jobs:
           persist-credentials: false
       - run: .ci/run
         env:
+          TAB_NCL_TEST_DATA: ${{ github.workspace }}/results/data
           TAB_NCL_CHECKOUTS: ${{ github.workspace }}/results/checkouts
       - run: .venv/bin/tox -e browser

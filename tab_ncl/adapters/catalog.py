@@ -35,6 +35,7 @@ UNTRAINED = Adapter(
     name="NCL-Untrained",
     readout=NCL.readout,
     summary="control: NCL with no training step",
+    control=True,
     settings=_NCL_SETTINGS | {"epochs": Setting(0, "this control takes no step", low=0, high=0)},
     random=True,
     version=NCL.version,
@@ -43,11 +44,13 @@ HALFWAY = Adapter(
     name="Halfway",
     readout="tab_ncl.adapters.controls:Halfway",
     summary="control: the prediction moved halfway to the window's mean",
+    control=True,
 )
 SHRUNK = Adapter(
     name="Shrunk",
     readout="tab_ncl.adapters.controls:Shrunk",
     summary="control: the prediction moved toward the training mean",
+    control=True,
     settings={"gate": Setting(0.5, "how far it is moved", low=0.01, high=0.99)},
     rivals=("{X}",),
 )
@@ -55,6 +58,7 @@ SMOOTH = Adapter(
     name="Smooth",
     readout="tab_ncl.adapters.controls:Smooth",
     summary="control: the error's centred moving mean",
+    control=True,
     settings={"smoothing": Setting(100, "points in the centred mean", low=1)},
 )
 LORA = Adapter(

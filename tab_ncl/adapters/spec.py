@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from tab_ncl.discovery import registered
+from tab_ncl.discovery import Plugin, registered
 from tab_ncl.factories import Factory
 from tab_ncl.settings import Setting
+
+UNTRAINED_SUFFIX = "-Untrained"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +27,13 @@ class Adapter:
     trains_backbone: bool = False
     needs_quantiles: bool = False
     rivals: tuple[str, ...] = ()
-    """The detectors that leaderboards compare it with. `{X}` stands for the backbone's name."""
+    """The detectors that leaderboards compare it with. `{X}` stands for the backbone's name, and is the default."""
     version: int = 1
     """Raise this when the scores change: it retires stored records."""
+    control: bool = False
+    """Whether it only exists to show what could explain another adapter's gain."""
+    plugin: Plugin | None = None
+    """Filled in on discovery."""
 
 
 @cache

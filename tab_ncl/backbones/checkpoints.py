@@ -5,17 +5,23 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from tab_ncl.errors import TabNclError
 
+_SCALAR = np.float64().__reduce__()[0]
+# Training scripts store their arguments beside the weights, and optimizers whose learning rates are NumPy's numbers.
+_PLAIN_DATA: list[Any] = [Namespace, np.dtype, np.dtypes.Float64DType, np.dtypes.Float32DType, np.dtypes.Int64DType]
+_PLAIN_DATA += [(_SCALAR, f"numpy.{core}.multiarray.scalar") for core in ("core", "_core")]  # NumPy 1's name, and 2's
+
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     if path.suffix == ".safetensors":
         return load_file(path)
-    with torch.serialization.safe_globals([Namespace]):  # training scripts store their arguments beside the weights
+    with torch.serialization.safe_globals(_PLAIN_DATA):
         return torch.load(path, map_location="cpu", weights_only=True)
 
 

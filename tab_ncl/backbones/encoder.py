@@ -72,8 +72,7 @@ class Encoder:
         """Everything but the windows that an encoding depends on."""
         source = self.source
         device = source.device.partition(":")[0]
-        parts = [self.spec.name, self.spec.version, self.revision, source.tap, source.precision, device]
-        parts += self.spec.source_digests
+        parts = [self.spec.name, self.spec.code, self.revision, source.tap, source.precision, device]
         return digest(parts if self.trained is None else [*parts, id(self.trained)])
 
     def trainable_copy(self) -> Backbone:

@@ -22,7 +22,7 @@ def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precisio
         )
     if spec.repository and not settings.get("checkout"):
         raise TabNclError(f"{spec.name} needs its authors' code: clone {spec.repository} and set checkout to it.")
-    weights = find_weights(spec, checkpoint, settings.get("revision", spec.revision))
+    weights = find_weights(spec, checkpoint, settings.get("revision") or spec.pinned_revision(checkpoint))
     device = choose_device(device, spec.needs_float64)
     source = Source(
         path=weights.path,

@@ -1,17 +1,15 @@
 """Descriptions of a backbone and of its weights. Nothing here imports torch."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.metadata import distribution
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from tab_ncl.discovery import registered
+from tab_ncl.discovery import Plugin, registered
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.factories import Factory
 from tab_ncl.names import matching
-from tab_ncl.sources import digest_of_factory
 
 Task = Literal["forecast", "reconstruction", "both", "features"]
 """A backbone of `features` predicts nothing, and so serves only the detectors that compare windows."""
@@ -28,6 +26,9 @@ class BackboneSpec:
     checkpoint: str | None = None
     """The default Hub repository. None if there are no weights, or if users bring their own."""
     revision: str = "main"
+    """The commit of `checkpoint` that is used unless a user names another."""
+    other_revisions: tuple[tuple[str, str], ...] = ()
+    """Further repositories that it can load, each with its pinned commit."""
     files: tuple[str, ...] = ("config.json", "*.safetensors")
     """What to download from the repository."""
     licence: str = "not stated"
@@ -65,12 +66,18 @@ class BackboneSpec:
     verified: str = "not stated"
     version: int = 1
     """Raise this when the wrapper's output changes: it retires cached features and stored records."""
+    plugin: Plugin | None = None
+    """Filled in on discovery."""
 
-    @cached_property
-    def source_digests(self) -> list[str]:
-        """For a backbone that tab-ncl does not ship, that of its code: an edit retires its features and records."""
-        ours = distribution("tab-ncl").entry_points.select(group="tab_ncl.backbones", name=self.name)
-        return [] if any(entry.load().load == self.load for entry in ours) else [digest_of_factory(self.load)]
+    @property
+    def code(self) -> str:
+        """Which version of its code this is."""
+        return f"{self.version} {self.plugin.stamp}" if self.plugin else str(self.version)
+
+    def pinned_revision(self, checkpoint: str | None) -> str:
+        return (
+            self.revision if checkpoint == self.checkpoint else dict(self.other_revisions).get(str(checkpoint), "main")
+        )
 
     @property
     def installed(self) -> bool:

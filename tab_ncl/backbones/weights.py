@@ -1,5 +1,7 @@
 """Finding a backbone's weights, on the Hugging Face Hub or on disk, and naming the exact ones found."""
 
+import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -40,12 +42,17 @@ def _digest_once(file: Path, modified: int) -> str:
 def _download(repository: str, revision: str, files: tuple[str, ...]) -> Weights:
     from huggingface_hub import errors, snapshot_download
 
+    if re.fullmatch("[0-9a-f]{40}", revision):  # a commit never changes, so a whole copy of it needs no request
+        with suppress(errors.LocalEntryNotFoundError, errors.HFValidationError):
+            folder = Path(snapshot_download(repository, revision=revision, local_files_only=True))
+            if all(any(folder.glob(pattern)) for pattern in files):
+                return Weights(folder, revision)
     try:
         folder = Path(snapshot_download(repository, revision=revision, allow_patterns=list(files)))
     except errors.GatedRepoError as error:
         raise TabNclError(f"{repository} is gated: accept its terms on the Hub, then run `hf auth login`.") from error
     except errors.RevisionNotFoundError as error:
-        raise TabNclError(f"{repository} has no revision {revision!r}.") from error
+        raise TabNclError(f"{repository} has no revision {revision!r}; revision=main takes its latest.") from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
         raise TabNclError(f"{repository} is neither a local folder nor a model that the Hub offers you.") from error
     except errors.LocalEntryNotFoundError as error:

@@ -13,7 +13,7 @@ def weight_settings(backbone: BackboneSpec, for_quantiles: bool = False) -> dict
     checkpoint = (for_quantiles and backbone.quantile_checkpoint) or backbone.checkpoint
     settings = {
         "checkpoint": Setting(checkpoint, "a Hub repository or a local path"),
-        "revision": Setting(backbone.revision, "a branch, tag or commit of that repository"),
+        "revision": Setting(None, "a branch, tag or commit of that repository; by default the pinned commit, or main"),
         "features": Setting(backbone.taps[0], "where features are read", backbone.taps),
     }
     if backbone.repository:
@@ -49,6 +49,10 @@ def _suits(backbone: BackboneSpec, adapter: Adapter) -> bool:
     return bool(adapter.preset) or (backbone.task != "features" and (backbone.trainable or not adapter.trains_backbone))
 
 
+def _usual_rivals(adapter: Adapter) -> tuple[str, ...]:
+    return ("{X}",) if adapter.readout and not adapter.control else ()
+
+
 def family(backbone: BackboneSpec) -> list[DetectorSpec]:
     return [
         DetectorSpec(
@@ -64,7 +68,8 @@ def family(backbone: BackboneSpec) -> list[DetectorSpec]:
             backbone=backbone,
             version=adapter.version,
             adapter=adapter.name,
-            rivals=tuple(rival.replace("{X}", backbone.name) for rival in adapter.rivals),
+            rivals=tuple(rival.replace("{X}", backbone.name) for rival in adapter.rivals or _usual_rivals(adapter)),
+            plugin=adapter.plugin,
         )
         for adapter in (_PLAIN, *adapters().values())
         if _suits(backbone, adapter)

@@ -34,6 +34,12 @@ def suites_own_specs() -> dict[str, dict[str, DetectorSpec]]:
     return {TSB_AD_PREFIX: tsb_ad_specs(), TAB_PREFIX: tab_specs(taken)}
 
 
+def named_specs() -> dict[str, DetectorSpec]:
+    """Every installed detector, by the name that its rows carry."""
+    of_suites = [spec for specs in suites_own_specs().values() for spec in specs.values()]
+    return {spec.name: spec for spec in [*of_suites, *detector_specs()]}
+
+
 def find_detector(name: Any) -> DetectorSpec:
     """Case and punctuation are forgiven. In a clash ours win, and then TSB-AD's; a prefix always reaches a suite's."""
     if isinstance(name, DetectorSpec):

@@ -85,6 +85,7 @@ def _parser() -> ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="where merged rows and tables go (default: a lone source itself)")
     add("--by-detector", action="store_true", help="write results/DETECTOR.csv, and not results.csv")
     add("--check", action="store_true", help="write nothing, and fail if a table differs from the rows")
+    add("--stale", action="store_true", help="write nothing, and fail if today's code or weights would not give a row")
 
     add = command("report", "results:report", "Write one self-contained HTML page.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)

@@ -7,7 +7,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from tab_ncl.cli.output import console, note, show_frame
 from tab_ncl.leaderboard.standings import leaderboard
-from tab_ncl.leaderboard.tables import show_columns
+from tab_ncl.leaderboard.tables import mixture, show_columns
 from tab_ncl.runs.execution import Listener
 from tab_ncl.runs.job import Job
 from tab_ncl.runs.plan import Plan
@@ -20,6 +20,8 @@ def show_leaderboard(results: pd.DataFrame) -> None:
     if len(results):
         board = leaderboard(results)
         show_frame(board[show_columns(board)])
+        if mixed := mixture(results):
+            print(mixed)
 
 
 class Printer(Listener):

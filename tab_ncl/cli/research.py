@@ -8,17 +8,20 @@ from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.cli.progress import Printer, show_leaderboard
 from tab_ncl.errors import TabNclError
+from tab_ncl.leaderboard.comparison import WITHOUT_TIES
 from tab_ncl.leaderboard.display import display_names
-from tab_ncl.leaderboard.formats import as_csv, as_latex, as_markdown, best_cells
+from tab_ncl.leaderboard.formats import as_csv, as_latex, as_markdown
 from tab_ncl.leaderboard.gains import OVERALL
-from tab_ncl.leaderboard.wide import wide_table
+from tab_ncl.leaderboard.wide import gains_from_ties, wide_table
 from tab_ncl.suites.registry import find_suite
 
 _HEADINGS = {
     "dataset": "Dataset",
     "detector": "Detector",
     "source": "Source",
+    "conditions": "Conditions",
     "series": "Series",
+    WITHOUT_TIES: "Without ties",
     "lead_of_first": "Lead",
     "wins": "Wins",
     "losses": "Losses",
@@ -33,12 +36,9 @@ def evaluate(arguments: Namespace) -> int:
     flags = given(arguments)
     flags.setdefault("out", Path("results") / find_suite(flags.get("suite", "demo")).name)
     results = tab_ncl.evaluate(**flags)
-    failed = results[(results["detector"] == arguments.name) & (results["status"] == "failed")]
-    for series, error in failed[["series", "error"]].to_numpy():
-        note(f"{series}: {error}")
     show_leaderboard(results)
     note(f"Results are in {flags['out']}.")
-    return int(bool(len(failed) or results.attrs["unmatched"]))
+    return int(bool(results.attrs["problems"]))
 
 
 def compare(arguments: Namespace) -> None:
@@ -53,7 +53,15 @@ def compare(arguments: Namespace) -> None:
     if len(by_metric) > 1:
         raise TabNclError("Several metrics need --wide.")
     (table,) = by_metric.values()
-    bold, headed = best_cells(table, metric, within="dataset"), table.rename(columns=_HEADINGS)
+    merits, tied = table[WITHOUT_TIES], gains_from_ties(table, metric)
+    best = merits == merits.groupby(table["dataset"]).transform("max")
+    bold = {
+        (place, _HEADINGS[WITHOUT_TIES] if tied[row] else metric) for place, row in enumerate(table.index) if best[row]
+    }
+    table = table.drop(
+        columns=[name for name, x in ((WITHOUT_TIES, tied), ("conditions", table["conditions"])) if not x.any()]
+    )
+    headed = table.rename(columns=_HEADINGS)
     if arguments.format == "text":
         show_frame(headed)
     elif arguments.format == "csv":

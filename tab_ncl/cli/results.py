@@ -7,8 +7,10 @@ from pathlib import Path
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.errors import TabNclError
 from tab_ncl.leaderboard.display import only_detectors
-from tab_ncl.leaderboard.results import read_results
-from tab_ncl.leaderboard.tables import show_columns, stale_tables, write_evidence, write_tables
+from tab_ncl.leaderboard.provenance import outdated, superseded
+from tab_ncl.leaderboard.reruns import rerun_commands
+from tab_ncl.leaderboard.results import laid_over, read_results
+from tab_ncl.leaderboard.tables import differing_tables, mixture, show_columns, write_evidence, write_tables
 from tab_ncl.runs.parts import joined
 
 
@@ -25,17 +27,23 @@ def _build(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
     if out is None and (len(sources) > 1 or sources[0].is_file()):
         raise TabNclError("Give --out, the folder for the merged rows and their tables.")
     folder = out or sources[0]
-    # Rows that are already in the folder are kept, unless the sources have newer ones for the same series and seed.
-    results = read_results(sources, beneath=out, more=[outcome.record.row() for outcome in joined(sources)])
-    if arguments.check:
-        stale = stale_tables(results, folder)
-        print(f"{folder}: {', '.join(stale)} differ(s) from the rows." if stale else f"{folder}: up to date.")
-        return int(bool(stale))
+    results = read_results(sources, [outcome.record.row() for outcome in joined(sources)])
+    results = laid_over(results, out) if out else results
+    if arguments.check or arguments.stale:
+        stale = outdated(results) if arguments.stale else superseded(results)
+        problems = [f"{folder}: {name} is stale: {why}." for name, why in stale.items()]
+        if arguments.check and (differing := differing_tables(results, folder)):
+            problems.append(f"{folder}: {', '.join(differing)} differ(s) from the rows.")
+        print(*problems or [f"{folder}: up to date."], sep="\n")
+        if stale:
+            note("These commands run just those rows again. Add --data where the series are not those of `fetch`.")
+            print(*rerun_commands(results, stale, folder), sep="\n")
+        return int(bool(problems))
     if out:
         write_evidence(results, out, arguments.by_detector or (out / "results").is_dir())
     board = write_tables(results, folder)
     show_frame(board[show_columns(board)])
-    note(f"Tables are in {folder}.")
+    note(f"{mixture(results)} Tables are in {folder}.".lstrip())
     return 0
 
 

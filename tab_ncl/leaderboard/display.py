@@ -5,16 +5,20 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
-from tab_ncl.leaderboard.results import find_labels, separate_configurations
-from tab_ncl.names import matching
+from tab_ncl.leaderboard.provenance import separate_makes
+from tab_ncl.names import matching, plain
+
+
+def labels_called(name: str, labels: Sequence[str]) -> list[str]:
+    """The label that `name` spells, or else its versions, or else that detector with any settings."""
+    stems = ([label for label in labels if plain(label.partition(mark)[0]) == plain(name)] for mark in "#[")
+    return matching(name, labels) or next(filter(None, stems), [])
 
 
 def one_label(name: str, labels: Iterable[str]) -> str:
-    """The label that `name` spells, or else the only one that is that detector with some settings."""
-    labels = list(labels)
-    found = matching(name, labels) or find_labels(name, labels)
+    found = labels_called(name, labels := list(labels))
     if len(found) > 1:
-        raise TabNclError(f"{name} fits several detectors; choose from {', '.join(found)}.")
+        raise TabNclError(f"{name} was run with several settings or versions; choose from {', '.join(found)}.")
     if not found:
         raise TabNclError(f"These results have no detector {name!r}. {suggest(name, labels)}")
     return found[0]
@@ -22,7 +26,7 @@ def one_label(name: str, labels: Iterable[str]) -> str:
 
 def only_detectors(results: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Those detectors' rows, on the series that all of them were run on."""
-    labels = separate_configurations(results)["detector"]
+    labels = separate_makes(results)["detector"]
     chosen = {one_label(name, labels.unique()) for name in names}
     labels = labels[labels.isin(chosen)]
     shared = labels.groupby(results["series"]).transform("nunique") == len(chosen)

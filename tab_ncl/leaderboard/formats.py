@@ -37,12 +37,6 @@ def escape_latex(text: str) -> str:
     return "".join(LATEX.get(character, character) for character in text)
 
 
-def best_cells(table: pd.DataFrame, column: str, within: str | None = None) -> Cells:
-    """Those that hold the highest figure, in each group of rows."""
-    highest = table.groupby(within)[column].transform("max") if within else table[column].max()
-    return {(position, column) for position, best in enumerate(table[column] == highest) if best}
-
-
 def as_markdown(table: pd.DataFrame, bold: Cells = ()) -> str:
     rows = [[escape_markdown(str(name)) for name in table], ["---"] * table.shape[1]]
     for position, row in enumerate(table.itertuples(index=False)):

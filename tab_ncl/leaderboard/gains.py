@@ -1,48 +1,38 @@
 """What each adapter adds: every detector against the rivals that its rows name, with seeds averaged first."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from tab_ncl.leaderboard.paired import paired
-from tab_ncl.leaderboard.results import RIVAL_SEPARATOR
+from tab_ncl.leaderboard.provenance import RIVAL_SEPARATOR, WINDOW_SETTINGS, changed_settings, conflicts, superseded
 from tab_ncl.leaderboard.standings import averages_datasets, per_series, scored_rows
-from tab_ncl.settings import ONLY_LOCATE_WEIGHTS
 
 OVERALL = "all"
-_WINDOW_SETTINGS = ("checkpoint", "context", "horizon", "target", "channels")
-_SHARED_SETTINGS = (*_WINDOW_SETTINGS, "live")
+_SHARED_SETTINGS = (*WINDOW_SETTINGS, "live")
 _COLUMNS = ["detector", "against", "dataset", "series", "without", "with", "gain", "gain_percent", "wins", "losses"]
 
 
 def pairs(results: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """Each detector with each rival. The rival has the same settings if there is one, and else the same windows."""
     rows = scored_rows(results).drop_duplicates("detector").sort_values("detector")
-    detectors = list(rows.assign(changed=rows["changed_settings"].map(_changed)).itertuples())
-    for ours in detectors:
-        for method in filter(None, ours.rivals.split(RIVAL_SEPARATOR)):
-            candidates = [theirs for theirs in detectors if theirs.method == method]
-            for wanted in (
-                ours.changed,
-                {name: ours.changed[name] for name in _SHARED_SETTINGS if name in ours.changed},
-            ):
-                if found := [theirs for theirs in candidates if theirs.changed == _that_apply(wanted, theirs)]:
-                    alike = [
-                        each for each in found if (each.revision, each.precision) == (ours.revision, ours.precision)
-                    ]
-                    yield from ((ours.detector, theirs.detector) for theirs in alike or found)
-                    break
+    current = [
+        (row, changed_settings(row)) for row in rows[~rows["detector"].isin(superseded(results))].to_dict("records")
+    ]
+    for ours, changed in current:
+        shared = {name: changed[name] for name in _SHARED_SETTINGS if name in changed}
+        for method in filter(None, ours["rivals"].split(RIVAL_SEPARATOR)):
+            rivals = [(row, theirs) for row, theirs in current if row["method"] == method and not conflicts(ours, row)]
+            alike = (
+                row for wanted in (changed, shared) for row, theirs in rivals if theirs == _that_apply(wanted, row)
+            )
+            if rival := next(alike, None):
+                yield ours["detector"], rival["detector"]
 
 
-def _changed(text: str) -> dict[str, Any]:
-    changed = json.loads(text or "{}")
-    return {name: value for name, value in changed.items() if name not in ONLY_LOCATE_WEIGHTS}
-
-
-def _that_apply(settings: dict[str, Any], rival: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if rival.backbone or name not in _WINDOW_SETTINGS}
+def _that_apply(settings: dict[str, Any], rival: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if rival["backbone"] or name not in WINDOW_SETTINGS}
 
 
 def gains(results: pd.DataFrame) -> pd.DataFrame:

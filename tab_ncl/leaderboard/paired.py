@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+LEVEL = 0.05
+"""The p-value below which a difference counts."""
 _RESAMPLES = 10_000
 _TIE = 5e-5  # published figures have four decimals, so a smaller difference is no win
 

@@ -1,7 +1,7 @@
 """A paper's figures, each as wide as one of its columns. They take a row per series and a column per detector."""
 
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -19,17 +19,32 @@ from tab_ncl.leaderboard.paired import mean_ranks
 VARIANCES = ("Var-10", "Var-100", "Var-1000")
 _WIDTH = 3.4  # inches
 _NAME_WIDTH = 26  # characters on a line
+_NOTE_WIDTH, _NOTE_HEIGHT = 68, 0.11  # characters on a line, and its inches
 _MOST_IN_A_KEY = 10
 _MARKERS = "os^vDP<>X*"
 # Publishers refuse Type 3 fonts, and a name's dollars are no formula.
 _STYLE: dict[Any, Any] = {"font.size": 7, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False}
 
 
-def write_figure(path: Path, draw: Callable[[pd.DataFrame, str], Figure], figures: pd.DataFrame, metric: str) -> None:
+def write_figure(
+    path: Path,
+    draw: Callable[[pd.DataFrame, str], Figure],
+    figures: pd.DataFrame,
+    metric: str,
+    notes: Iterable[str] = (),
+) -> None:
+    """`notes` go below it, so that they stay with it wherever it is pasted."""
     if (kind := path.suffix[1:].lower()) not in ("pdf", "svg", "png"):
         raise TabNclError(f"A figure is written as .pdf, .svg or .png, and {path.name} is none of those.")
     with rc_context(_STYLE), replacing(path) as partial:
-        draw(figures, metric).savefig(partial, format=kind, dpi=300)
+        figure, lines = draw(figures, metric), [line for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
+        height = figure.get_figheight() + (below := _NOTE_HEIGHT * len(lines))
+        figure.set_figheight(height)
+        figure.set_layout_engine("constrained", rect=(0, below / height, 1, 1 - below / height))
+        for legend in figure.legends:
+            legend.set_bbox_to_anchor((0, below / height, 1, 1))
+        figure.text(0.01, 0.005, "\n".join(lines), size=6, va="bottom")
+        figure.savefig(partial, format=kind, dpi=300)
 
 
 def critical_difference(by_series: pd.DataFrame, metric: str) -> Figure:

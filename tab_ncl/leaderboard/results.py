@@ -8,43 +8,24 @@ from warnings import catch_warnings
 
 import pandas as pd
 
-from tab_ncl.catalog.registry import detector_specs
-from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
+from tab_ncl.leaderboard.provenance import IMPORTED, MAKE, completed
 from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
-from tab_ncl.names import plain
 from tab_ncl.suites.registry import protocol_of
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
-TIMINGS = ["fit_seconds", "score_seconds", "metric_seconds"]
+TIMINGS = ["fit_seconds", "score_seconds", "metric_seconds", "warm_up_seconds"]
 _SPAN = ["buffer", "span_start", "span_end", "suite_size"]
 _PROVENANCE = ["configuration", "changed_settings", "checkpoint", "revision", "precision", "device", "data_digest"]
 _FAMILY = ["method", "backbone", "adapter", "rivals"]
-_ORIGIN = ["origin", "address", "source_digest"]
+_ORIGIN = ["origin", "address", "source_digest", "code"]
 _COUNTS = ["seed", *_SPAN, "train_rows", "trainable_parameters"]
 _TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software", *_FAMILY, *_ORIGIN]
-RIVAL_SEPARATOR = ";"
 
 
 def metric_names(suite: str) -> list[str]:
     return [*protocol_of(suite).metrics, UNTIED]
-
-
-def family_fields(spec: DetectorSpec) -> dict[str, str]:
-    """What a row says about its detector, so that nothing has to be read out of its label."""
-    backbone = spec.backbone.name if spec.backbone else ""
-    return dict(zip(_FAMILY, (spec.name, backbone, spec.adapter, RIVAL_SEPARATOR.join(spec.rivals)), strict=True))
-
-
-def _with_families(rows: pd.DataFrame) -> pd.DataFrame:
-    """Rows of the first release have no such fields. Their labels are a name, then any settings in brackets."""
-    if (old := rows["method"] == "").any():
-        known = {spec.name: family_fields(spec) for spec in detector_specs()}
-        names = rows.loc[old, "detector"].str.partition("[")[0]
-        for field in _FAMILY:
-            rows.loc[old, field] = [known.get(name, {"method": name}).get(field, "") for name in names]
-    return rows
 
 
 def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
@@ -52,7 +33,7 @@ def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
     kinds = dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_TEXT, object) | dict.fromkeys(TIMINGS, float)
     rows = rows.reindex(columns=columns).astype(kinds)
     rows[_TEXT] = rows[_TEXT].where(rows[_TEXT].notna(), "")
-    rows = _with_families(rows)
+    rows = completed(rows)
     rows = rows.round(dict.fromkeys(TIMINGS, 4) | dict.fromkeys(metric_names(suite), 12))
     return rows.sort_values(["detector", "dataset", "series", "seed"], kind="stable", ignore_index=True)
 
@@ -70,21 +51,18 @@ def _result_files(source: Path) -> list[Path]:
     return [source] if source.is_file() else [*source.glob("results.csv"), *sorted(source.glob("results/*.csv"))]
 
 
-def read_results(
-    sources: Sequence[Path], beneath: Path | None = None, more: Sequence[Mapping[str, Any]] = ()
-) -> pd.DataFrame:
-    """The rows of several runs or shards and `more`, each result once, over those that `beneath` may hold."""
+def read_results(sources: Sequence[Path], more: Sequence[Mapping[str, Any]] = ()) -> pd.DataFrame:
+    """The rows of several runs or shards and `more`, each result once."""
     for source in sources:
         if not _result_files(source):
             raise TabNclError(f"{source} holds no results.csv and no results folder.")
     tables = [_read_file(path) for source in sources for path in _result_files(source)]
-    tables += [from_rows(more, more[0]["suite"])] if more else []
+    return _joined(tables + ([from_rows(more, more[0]["suite"])] if more else []))
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     with catch_warnings(action="ignore", category=FutureWarning):  # about columns that one table leaves empty
         rows = pd.concat(tables, ignore_index=True)
-        if beneath and (earlier := _result_files(beneath)):
-            kept = pd.concat(map(_read_file, earlier))
-            kept = kept[~kept.set_index(IDENTITY).index.isin(rows.set_index(IDENTITY).index)]
-            rows = pd.concat([rows, kept], ignore_index=True)
     suites = sorted(rows["suite"].unique())
     if len(suites) != 1:
         raise TabNclError(f"One table takes the results of exactly one suite, but these hold {suites}.")
@@ -92,9 +70,36 @@ def read_results(
     scored = rows[rows["status"] == "ok"]
     if clashing := [name for name, count in scored.groupby("series")["data_digest"].nunique().items() if count > 1]:
         raise TabNclError(f"These results come from different versions of the series {clashing[0]}.")
-    # Where a result is there twice, one that finished beats one that failed.
-    rows = rows.sort_values(["status", UNTIED, *TIMINGS], ascending=False, kind="stable")
-    return _tidy(rows.drop_duplicates([*IDENTITY, "configuration"]), suites[0])
+    imported = scored[scored["origin"] == IMPORTED].drop_duplicates([*IDENTITY, "VUS-PR"])
+    for name, series in imported.loc[imported.duplicated(IDENTITY), ["detector", "series"]][:1].to_numpy():
+        raise TabNclError(f"Two imports called {name} have different scores for {series}; give one another --name.")
+    # Where a result is there twice, one that finished beats one that failed. Which figure is higher plays no part.
+    rows = rows.assign(full=rows[UNTIED].notna()).sort_values(["status", "full", *TIMINGS], ascending=False)
+    return _tidy(rows.drop_duplicates([*IDENTITY, *MAKE]), suites[0])
+
+
+def laid_over(new: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    """The folder's rows, with `new` in place of those of one detector, series and seed. A failure replaces none."""
+    if not _result_files(folder):
+        return new
+    old = read_results([folder])
+    new_keys, old_keys = (pd.MultiIndex.from_frame(rows[IDENTITY]) for rows in (new, old))
+    new = new[(new["status"] != "failed") | ~new_keys.isin(old_keys[old["status"] == "ok"])]
+    kept = old[~old_keys.isin(pd.MultiIndex.from_frame(new[IDENTITY]))]
+    for name, rows in new.groupby("detector"):
+        if set(old.loc[old["detector"] == name, "origin"]) - set(rows["origin"]):
+            raise TabNclError(
+                f"In {folder}, imported and computed rows would share the name {name}; rename the import."
+            )
+        if len(staying := kept[kept["detector"] == name]):
+            for field in (field for field in MAKE if set(rows[field]) - set(staying[field])):
+                theirs, ours = staying[field].iloc[0], min(set(rows[field]) - set(staying[field]))
+                again = f"Run these with --precision {theirs}, or run" if field == "precision" else "Run"
+                raise TabNclError(
+                    f"{folder} would keep {len(staying):,} rows of {name} whose {field} is {theirs!r}, beside new ones "
+                    f"with {ours!r}. {again} all of its series and seeds, or give another --out."
+                )
+    return _joined([new, kept])
 
 
 def _read_file(path: Path) -> pd.DataFrame:
@@ -134,15 +139,3 @@ def _require_sound(rows: pd.DataFrame, path: Path) -> None:
         if cells.any():
             row = cells.idxmax()
             raise TabNclError(f"{path} is damaged: in its row {row + 1}, {name} is {rows.loc[row, name]!r}.")
-
-
-def find_labels(name: str, labels: Iterable[str]) -> list[str]:
-    """The labels of the detector `name` with any settings, and in any version."""
-    return [label for label in labels if plain(name) in map(plain, (label.partition("[")[0], label.partition("#")[0]))]
-
-
-def separate_configurations(results: pd.DataFrame) -> pd.DataFrame:
-    """Rows that share a name but not their weights, precision or code get a name each."""
-    mixed = results.groupby("detector")["configuration"].transform("nunique") > 1
-    distinct = results["detector"] + "#" + results["configuration"].str[:6]
-    return results.assign(detector=results["detector"].mask(mixed, distinct))

@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from tab_ncl.leaderboard.results import metric_names, separate_configurations
+from tab_ncl.leaderboard.provenance import separate_makes, superseded
+from tab_ncl.leaderboard.results import metric_names
 from tab_ncl.metrics.protocols import UNTIED
 from tab_ncl.suites.registry import protocol_of
 
 HEADLINE = "VUS-PR"
 _RANKED_COVERAGE = 0.9
+_REWARD_TIES = (HEADLINE, "R-AUC-PR")
 
 
 def averages_datasets(results: pd.DataFrame) -> bool:
@@ -17,7 +19,7 @@ def averages_datasets(results: pd.DataFrame) -> bool:
 
 def scored_rows(results: pd.DataFrame) -> pd.DataFrame:
     """A series counts for a detector only if every seed that was tried on it succeeded."""
-    results = separate_configurations(results)
+    results = separate_makes(results)
     complete = (results["status"] == "ok").groupby([results["detector"], results["series"]]).transform("all")
     return results[complete].assign(seconds=lambda rows: rows["fit_seconds"] + rows["score_seconds"])
 
@@ -37,19 +39,29 @@ def untied_where_complete(tied: pd.DataFrame, untied: pd.DataFrame) -> pd.DataFr
     return untied.loc[:, untied.count() == tied.count()]
 
 
-def rankable(by_series: pd.DataFrame) -> pd.DataFrame:
-    """The detectors that cover nearly as many series as any does, on the series that all of them share."""
-    covered = by_series.count()
-    return by_series.loc[:, covered >= _RANKED_COVERAGE * covered.max()].dropna()
+def earned(results: pd.DataFrame, metric: str = HEADLINE) -> pd.DataFrame:
+    """`per_series`, with tied scores put in a random order. Whatever is ranked or marked as the best goes by this.
+
+    A flagged row that has no untied figure may owe everything to its ties.
+    """
+    gained = (results[HEADLINE] - results[UNTIED]).fillna(results[metric].where(results["flag"] != "", 0))
+    return per_series(results.assign(earned=results[metric] - gained * (metric in _REWARD_TIES)), "earned")
+
+
+def rankable(results: pd.DataFrame, dataset: str | None = None) -> pd.DataFrame:
+    """`earned`, for the current detectors that cover nearly as many series as any does, on those that all share."""
+    by_series = earned(results if dataset is None else results[results["dataset"] == dataset])
+    covered = by_series.drop(columns=list(superseded(results)), errors="ignore").count()
+    return by_series[covered.index[covered >= _RANKED_COVERAGE * covered.max()]].dropna()
 
 
 def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
-    everything, scored = separate_configurations(results), scored_rows(results)
+    everything, scored = separate_makes(results), scored_rows(results)
     by_dataset_first = averages_datasets(results)
     metrics = metric_names(results["suite"].iloc[0])
     means = scored.groupby(["dataset", "series", "detector"])[[*metrics, "seconds"]].mean()
     by_series = means[HEADLINE].unstack()
-    ranked = rankable(by_series)
+    ranked = rankable(results)
 
     def count_series(rows: pd.DataFrame) -> pd.Series:
         return rows.groupby("detector")["series"].nunique().reindex(board.index, fill_value=0)
@@ -69,12 +81,15 @@ def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
     board["seeds"] = everything.groupby("detector")["seed"].nunique()
     board["mean_rank"] = ranked.rank(axis=1, ascending=False).mean()
     board["ranked_on"] = pd.Series(len(ranked), index=ranked.columns, dtype="Int64")
-    board["mean_seconds"] = means["seconds"].groupby("detector").mean()
+    board["stale"] = board.index.isin(list(superseded(results)))
+    board[["median_seconds", "mean_seconds"]] = means["seconds"].groupby("detector").agg(["median", "mean"])
+    board["warm_up_seconds"] = scored.groupby("detector")["warm_up_seconds"].max()
     for metric in metrics[1:-1]:
         board[metric] = suite_mean(means[metric].unstack(), by_dataset_first)
     board = board.join(by_series.groupby("dataset").mean().T, rsuffix=" (dataset)")
     # A mean over a few series must not head the table.
-    order = np.lexsort((-board[HEADLINE].fillna(-1), board["ranked_on"].isna()))
+    merit = suite_mean(earned(results), by_dataset_first).reindex(board.index)
+    order = np.lexsort((-merit.fillna(-1), board["ranked_on"].isna()))
     return board.iloc[order].reset_index()
 
 
@@ -92,11 +107,11 @@ def _spread_over_seeds(scored: pd.DataFrame, by_dataset_first: bool) -> pd.Serie
 def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
     """A row for each detector and dataset. Ranks are within the dataset."""
     scored, seconds = scored_rows(results), per_series(results, "seconds")
-    untied = per_series(results, UNTIED)
+    untied, merit = per_series(results, UNTIED), earned(results).groupby("dataset").mean()
     tables = []
     for dataset, part in per_series(results).groupby("dataset"):
         part = part.dropna(axis=1, how="all")
-        ranked = rankable(part)
+        ranked = rankable(results, str(dataset))
         columns = {
             "dataset": dataset,
             HEADLINE: part.mean(),
@@ -105,7 +120,12 @@ def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
             "series": part.count(),
             "mean_rank": ranked.rank(axis=1, ascending=False).mean(),
             "ranked_on": pd.Series(len(ranked), index=ranked.columns, dtype="Int64"),
+            "median_seconds": seconds.loc[dataset, part.columns].median(),
             "mean_seconds": seconds.loc[dataset, part.columns].mean(),
         }
-        tables.append(pd.DataFrame(columns).sort_values(HEADLINE, ascending=False, kind="stable"))
+        tables.append(
+            pd.DataFrame(columns).loc[
+                merit.loc[dataset, part.columns].sort_values(ascending=False, kind="stable").index
+            ]
+        )
     return pd.concat(tables).rename_axis("detector").reset_index()

@@ -13,7 +13,7 @@ from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing, write_csv, write_text
 from tab_ncl.leaderboard.display import display_names, one_label
-from tab_ncl.leaderboard.results import separate_configurations
+from tab_ncl.leaderboard.provenance import separate_makes
 from tab_ncl.sources import IN_MEMORY, digest_of_files, local_sources
 
 _TRACKS = {"tsb-ad-u": "Uni", "tsb-ad-m": "Multi"}
@@ -28,7 +28,7 @@ def export(results: pd.DataFrame, detector: str | None, seed: int, folder: Path,
     suite = results["suite"].iloc[0]
     if suite not in _TRACKS:
         raise TabNclError(f"A TSB-AD submission holds results of {' or '.join(_TRACKS)}, and these are of {suite}.")
-    by_label = dict(list(separate_configurations(results).groupby("detector")))
+    by_label = dict(list(separate_makes(results).groupby("detector")))
     # The name in an earlier export's files is accepted too.
     exported_as = {identifier(label): label for label in by_label}
     if detector is not None:

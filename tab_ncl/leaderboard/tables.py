@@ -9,6 +9,7 @@ import pandas as pd
 from tab_ncl.files import folder_name, write_csv, write_text
 from tab_ncl.leaderboard.formats import as_markdown, escape_markdown
 from tab_ncl.leaderboard.gains import OVERALL, gains
+from tab_ncl.leaderboard.provenance import IMPORTED, separate_makes, superseded
 from tab_ncl.leaderboard.published import beside_the_paper, published_table
 from tab_ncl.leaderboard.results import write_results
 from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, by_dataset, leaderboard, scored_rows
@@ -18,6 +19,7 @@ _SUITE_NOTES = {
     "demo": "These series are synthetic.",
     "tab": "The headline is the mean of the datasets' means.",
 }
+_NOTABLE_WARM_UP = 1.0  # seconds
 _FILES = ("leaderboard.csv", "datasets.csv", "gains.csv", "published.csv", "tables.md")
 
 
@@ -27,14 +29,30 @@ def describe_data(suite: str, folders: Sequence[Path]) -> str:
     return " ".join(" ".join([_SUITE_NOTES.get(suite, ""), *abouts]).split())
 
 
+def mixture(results: pd.DataFrame) -> str:
+    """What a table's labels do not show: which rows were imported, and which backbones ran in several ways."""
+    rows = separate_makes(results).drop_duplicates("detector")
+    sentences = [f"The scores of {name} were imported." for name in rows.loc[rows["origin"] == IMPORTED, "detector"]]
+    for checkpoint, alike in rows[rows["backbone"] != ""].groupby("checkpoint"):
+        for field in ("revision", "precision"):
+            usual = alike[field].mode()[0]
+            for value, others in alike[alike[field] != usual].groupby(field):
+                names = ", ".join(others["detector"])
+                sentences.append(
+                    f"The {field} of {names} is {value}, and that of the others on {checkpoint} is {usual}."
+                )
+    return " ".join(sentences + [f"{name} is stale, and has no rank: {x}." for name, x in superseded(results).items()])
+
+
 def write_table(path: Path, table: pd.DataFrame) -> None:
     write_csv(path, table, float_format="%.6f")
 
 
 def show_columns(board: pd.DataFrame) -> list[str]:
     """The columns that fit a terminal."""
-    counts = [column for column in ("failed", "unscorable", "flagged") if board[column].any()]
-    return ["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", "mean_seconds"]
+    counts = [column for column in ("failed", "unscorable", "flagged", "stale") if board[column].any()]
+    times = ["median_seconds", *["warm_up_seconds"] * bool((board["warm_up_seconds"] > _NOTABLE_WARM_UP).any())]
+    return ["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "VUS-ROC", "AUC-PR", *times]
 
 
 def all_tables(results: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -58,7 +76,7 @@ def write_tables(results: pd.DataFrame, folder: Path, scratch: Path | None = Non
     return tables["leaderboard"]
 
 
-def stale_tables(results: pd.DataFrame, folder: Path) -> list[str]:
+def differing_tables(results: pd.DataFrame, folder: Path) -> list[str]:
     """The files in `folder` that differ from what the results give."""
 
     def content(path: Path) -> bytes | None:
@@ -79,7 +97,8 @@ def write_evidence(results: pd.DataFrame, folder: Path, by_detector: bool) -> No
 
 def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame], folder: Path) -> str:
     suite, board = results["suite"].iloc[0], tables["leaderboard"]
-    columns = ["detector", HEADLINE, UNTIED, "seed_std", "coverage", "mean_rank", "mean_seconds"]
+    columns = ["detector", HEADLINE, UNTIED, "seed_std", "coverage", "mean_rank", "median_seconds"]
+    columns += ["stale"] * bool(board["stale"].any())
     if averages_datasets(results):
         columns += [f"{HEADLINE}_over_series", *sorted(set(scored_rows(results)["dataset"]))]
     parts = [
@@ -87,6 +106,7 @@ def _page(results: pd.DataFrame, tables: dict[str, pd.DataFrame], folder: Path) 
         f"Written by `tab-ncl leaderboard` from the result rows. Figures are {HEADLINE}.",
         escape_markdown(describe_data(suite, [folder])),
         as_markdown(board[columns]),
+        escape_markdown(mixture(results)),
     ]
     if len(tables.get("gains", [])):
         overall = tables["gains"][tables["gains"]["dataset"] == OVERALL]

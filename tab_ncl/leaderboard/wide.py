@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tab_ncl.leaderboard.comparison import PUBLISHED
+from tab_ncl.leaderboard.comparison import PUBLISHED, WITHOUT_TIES, footnotes
 from tab_ncl.leaderboard.formats import as_csv, escape_latex, escape_markdown
 from tab_ncl.leaderboard.gains import OVERALL
+from tab_ncl.leaderboard.paired import LEVEL
 
-_DECIMALS, _LEVEL = 3, 0.05
+_DECIMALS = 3
 _LINE = 62  # characters of small type, capitals among them, that fit an article's line
 _FIGURE_WIDTH, _GAP = 6, 1
 
@@ -20,12 +21,13 @@ class _Style:
     second: str
     differs: str
     published: str
+    tied: str
 
 
 _STYLES = {
-    "text": _Style("[{}]", "({})", "*", "†"),
-    "markdown": _Style("**{}**", "<u>{}</u>", r"\*", "†"),
-    "latex": _Style(r"\textbf{{{}}}", r"\underline{{{}}}", r"\rlap{$^{*}$}", r"$^{\dagger}$"),
+    "text": _Style("[{}]", "({})", "*", "†", "‡"),
+    "markdown": _Style("**{}**", "<u>{}</u>", r"\*", "†", "‡"),
+    "latex": _Style(r"\textbf{{{}}}", r"\underline{{{}}}", r"\rlap{$^{*}$}", r"$^{\dagger}$", r"$^{\ddagger}$"),
 }
 
 
@@ -39,20 +41,22 @@ def wide_table(by_metric: Mapping[str, pd.DataFrame], kind: str) -> str:
         columns = [*((part["dataset"].iloc[0], metric, part) for part in parts), (OVERALL.title(), metric, first)]
     if kind == "csv":
         figures = pd.concat([part[shown].reset_index(drop=True).rename(name) for name, shown, part in columns], axis=1)
-        return as_csv(pd.concat([first[["detector", "source"]], figures], axis=1)).rstrip("\n")
+        about = first[["detector", "source", *["conditions"] * bool(first["conditions"].any())]]
+        untied = [first[WITHOUT_TIES]] * bool(gains_from_ties(first, metric).any())
+        return as_csv(pd.concat([about, figures, *untied], axis=1)).rstrip("\n")
 
     style, escape = _STYLES[kind], {"latex": escape_latex, "markdown": escape_markdown}.get(kind, str)
     published = first["source"].str.startswith(PUBLISHED)
     names = [escape(name) + style.published * theirs for name, theirs in zip(first["detector"], published, strict=True)]
-    cells = [[escape(name), *_cells(part[shown], part["p_holm"], style)] for name, shown, part in columns]
+    cells = [[escape(name), *_cells(part, shown, style)] for name, shown, part in columns]
     marks = f"{style.best.format('best')} and {style.second.format('second')}"
     notes = [
         f"Mean {escape(', '.join(by_metric))} over {first['series'].iloc[0]} series, with the {marks} marked.",
         f"{_alone(style.differs)} Differs from {names[0]} by a paired test at 5{escape('%')}, with Holm's correction.",
     ]
-    if published.any():
-        sources = first[published]["detector"] + ": " + first[published]["source"]
-        notes.append(f"{style.published} {escape('; '.join(sources))}.")
+    if any(gains_from_ties(part, shown).any() for _, shown, part in columns):
+        notes.append(f"{style.tied} Raised by tied scores. The figure without them follows, and decides the marks.")
+    notes += map(escape, footnotes(first))
     if kind == "latex":
         return _latex(["Detector", *names], cells, first["detector"].str.len().max(), notes)
     rows = list(zip(["Detector", *names], *cells, strict=True))
@@ -68,11 +72,22 @@ def _alone(mark: str) -> str:
     return mark.removeprefix(r"\rlap")
 
 
-def _cells(figures: pd.Series, p_values: pd.Series, style: _Style) -> Iterator[str]:
-    figures = figures.round(_DECIMALS)  # figures that read alike are marked alike
-    for figure, place, p_value in zip(figures, figures.rank(method="min", ascending=False), p_values, strict=True):
-        emphasis = {1: style.best, 2: style.second}.get(place, "{}")
-        yield emphasis.format(f"{figure:.{_DECIMALS}f}") + style.differs * (p_value < _LEVEL)
+def gains_from_ties(table: pd.DataFrame, metric: str) -> pd.Series:
+    """Which rows of a `comparison` owe a digit that shows to tied scores."""
+    return table[metric] - table[WITHOUT_TIES] >= 10**-_DECIMALS
+
+
+def _cells(part: pd.DataFrame, metric: str, style: _Style) -> Iterator[str]:
+    tied = gains_from_ties(part, metric)
+    merits = part[metric].mask(tied, part[WITHOUT_TIES]).round(_DECIMALS)  # figures that read alike are marked alike
+    for row, place in merits.rank(method="min", ascending=False).items():
+        official, merit = (f"{x:.{_DECIMALS}f}" for x in (part.loc[row, metric], merits[row]))
+        marked = {1: style.best, 2: style.second}.get(place, "{}").format(merit)
+        yield (
+            f"{official}{style.tied} " * bool(tied[row])
+            + marked
+            + style.differs * bool(part.loc[row, "p_holm"] < LEVEL)
+        )
 
 
 def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: list[str]) -> str:
@@ -80,7 +95,7 @@ def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: l
     blocks: list[list[list[str]]] = []
     room = 0
     for column in columns:
-        if (width := max(len(column[0]), _FIGURE_WIDTH) + _GAP) > room:
+        if (width := max(len(column[0]), _FIGURE_WIDTH * (1 + any(" " in x for x in column[1:]))) + _GAP) > room:
             blocks.append([names])
             room = _LINE - max(name_width, len(names[0]))
         blocks[-1].append(column)

@@ -92,10 +92,12 @@ def _name_skipped(lines: list[str], where: str, name: str) -> None:
 
 def find_delimiter(lines: list[str], options: ReadOptions, likely: str | None) -> str:
     body = lines[len(lines) // 2 :]
-    for delimiter in _DELIMITERS:
-        if 2 * sum(len(row) > 1 for row in (_cells(line, delimiter) for line in body)) > len(body):
-            break
-    else:
+    regular = {}  # for each delimiter that splits most rows: how many lines, the header too, have the usual width
+    for each in _DELIMITERS:
+        widths = [len(_cells(line, each)) for line in lines]
+        if 2 * sum(width > 1 for width in widths[-len(body) :]) > len(body):
+            regular[each] = sum(width >= sorted(widths[-len(body) :])[len(body) // 2] for width in widths)
+    if not (delimiter := max(regular, key=regular.__getitem__, default="")):
         spaced = all(len(line.split()) > 1 and {kind(cell) for cell in line.split()} == {"number"} for line in body)
         return " " if spaced and kind(body[-1]) != "number" else ONE_COLUMN
     if delimiter != "," or options.decimal == "." or not all(re.fullmatch(r"-?\d+(,\d+([eE].\d+)?)?", x) for x in body):
@@ -128,6 +130,9 @@ def _fit(row: list[str], usual: dict[int, str]) -> int:
 def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | None) -> tuple[int | None, int]:
     """The row of names, if there is one, and the first row of data."""
     fits = [_fit(row, usual) for row in rows]
+    if max(fits) < 1 and has_header:
+        top = next(index for index, row in enumerate(rows) if _filled(row) == max(map(_filled, rows)))
+        return top, top + 1
     if max(fits) < 1:
         raise TabNclError("No row of numbers was found; --delimiter may settle it.")
     # Notes above the table may hold a date or a number, but not a whole row of them.

@@ -51,6 +51,12 @@ def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = 
     return read_delimited(text, path.name, options, likely_delimiter)
 
 
+def read_names(path: Path) -> pd.DataFrame:
+    """A table that need hold no numbers, with every cell as text."""
+    raw = read_cells(path, ReadOptions(header=True))
+    return raw.as_written() if raw.as_written else raw.frame.fillna("").astype(str)
+
+
 def _content(path: Path) -> bytes:
     if path.suffix.lower() == ".zip":
         with zipfile.ZipFile(path) as archive:

@@ -11,6 +11,7 @@ import pandas as pd
 from tab_ncl.detectors.inputs import as_floats
 from tab_ncl.errors import TabNclError, describe, suggest
 from tab_ncl.files import array_digest, digest, read_array
+from tab_ncl.leaderboard.provenance import IMPORTED
 from tab_ncl.metrics.protocols import all_metrics, tsb_ad_buffer
 from tab_ncl.reading.options import NO_COLUMN, ReadOptions
 from tab_ncl.reading.roles import read_table
@@ -53,8 +54,9 @@ def evaluate_array(scores: Any, labels: Any, suite_name: str, values: Any, buffe
 def import_scores(
     given: Path | Mapping[str, Any], name: str, seed: int, options: Options
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The rows of results.csv, and a sentence for each file that matches no series. A wrong file is a failed row."""
+    """The rows of results.csv, and a sentence for each file that is wrong or matches no series."""
     suite, store = open_suite(options)
+    store.require_origin([name], IMPORTED)
     selection = select(suite, options)
     chosen = {_stem(entry.name): entry for entry in selection.entries}
     sources = (
@@ -63,7 +65,7 @@ def import_scores(
         else {key if key in chosen else _stem(key): v for key, v in given.items()}
     )
     known = {_stem(entry.name): entry for entry in suite.entries(options.data)} | chosen
-    unknown = [
+    problems = [
         f"{stem} has no data here, and is left out." if stem in known else f"{stem} is not a series of {suite.name}."
         for stem in sources
         if stem not in chosen and not (stem in known and known[stem].present)
@@ -79,7 +81,7 @@ def import_scores(
         "metrics_by": "TSB-AD" if options.reference_metrics else "tab-ncl",
         "software": software(),
         "method": name,
-        "origin": "imported",
+        "origin": IMPORTED,
     }
     store.folder.mkdir(parents=True, exist_ok=True)
     digests = {entry.name: suite.digest(entry) for entry in matched}
@@ -87,8 +89,16 @@ def import_scores(
         record = Record(
             "", suite.name, entry.dataset, entry.name, name, seed, {}, provenance | {"data_digest": digests[entry.name]}
         )
-        store.write(_evaluated(Outcome(record), source, suite, entry, options.reference_metrics))
-    return write_tables(store, suite, digests, options.data), unknown
+        outcome, stored = (
+            _evaluated(Outcome(record), source, suite, entry, options.reference_metrics),
+            store.stored(record),
+        )
+        keeps = record.status == "failed" and stored is not None and stored.status == "ok"
+        if record.status == "failed":
+            problems.append(f"{entry.name}: {record.error}" + " Its earlier scores are kept." * keeps)
+        if not keeps:
+            store.write(outcome)
+    return write_tables(store, suite, digests, options.data), problems
 
 
 def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, reference: bool) -> Outcome:

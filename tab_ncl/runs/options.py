@@ -13,7 +13,7 @@ from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.runs.run_file import read_run_file
-from tab_ncl.settings import PRECISION, setting, settings_of
+from tab_ncl.settings import PRECISION, parse_assignments, setting, settings_of
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
 _ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
@@ -133,7 +133,9 @@ def _grid(item: Any) -> dict[str, Any]:
 
 
 def _requests(item: Any) -> list[Request]:
-    """A name, or a mapping with `name` and settings. A list of values asks for each."""
+    """A name, a label such as `TTM[horizon=8]`, or a mapping with `name` and settings, where a list asks for each."""
+    if isinstance(item, str) and (label := re.fullmatch(r"(.+?)\[(\w+=.*)\]", item)):
+        return [Request(label[1], parse_assignments(re.split(r",(?=\w+=)", label[2])))]
     settings = _grid(item)
     names = [
         str(name) if isinstance(name, int | float | list | dict | None) else name

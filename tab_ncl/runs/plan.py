@@ -40,13 +40,14 @@ def open_suite(options: Options) -> tuple[Suite, Store]:
     if options.reference_metrics:
         require_tsb_ad("--reference-metrics")
     store = Store(options.out or Path("results") / suite.name)
-    store.require_suite(suite.name)
+    store.require_own(suite.name)
     return suite, store
 
 
 def make_plan(options: Options) -> Plan:
     suite, store = open_suite(options)
     chosen, selection = setups(options), select(suite, options)
+    store.require_origin([setup.label for setup in chosen], "")
     budget = int(options.cache_gb * 1e9)
     folder = options.cache_dir or default_folder()
     cache = None if options.no_cache else FeatureCache(folder, budget, refreshes=options.force)

@@ -1,6 +1,8 @@
 """One detector, series and seed: its record, and the folder that stores records and scores."""
 
 import json
+import shutil
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -13,7 +15,18 @@ from warnings import warn
 import numpy as np
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import array_digest, digest, holds_scores, read_array, result_path, write_array, write_text
+from tab_ncl.files import (
+    array_digest,
+    digest,
+    folder_name,
+    holds_scores,
+    read_array,
+    replacing,
+    result_path,
+    write_array,
+    write_text,
+)
+from tab_ncl.leaderboard.results import from_rows, read_results
 from tab_ncl.metrics.protocols import Evaluator, all_metrics, suspicion
 
 FORMAT = 1
@@ -93,39 +106,64 @@ class Store:
         return Outcome(stored, scores)
 
     def finished(self, wanted: Record, restore: bool = True) -> bool:
-        """Whether the result is stored. If it was set aside for another version of its series, it comes back."""
+        """Whether the result is stored. If it was set aside for another version of itself, it comes back."""
         if self._whole(wanted):
             return True
         if (earlier := self._whole(wanted, superseded=True)) and restore:
             self.write(earlier)
         return earlier is not None
 
+    def stored(self, record: Record) -> Record | None:
+        """Whatever stands in that record's place."""
+        return _read(self._paths(record)[0])
+
     def write(self, outcome: Outcome) -> None:
-        record = outcome.record
+        """A finished result that it displaces is set aside. A failure never displaces a success of the same work."""
+        record, stored = outcome.record, self.stored(outcome.record)
         record_path, scores_path = paths = self._paths(record)
-        stored = _read(record_path)
-        if stored and stored.status == "ok" and stored.provenance["data_digest"] != record.provenance["data_digest"]:
+        if stored and stored.status == "ok" and stored.key != record.key:
             for path, aside in zip(paths, self._paths(stored, superseded=True), strict=True):
-                aside.parent.mkdir(exist_ok=True)
                 if path.exists():
-                    path.replace(aside)
-        record_path.unlink(missing_ok=True)
-        scores_path.unlink(missing_ok=True)
+                    with replacing(aside) as partial:
+                        shutil.copyfile(path, partial)
+        elif record.status == "failed" and self._whole(record):
+            return
         if outcome.scores is not None:
             write_array(scores_path, outcome.scores)
             record.scores_digest = array_digest(outcome.scores)
         content = json.loads(json.dumps(asdict(record)))
         write_text(record_path, json.dumps({"format": FORMAT, **content, "checksum": digest(content)}))
+        if outcome.scores is None:
+            scores_path.unlink(missing_ok=True)
 
     def records(self) -> list[Record]:
         return [record for path in self.folder.glob(_RECORDS) if (record := _read(path))]
 
-    def require_suite(self, suite: str) -> None:
+    def require_own(self, suite: str) -> None:
+        """The tables are written from the records alone, so rows that have none would be erased."""
         first = next(filter(None, map(_read, self.folder.glob(_RECORDS))), None)
         if first and first.suite != suite:
             raise TabNclError(
                 f"{self.folder} holds results of {first.suite}, and suites never mix; give another --out."
             )
+        table, advice = self.folder / "results.csv", "Give another --out, and merge with `tab-ncl leaderboard`"
+        if any(self.folder.glob("results/*.csv")):
+            raise TabNclError(f"{self.folder} is a leaderboard's folder, and not a run's. {advice}.")
+        try:
+            rows = read_results([table])[["detector", "seed", "series"]].to_numpy() if table.exists() else []
+            foreign = any(not result_path(self.folder, "records", *row).exists() for row in rows)
+        except TabNclError:  # beside records it is a damaged copy of them; and a run may have left only its header
+            foreign = not first and table.read_bytes().strip() != ",".join(from_rows([], suite)).encode()
+        if foreign:
+            raise TabNclError(f"{table} holds rows that were not run into this folder. {advice}; or delete that file.")
+
+    def require_origin(self, labels: Collection[str], origin: str) -> None:
+        """Imported scores and computed ones never share a name."""
+        for label in labels:
+            paths = (self.folder / "records" / folder_name(label)).rglob("*.json")
+            if (first := next(filter(None, map(_read, paths)), None)) and first.provenance.get("origin", "") != origin:
+                held = "computed" if origin else "imported"
+                raise TabNclError(f"{self.folder} holds {held} rows called {label}; give another name or --out.")
 
 
 def _read(path: Path) -> Record | None:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
 from traceback import format_exception
+from warnings import catch_warnings
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from tab_ncl.detectors import Detector
 from tab_ncl.detectors.block import Block
 from tab_ncl.detectors.inputs import as_matrix
 from tab_ncl.errors import describe, users_frames
-from tab_ncl.runs.job import Job
+from tab_ncl.runs.job import Job, Task
 from tab_ncl.runs.records import UNSCORABLE, Outcome
 from tab_ncl.suites.base import Series
+
+_WARM_UP_ROWS = 1024  # enough for most detectors' windows, and quick
+_warmed_up: set[str] = set()
 
 
 @dataclass
@@ -70,6 +74,17 @@ def _for(detector: Detector, values: np.ndarray) -> np.ndarray:
     return values.copy() if detector.spec.address else values
 
 
+def _warm_up(task: Task, detector: Detector, train: np.ndarray, values: np.ndarray) -> dict[str, float]:
+    """Someone else's detector first scores a few rows in each process, so that no series pays for its compiling."""
+    configuration, started = task.record.provenance["configuration"], perf_counter()
+    if task.spec.backbone or type(detector).__module__.startswith("tab_ncl.methods") or configuration in _warmed_up:
+        return {}
+    _warmed_up.add(configuration)
+    with suppress(Exception), catch_warnings(action="ignore"):  # what is wrong with it shows on the whole series
+        create(task.spec, **task.params).fit(train[:_WARM_UP_ROWS]).decision_function(values[:_WARM_UP_ROWS].copy())
+    return {"warm_up_seconds": perf_counter() - started}
+
+
 def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
     train, values = as_matrix(series.values[: series.train_length]), as_matrix(series.values[series.scored_from :])
     passes = defaultdict(list)
@@ -78,9 +93,10 @@ def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
             detector = create(task.spec, **task.params)
             if encoder := detector.backbone_encoder:
                 encoder.cache = job.cache
+            warm_up = {} if job.debug else _warm_up(task, detector, train, values)
             started = _clock(detector)
             detector.fit_in_place(_for(detector, train))
-            outcome.record.timings = {"fit_seconds": _clock(detector) - started}
+            outcome.record.timings = {"fit_seconds": _clock(detector) - started} | warm_up
             outcome.record.provenance |= detector.provenance() | {"trainable_parameters": detector.trainable_parameters}
             passes[detector.pass_key].append(_Work(outcome, detector))
     while passes:

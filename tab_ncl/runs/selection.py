@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-import pandas as pd
-
-from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.files import unguard
+from tab_ncl.names import plain
+from tab_ncl.reading.formats import read_names
 from tab_ncl.runs.options import Options
 from tab_ncl.suites.base import Entry, Suite
 
@@ -44,8 +45,8 @@ def select(suite: Suite, options: Options) -> Selection:
 
 
 def _read_file_list(path: Path) -> list[str]:
-    try:
-        names = pd.read_csv(path, usecols=["file_name"], dtype=str)["file_name"]
-    except (OSError, ValueError) as error:
-        raise TabNclError(f"{path} must be a CSV with a file_name column: {describe(error)}") from error
-    return names.dropna().str.strip().unique().tolist()
+    """Its column `file_name`, or the `series` of a results file."""
+    table = read_names(path)
+    if not (found := [name for name in table if plain(name) in ("file_name", "series")]):
+        raise TabNclError(f"{path} must have a file_name column, but its columns are {', '.join(table)}.")
+    return [unguard(name) for name in table[found[0]].str.strip().unique() if name]

@@ -9,15 +9,12 @@ from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors import Detector
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import digest
-from tab_ncl.leaderboard.results import family_fields
+from tab_ncl.leaderboard.provenance import describing_fields
 from tab_ncl.runs.job import Task
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.records import Record, software
-from tab_ncl.settings import ONLY_LOCATE_WEIGHTS, resolve
+from tab_ncl.settings import resolve
 from tab_ncl.suites.base import Entry, Suite
-
-ALGORITHM = 1
-"""Raise this when a change to the shared scoring path or the metrics changes results: it retires every record."""
 
 
 class Setup:
@@ -26,23 +23,14 @@ class Setup:
     def __init__(self, detector: Detector, options: Options) -> None:
         self.spec, self.settings, self.options = detector.spec, detector.settings, options
         self.changed = self.spec.changed(self.settings)
-        shown = ",".join(f"{name}={value}" for name, value in self.changed.items() if name not in ONLY_LOCATE_WEIGHTS)
-        self.label = f"{self.spec.name}[{shown}]" if shown else self.spec.name
+        self.label = self.spec.label(self.settings)
         self.provenance, self.splits = detector.provenance(), detector.averages_channels
         self.params = detector.get_params() | {"device": options.device}
         if self.spec.backbone:
             # Pinned, so that every worker uses the weights and precision that the key names.
             self.params |= {name: self.provenance[name] for name in ("revision", "precision")}
-        unused = [name for name, each in self.spec.settings.items() if each.implicit and name not in self.changed]
-        self.configuration = digest(
-            [
-                self.spec.name,
-                {name: value for name, value in self.settings.items() if name not in (*ONLY_LOCATE_WEIGHTS, *unused)},
-                [self.provenance.get(name) for name in ("revision", "precision")],
-                [ALGORITHM, self.spec.version, self.spec.backbone and self.spec.backbone.version],
-                *[self.spec.source_digest] * bool(self.spec.source_digest),
-                *(self.spec.backbone.source_digests if self.spec.backbone else ()),
-            ]
+        self.configuration = self.spec.configuration(
+            self.settings, *map(self.provenance.get, ("revision", "precision"))
         )
 
     def tasks(self, suite: Suite, entry: Entry, data_digest: str, suite_size: int) -> list[Task]:
@@ -57,7 +45,7 @@ class Setup:
             "software": software(),
             "address": self.spec.address,
             "source_digest": self.spec.source_digest,
-            **family_fields(self.spec),
+            **describing_fields(self.spec),
         }
         tasks = []
         for seed in range(self.options.seeds if self.spec.random else 1):

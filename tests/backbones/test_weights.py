@@ -82,3 +82,24 @@ def test_an_error_of_the_hubs_client_that_is_no_oserror_is_one_sentence():
     with patch("huggingface_hub.snapshot_download", side_effect=ReadTimeout("slow")):  # noqa: SIM117
         with pytest.raises(TabNclError, match="Downloading some/model failed with ReadTimeout"):
             create("Chronos", checkpoint="some/model").provenance()
+
+
+def test_cached_pinned_weights_need_no_request():
+    asked = []
+
+    class Listening(Hub):
+        def parse_request(self):
+            asked.append(self.raw_requestline)
+            return super().parse_request()
+
+    create("Chronos").provenance()
+    with serving(Listening) as address:
+        result = command("tab-ncl", "check-backbone", "Chronos", env=os.environ | {"HF_ENDPOINT": address})
+    assert result.returncode == 0 and not asked
+
+
+def test_a_checkpoint_may_hold_an_optimizer_whose_rate_is_numpys(tmp_path):
+    optimizer = torch.optim.Adam(torch.nn.Linear(2, 2).parameters())
+    optimizer.param_groups[0]["lr"] = np.linspace(1, 0, 3)[1]
+    torch.save({"optimizer": optimizer.state_dict()}, tmp_path / "model.pth")
+    assert read_checkpoint(tmp_path / "model.pth")["optimizer"]["param_groups"][0]["lr"] == 0.5

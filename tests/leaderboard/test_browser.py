@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import tab_ncl
+from tab_ncl.adapters.spec import Adapter, adapters
 from tests.helpers import ROOT, wave
 from tests.leaderboard.test_outputs import HOSTILE, labelled
 
@@ -149,7 +150,7 @@ def test_a_phone_in_the_dark_scrolls_over_charts(short_and_long, visit):
 def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, visit):
     assert cli("report", ROOT / "leaderboards/tab").returncode == 0
     page = visit(viewport={"width": 380, "height": 700})
-    for table in ("training", "ncl"):
+    for table in ("training", "ncl-2"):
         assert all(f"{name}+NCL" in page.inner_text(f"#{table}") for name in ("Chronos", "TTM", "TSPulse", "TimesFM"))
     assert "p < 0.0001" in page.inner_text("body") and not page.locator("#series td button").count()
 
@@ -165,3 +166,62 @@ def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, vi
     assert region.evaluate("part => part.scrollLeft > 0 && part.scrollTop > 0")
     frame, heading, name = (x.bounding_box() for x in (region, region.locator("th").last, region.locator("td").first))
     assert heading["y"] == pytest.approx(frame["y"], abs=1) and name["x"] == pytest.approx(frame["x"], abs=1)
+
+
+def test_the_report_says_of_ncl_what_the_docs_say(cli, visit):
+    cli("report", ROOT / "leaderboards/tab")
+    page = visit()
+    assert "354 series" in page.inner_text("#ncl-verdict-1") and "helps 0" in page.inner_text("#ncl-verdict-1")
+    assert "MSL, NAB" in page.inner_text("#ncl-verdict-2") and page.locator("#ncl-2 tbody tr").count() == 5
+    assert "Gain if untrained" in page.inner_text("#ncl") and "p (Holm)" in page.inner_text("#ncl")
+    assert "UCR\tharms" in page.inner_text("#ncl-datasets")
+    cli("report", ROOT / "leaderboards/tsb-ad-u")
+    assert "SHADE" in visit().inner_text("#level")
+
+
+def test_other_peoples_adapters_get_a_verdict(tsb_run, cli, visit, monkeypatch):
+    monkeypatch.setitem(adapters(), "Mine", Adapter(name="Mine", readout="tab_ncl.adapters.controls:Halfway"))
+    tsb_run("--detector", "Toy", "Toy+Mine", "--out", "first-try")
+    cli("report", "first-try")
+    page = visit()
+    assert "Toy+Mine" in page.inner_text("#adapter-1")
+    assert "first-try: 5 series of synthetic" in page.inner_text("#about")
+
+
+def test_figures_download_after_a_resize_and_print_whole(page):
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.wait_for_function(
+        "byId('ranks').querySelector('svg').getAttribute('width') > 1100 && !byId('ranks').layout.height"
+    )
+    assert downloaded(page, "ranks", "SVG").startswith("<svg")
+    page.evaluate("dispatchEvent(new Event('beforeprint')); document.body.style.width = '600px'")
+    page.emulate_media(media="print")
+    right = "(part) => part.getBoundingClientRect().right"
+    assert page.locator("#ranks .xtick").last.evaluate(right) <= page.locator("body").evaluate(right) + 1
+
+
+def test_a_long_table_counts_its_rows_and_sorts_to_the_top(cli, visit):
+    cli("report", ROOT / "leaderboards/tab", "--detector", "Last-1", "Var-10", "Memory")
+    page = visit()
+    assert page.inner_text("#series-count") == "354 rows"
+    region = page.locator(".scroll:has(#series)")
+    region.evaluate("part => part.scrollTo(0, 2000)")
+    page.locator("#series th button").nth(2).click()
+    assert region.evaluate("part => part.scrollTop") == 0
+
+
+def test_the_selectors_and_the_table_agree_after_back(page):
+    page.select_option("#first", "Last-1")
+    page.select_option("#second", "Toy+NCL")
+    page.goto("about:blank")
+    page.go_back()
+    assert page.locator("#pair th").all_inner_texts()[2:4] == [page.input_value(x) for x in ("#first", "#second")]
+
+
+def test_a_point_of_the_scatter_opens_its_own_two_detectors(short_and_long, visit):
+    page = visit()
+    page.select_option("#first", "Random")
+    page.select_option("#second", "Var-10")
+    page.locator("#scatter .scatterlayer .point").first.click(force=True)
+    page.wait_for_function("chosen().length == 2")
+    assert sorted(page.locator("#trace .annotation").all_text_contents()) == ["Random", "Var-10", "channel 0"]

@@ -14,7 +14,7 @@ RIVALS = ["--suite", "tsb-ad-u", "--detector", "Memory", "Random", "Sub-PCA", "-
 def test_the_wide_table_marks_the_best_the_second_and_the_published(cli):
     lines = cli("compare", *RIVALS, "--wide", "--format", "markdown").stdout.splitlines()
     ours, random, published = (line.strip("| ").split(" | ") for line in lines[2:5])
-    assert lines[0].endswith("| All |") and ours[0] == r"Ours \& co" and ours[-1].startswith("**")
+    assert lines[0].endswith("| All |") and ours[0] == r"Ours \& co" and ours[-1] == "0.684‡ **0.676**"
     assert published[0] == "Sub-PCA†" and published[-1].startswith("<u>") and random[-1].endswith(r"\*")
     assert "published, not rerun" in lines[-1]
     by_metric = cli("compare", *RIVALS[:5], "--wide", "--metric", "VUS-PR,AUC-PR", "--format", "csv").stdout

@@ -100,7 +100,10 @@ def units(folder, checkout):
     size = Namespace(d_model=32, n_heads=8, e_layers=3, prompt_num=10, patch_len=16, stride=16, dropout=0.1)
     task = {"task_name": "anomaly_detection", "dataset": "theirs", "enc_in": 7}
     model = import_from(checkout("UniTS"), "models.UniTS", ("models",)).Model(size, [["theirs", task]])
-    torch.save({"student": parallel(model), "args": size}, folder / "model.pth")
+    optimizer = torch.optim.Adam(model.parameters())
+    optimizer.param_groups[0]["lr"] = np.linspace(1e-4, 0, 10)[3]  # its pretraining takes the rate from an array
+    saved = {"student": parallel(model), "optimizer": optimizer.state_dict(), "epoch": 1, "args": size}
+    torch.save(saved, folder / "model.pth")
     return {"checkpoint": folder / "model.pth", "checkout": checkout("UniTS")}
 
 

@@ -109,8 +109,8 @@ def test_imported_scores_get_the_rows_of_a_run_and_wrong_ones_are_named(tsb_run,
     np.save(folder / "synthetic_flatline.npy", np.ones(2399))
     np.save(folder / "synthetic_level_shift.npy", np.full(2400, np.nan))
     np.save(folder / "stranger.npy", np.ones(2400))
-    result = cli("evaluate", "theirs", "--name", "Mine", "--out", "out")
-    assert result.returncode == 1 and untimed(tmp_path / "out")["status"].tolist().count("failed") == 2
+    result = cli("evaluate", "theirs", "--name", "Mine", "--out", "new")
+    assert result.returncode == 1 and untimed(tmp_path / "new")["status"].tolist().count("failed") == 2
     for words in ("flatline.csv: Wrong length: 2,399", "level_shift.csv: 2,400 non-finite", "stranger is not a series"):
         assert words in result.stderr
 

@@ -177,4 +177,4 @@ def test_an_outside_adapter_yields_a_detector_with_its_rivals_and_its_version(ts
     tsb_run("--detector", "Toy+Mine", "--series", "*flat*", "--out", "out")
     cli("leaderboard", "out")
     compared = pd.read_csv(tmp_path / "out/gains.csv")
-    assert compared["against"].tolist() == ["Toy"] * 2 and compared["detector"].str.startswith("Toy+Mine#").all()
+    assert compared["against"].tolist() == ["Toy"] and compared["detector"].str.startswith("Toy+Mine#").all()

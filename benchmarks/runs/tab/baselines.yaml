@@ -2,5 +2,4 @@
 suite: tab
 datasets: [NAB, MSL, SMAP]
 seeds: 1
-# For CrossAD, add --detector CrossAD --set checkout=CLONE.
 detectors: [LOF, DLinear, TimesNet]

@@ -34,5 +34,5 @@ TIME_RCD = _spec(
     "a pretrained model's probability of an anomaly; needs a clone; architecture only",
     random=False,
     checkpoint=Setting("thu-sail-lab/Time-RCD", "a Hub repository, or a local folder or .pth file"),
-    window=Setting(5000, "rows that the model reads at once", low=16, high=100_000),
+    window=Setting(15_000, "rows that the model reads at once, as in TSB-AD's wrapper", low=16, high=100_000),
 )

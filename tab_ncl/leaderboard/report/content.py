@@ -11,14 +11,15 @@ import pandas as pd
 from tab_ncl.catalog.registry import detector_specs
 from tab_ncl.catalog.tsb_ad import tsb_ad_specs
 from tab_ncl.leaderboard.gains import OVERALL
-from tab_ncl.leaderboard.paired import holm, mean_ranks
+from tab_ncl.leaderboard.paired import LEVEL, mean_ranks, paired
+from tab_ncl.leaderboard.provenance import separate_makes
 from tab_ncl.leaderboard.published import published_by_series, published_entries
 from tab_ncl.leaderboard.report.pairs import UNIT, head_to_head
-from tab_ncl.leaderboard.results import metric_names, separate_configurations
+from tab_ncl.leaderboard.results import metric_names
 from tab_ncl.leaderboard.standings import HEADLINE, averages_datasets, per_series, rankable, scored_rows, suite_mean
 from tab_ncl.metrics.protocols import UNTIED
 
-_LEADERS, _LEVEL, _NCL = 4, 0.05, "NCL"
+_LEADERS, _NCL = 4, "NCL"
 _HEADINGS = {
     "detector": "Detector",
     UNTIED: "VUS-PR, ties broken",
@@ -28,7 +29,9 @@ _HEADINGS = {
     "unscorable": "Unscorable",
     "flagged": "Suspect ties",
     "mean_rank": "Mean rank",
-    "mean_seconds": "Seconds a series",
+    "median_seconds": "Seconds a series",
+    "untrained": "Gain if untrained",
+    "p_holm": "p (Holm)",
     "against": "Against",
     "dataset": "Dataset",
     "series": "Series",
@@ -60,7 +63,7 @@ class Content:
     def __post_init__(self) -> None:
         self.suite, self.board = self.results["suite"].iloc[0], self.tables["leaderboard"]
         self.by_series, self.by_dataset_first = per_series(self.results), averages_datasets(self.results)
-        self.ranked = rankable(self.by_series)
+        self.ranked = rankable(self.results)
         self.published = published_by_series(self.suite)
         self.rows = scored_rows(self.results).drop_duplicates("detector").set_index("detector")
 
@@ -92,10 +95,19 @@ class Content:
             table = pd.concat([table, theirs.assign(status="not rerun: " + theirs["status"])[table.columns]])
         return headed(table.sort_values(HEADLINE, ascending=False).rename_axis("detector").reset_index())
 
+    def level_with_the_leader(self) -> tuple[str, dict[str, float]]:
+        """The best detector with figures by series, and the p-value of each runner-up that it does not clearly beat."""
+        figures = self.ranked
+        if self.published is not None and figures.index.isin(self.published.index).all():
+            figures = figures.join(self.published.add_suffix(" (published)")).dropna(axis=1)
+        leader, *others = suite_mean(figures, self.by_dataset_first).nlargest(_LEADERS).index
+        tests = {name: paired(figures[leader], figures[name], self.by_dataset_first)["p_value"] for name in others}
+        return leader, {name: p_value for name, p_value in tests.items() if p_value >= LEVEL}
+
     def leaderboard(self) -> pd.DataFrame:
         counts = [name for name in ("failed", "unscorable", "flagged") if self.board[name].any()]
         return headed(
-            self.board[["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "mean_rank", "mean_seconds"]]
+            self.board[["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "mean_rank", "median_seconds"]]
         )
 
     def by_dataset(self) -> pd.DataFrame:
@@ -109,7 +121,7 @@ class Content:
         return headed(self.tables.get("gains", pd.DataFrame()).drop(columns="gain_percent", errors="ignore"))
 
     def failures(self) -> pd.DataFrame:
-        rows = separate_configurations(self.results).query("status != 'ok'")
+        rows = separate_makes(self.results).query("status != 'ok'")
         return headed(rows[["detector", "series", "seed", "status", "error"]])
 
     def meanings(self) -> pd.DataFrame:
@@ -129,8 +141,8 @@ class Content:
         return {"names": list(ranks.index), "values": ranks.tolist(), "critical": critical, "friedman": friedman}
 
     def costs(self) -> dict[str, Any]:
-        """Means over the series that the ranked detectors share."""
-        seconds = per_series(self.results, "seconds").reindex_like(self.ranked).mean()
+        """Over the series that the ranked detectors share."""
+        seconds = per_series(self.results, "seconds").reindex_like(self.ranked).median()
         means = suite_mean(self.ranked, self.by_dataset_first).sort_values(ascending=False)
         return {
             "names": list(means.index),
@@ -143,16 +155,6 @@ class Content:
         gains = self.tables.get("gains", pd.DataFrame(columns=["dataset", "detector", "against"]))
         gains = gains[(gains["dataset"] == OVERALL) & gains["detector"].map(self.rows["adapter"]).isin(adapters)]
         return gains[gains["against"].map(self.rows["method"]) == gains["detector"].map(self.rows["backbone"])]
-
-    def ncl(self) -> pd.DataFrame:
-        """Whether NCL helps each backbone."""
-        if (gains := self._over_backbones([_NCL])).empty:
-            return gains
-        clear = holm(gains["p_value"]) < _LEVEL
-        verdicts = np.select([clear & (gains["gain"] > 0), clear], ["helps", "harms"], "no clear change")
-        table = gains.drop(columns=["against", "dataset", "gain_percent"])
-        table.insert(1, "verdict", verdicts)
-        return headed(table.rename(columns={"without": "without NCL", "with": "with NCL"}))
 
     def training_costs(self) -> pd.DataFrame:
         """Each trained adapter's gain over its plain backbone, and what the training took."""

@@ -21,7 +21,7 @@ function draw(id, traces, layout, saved = {}) {
   if (!figure.saved) {
     const svg = async () => {
       const copy = { data: figure.data, layout: { ...figure.layout, template: theme(false), ...figure.saved } };
-      const address = await Plotly.toImage(copy, { format: "svg", width: figure.clientWidth, height: copy.layout.height });
+      const address = await Plotly.toImage(copy, { format: "svg", width: figure.clientWidth, height: figure.clientHeight });
       return decodeURIComponent(address.slice(address.indexOf(",") + 1));
     };
     offerDownloads(figure, id, { SVG: ["svg", svg] });
@@ -34,6 +34,14 @@ function draw(id, traces, layout, saved = {}) {
   const controls = { responsive: true, displaylogo: false, modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]] };
   Plotly.react(figure, traces, { ...common, ...layout }, { ...controls, doubleClick: "reset" });
 }
+
+// Plotly draws at a fixed size, which a narrower page would crop. With a view box, the page scales it.
+addEventListener("beforeprint", () => {
+  for (const svg of document.querySelectorAll(".main-svg")) {
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+  }
+});
+addEventListener("afterprint", () => document.querySelectorAll(".main-svg").forEach((svg) => svg.removeAttribute("viewBox")));
 
 // A row for each detector, so that no name can overprint another.
 function dots(id, names, x, xaxis, more = {}) {

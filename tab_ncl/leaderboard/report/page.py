@@ -11,9 +11,10 @@ from plotly.offline import get_plotlyjs
 
 from tab_ncl.files import write_text
 from tab_ncl.leaderboard.formats import LATEX, format_cell
+from tab_ncl.leaderboard.report.adapters import verdicts
 from tab_ncl.leaderboard.report.content import Content, headed
 from tab_ncl.leaderboard.report.traces import collect_traces
-from tab_ncl.leaderboard.tables import all_tables, describe_data
+from tab_ncl.leaderboard.tables import all_tables, describe_data, mixture
 
 _PACKAGE = "tab_ncl.leaderboard.report"
 _SCRIPTS = ("tables.js", "figures.js", "trace.js", "pairs.js", "series.js")
@@ -41,7 +42,10 @@ def write_report(results: pd.DataFrame, runs: Sequence[Path], data: Path | None,
         unranked=[name for name in content.board["detector"] if name not in content.ranked],
         empty=pd.DataFrame(),
         training=training,
-        ncl=content.ncl(),
+        verdicts=verdicts(results),
+        headed=headed,
+        mixture=mixture(results),
+        runs=[run.resolve().name for run in runs],
         published=headed(content.tables.get("published", pd.DataFrame())),
         omitted=traces.omitted,
         data=for_scripts,

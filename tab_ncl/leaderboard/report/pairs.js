@@ -9,8 +9,10 @@ function pairRows(first, second) {
   });
 }
 
+const pairPlaces = () => ["first", "second"].map((id) => byId(id).selectedIndex);
+
 function showPair() {
-  const places = ["first", "second"].map((id) => byId(id).selectedIndex);
+  const places = pairPlaces();
   const [[firstName, first], [secondName, second]] = places.map((place) => data.detectors[place]);
   const headings = ["Dataset", "Series", firstName, secondName, "Gain", "95% from", "to", "Wins", "Losses", "p", "p (Holm)"];
   fillTable(byId("pair"), headings, pairRows(...places));
@@ -41,5 +43,5 @@ if (data.detectors.length) {
     Object.assign(byId(id), { selectedIndex: Math.min(place, count - 1), onchange: showPair });
   });
   showPair();
-  byId("scatter").on("plotly_click", ({ points }) => traces.has(points[0].customdata) && openSeries(points[0].customdata));
+  byId("scatter").on("plotly_click", ({ points }) => traces.has(points[0].customdata) && openWith(points[0].customdata, pairPlaces()));
 }

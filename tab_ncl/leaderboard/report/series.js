@@ -1,5 +1,5 @@
 // The table of series, and the choice of detectors for it.
-const boxes = data.detectors.map((_, index) => element("input", { type: "checkbox", checked: index < Math.min(3, data.ownCount) }));
+const boxes = data.detectors.map((_, index) => element("input", { type: "checkbox", autocomplete: "off", checked: index < Math.min(3, data.ownCount) }));
 const chosen = () => data.detectors.filter((_, index) => boxes[index].checked);
 
 function openSeries(name) {
@@ -7,6 +7,13 @@ function openSeries(name) {
   showTrace(chosen().map(([name]) => name));
   byId("trace-title").focus();
   byId("trace").scrollIntoView({ block: "nearest" });
+}
+
+// Opens a series with just those detectors.
+function openWith(name, places) {
+  boxes.forEach((box, index) => (box.checked = places.includes(index)));
+  showChosen();
+  openSeries(name);
 }
 
 function search() {

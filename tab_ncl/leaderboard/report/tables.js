@@ -19,6 +19,7 @@ function sortBy(table, heading, direction) {
   const compare = (a, b) => (a === "") - (b === "") || (direction === "ascending" ? 1 : -1) * order(a, b);
   const sorted = columnOf(table, heading).sort((a, b) => compare(cellText(a), cellText(b)));
   table.tBodies[0].append(...sorted.map((cell) => cell.parentNode));
+  table.parentNode.scrollTop = 0;
 }
 
 function makeSortable(table) {
@@ -27,6 +28,11 @@ function makeSortable(table) {
     const onclick = () => sortBy(table, heading, heading.ariaSort === "descending" ? "ascending" : "descending");
     heading.replaceChildren(element("button", { onclick }, heading.textContent));
   }
+}
+
+function showCount(table) {
+  const count = table.tBodies[0].rows.length;
+  byId(`${table.id}-count`).textContent = count > 10 ? `${count} rows` : "";
 }
 
 // A cell is text, an element, or [number, decimals].
@@ -39,6 +45,7 @@ function fillTable(table, headings, rows) {
   table.tHead.rows[0].replaceChildren(...headings.map((name) => element("th", { scope: "col" }, name)));
   table.tBodies[0].replaceChildren(...rows.map((row) => element("tr", {}, ...row.map(cell))));
   makeSortable(table);
+  showCount(table);
   const same = [...table.tHead.rows[0].cells].find((heading) => heading.textContent === before?.textContent);
   if (same) sortBy(table, same, before.ariaSort);
 }
@@ -74,5 +81,7 @@ function offerDownloads(after, name, formats) {
 for (const table of document.querySelectorAll("table")) {
   makeSortable(table);
   offerDownloads(table.parentNode, table.id, { CSV: ["csv", () => asCsv(table)], LaTeX: ["tex", () => asLatex(table)] });
+  table.parentNode.nextSibling.append(element("span", { id: `${table.id}-count` }));
+  showCount(table);
 }
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => (part.open = true)));

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import read_array, result_path
-from tab_ncl.leaderboard.results import separate_configurations
+from tab_ncl.leaderboard.provenance import separate_makes
 from tab_ncl.metrics.events import runs
 from tab_ncl.suites.base import Series
 from tab_ncl.suites.folder import PREFIX
@@ -72,7 +72,7 @@ def collect_traces(results: pd.DataFrame, folders: Sequence[Path], data: Path | 
 
 def _stored_scores(results: pd.DataFrame, folders: Sequence[Path]) -> dict[str, dict[str, Path]]:
     """By series and detector, for each one's first seed."""
-    rows = separate_configurations(results.assign(label=results["detector"])).query("status == 'ok'")
+    rows = separate_makes(results.assign(label=results["detector"])).query("status == 'ok'")
     stored: dict[str, dict[str, Path]] = {}
     for row in rows.sort_values("seed").drop_duplicates(["detector", "series"]).itertuples():
         for folder in folders:
