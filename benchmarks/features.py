@@ -29,11 +29,18 @@ def main() -> None:
         {entry.name: entry for entry in SUITES["tab"].entries(arguments.data)}[arguments.series]
     )
     detector: Any = tab_ncl.create(f"{arguments.backbone}+NCL").fit(series.values[: series.train_length])
-    labels, x = series.scored_labels, detector.standardiser.channel(series.values[series.scored_from :], 0)
+    labels, x = (
+        series.scored_labels,
+        detector.fit_.training.standardiser.channel(series.values[series.scored_from :], 0),
+    )
     random = np.random.default_rng(0)
     rows = np.concatenate([random.permutation(np.flatnonzero(kind))[:WINDOWS] for kind in (~labels, labels)])
-    z = detector.backbone_encoder.encode(windows_by_end(x, detector.layout.context)[rows + 1]).features[:, -1].float()
-    module = detector.term.readout.module
+    z = (
+        detector.method_.encoder.encode(windows_by_end(x, detector.method_.layout.context)[rows + 1])
+        .features[:, -1]
+        .float()
+    )
+    module = detector.fit_.state.readout.module
     mean_view = z + module.transform(z, module.v)[1].T @ module.v / len(module.v)
     figure = Figure(figsize=(9, 4), layout="constrained")
     for axes, suffix, features in zip(figure.subplots(1, 2), ("", "+NCL"), (z, mean_view), strict=True):

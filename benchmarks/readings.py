@@ -24,7 +24,7 @@ from tab_ncl.backbones import Backbone, Encoding
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.windows import Layout, distinct, windows_by_end
 from tab_ncl.catalog.registry import create
-from tab_ncl.detectors.block import Standardiser
+from tab_ncl.detectors.rows import Standardiser
 from tab_ncl.metrics.protocols import TabEvaluator
 from tab_ncl.suites.base import Entry, Series
 from tab_ncl.suites.registry import SUITES
@@ -70,7 +70,7 @@ class BothTaps:
     """Chronos and TTM pass through their encoder on the way to their decoder, so one pass gives both features."""
 
     def __init__(self, name: str) -> None:
-        encoder = create(name, features="decoder").backbone_encoder
+        encoder = create(name, features="decoder").method_.encoder
         assert encoder is not None
         self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.revision)
         self.context, self.patches = encoder.spec.context, -1 if name == "Chronos" else None

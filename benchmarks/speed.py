@@ -49,7 +49,7 @@ def signal(length: int, channels: int = 1) -> np.ndarray:
 
 def loaded(name: str, precision: str = "auto") -> tuple[Backbone, int]:
     """A backbone and its context."""
-    encoder = create(name, device="cpu", precision=precision).backbone_encoder
+    encoder = create(name, device="cpu", precision=precision).method_.encoder
     assert encoder is not None
     return load_backbone(encoder.spec, encoder.source, encoder.revision), encoder.spec.context
 

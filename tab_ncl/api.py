@@ -261,12 +261,12 @@ def detect(
         false_alarms: How often normal data may raise an event: a rate per row, or text such as `2/week`. The default
             is once a year, kept between one in 10,000 rows and one in 365.
         say: Is told what was read and what it was trained on.
-        options: Any other flag of the command, such as `id_column`, `resample`, `load`, `save` or `plot`.
+        options: Any other flag of the command, such as `id_column`, `only`, `ignore`, `load`, `save` or `plot`.
 
     Returns:
-        For each row, in the order given: any id column, `timestamp` or `row`, `score`, `flag` and, from the alarms,
-        `expected`, `low` and `high`. Its `attrs` hold
-        the `events` as a list of dictionaries, and for each series its `thresholds` and, with labels, `metrics`.
+        For each row, in the order given and under a frame's own index: any id column, `timestamp` or `row`, `score`,
+        `flag`, `observed` and, from the alarms, `expected`, `low` and `high`. Its `events` are a frame too. Its
+        `attrs` hold the `events` as dictionaries, and for each series its `thresholds` and, with labels, `metrics`.
 
     Example:
         >>> import numpy as np, tab_ncl

@@ -31,7 +31,9 @@ def registered(kind: str) -> dict[str, Any]:
         try:
             spec = entry.load()
             if entry.dist and entry.dist.name != "tab-ncl":
-                factories = filter(None, (getattr(spec, name, None) for name in ("load", "readout", "preset", "build")))
+                factories = filter(
+                    None, (getattr(spec, name, None) for name in ("load", "readout", "preset", "method", "build"))
+                )
                 spec = replace(
                     spec, plugin=Plugin(f"{entry.dist.name} {entry.dist.version}", (entry.value, *factories))
                 )

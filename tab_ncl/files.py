@@ -4,11 +4,14 @@ import errno
 import hashlib
 import io
 import json
+import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 from urllib.parse import quote
 
@@ -22,14 +25,32 @@ _LONGEST_FOLDER_NAME = 200
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
+def require_writable(path: Path) -> None:
+    if path.is_dir():
+        raise TabNclError(f"{path} is a folder, where a file was to be written.")
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise TabNclError(f"{path} is read-only, so it is left as it is.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    """Yield a temporary path whose content takes the place of that of `path` only if the block succeeds.
+
+    A link stays a link, a file keeps its mode, and a FIFO or a device is written to.
+    """
+    require_writable(path)
+    target = path.resolve() if (regular := path.is_file() or not path.exists()) else Path(gettempdir(), path.name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:
+        partial.touch(0o600 if path.exists() else 0o666)  # until it is known who may read it
         yield partial
-        partial.replace(path)
+        if not regular:
+            path.write_bytes(partial.read_bytes())
+            return
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(target)
     except OSError as error:
         if error.errno != errno.ENOSPC:
             raise

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
@@ -22,10 +22,14 @@ class Setting:
     step: int = 1
     implicit: bool = False
     """Whether tab-ncl added it to someone else's detector. It then yields to a declared setting of the same name."""
+    convert: Callable[[Any], Any] | None = None
+    """Checks a value of some other type, and gives the form that is kept."""
 
     def check(self, name: str, value: Any) -> Any:
         if value is None:
             return self.default
+        if self.convert:
+            return self.convert(value)
         if self.choices:
             for choice in self.choices:
                 if choice.lower() == str(value).lower():

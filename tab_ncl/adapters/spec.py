@@ -19,7 +19,7 @@ class Adapter:
     readout: Factory | None = None
     """A subclass of `Readout`, which changes what is read from the windows that plain X scores."""
     preset: Factory | None = None
-    """In place of a readout: a subclass of `Detector`, which chooses its own windows and uses only X's features."""
+    """In place of a readout: a subclass of `Method`, which chooses its own windows and uses only X's features."""
     summary: str = ""
     settings: Mapping[str, Setting] = field(default_factory=dict)
     random: bool = False

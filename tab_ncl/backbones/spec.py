@@ -74,6 +74,11 @@ class BackboneSpec:
         """Which version of its code this is."""
         return f"{self.version} {self.plugin.stamp}" if self.plugin else str(self.version)
 
+    def context_for(self, points: int) -> int:
+        """The nearest context that holds them. A model whose usual context is its largest always gets that."""
+        wanted = -(-points // self.context_step) * self.context_step
+        return self.context if self.context == self.max_context else min(wanted, self.max_context)
+
     def pinned_revision(self, checkpoint: str | None) -> str:
         return (
             self.revision if checkpoint == self.checkpoint else dict(self.other_revisions).get(str(checkpoint), "main")

@@ -5,7 +5,7 @@ from tab_ncl.backbones import BackboneSpec
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.settings import Setting
 
-_ERROR_PRESET = "tab_ncl.methods.foundation.detector:ErrorDetector"
+_ERROR_PRESET = "tab_ncl.methods.foundation:BackboneError"
 _PLAIN = Adapter(name="", summary="the frozen model's squared error")
 
 
@@ -57,7 +57,7 @@ def family(backbone: BackboneSpec) -> list[DetectorSpec]:
     return [
         DetectorSpec(
             name=f"{backbone.name}+{adapter.name}" if adapter.name else backbone.name,
-            build=adapter.preset or _ERROR_PRESET,
+            method=adapter.preset or _ERROR_PRESET,
             summary=adapter.summary,
             settings={
                 **weight_settings(backbone, adapter.needs_quantiles),

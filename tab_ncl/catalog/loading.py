@@ -3,12 +3,14 @@
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 from tab_ncl.catalog.migrations import migrated
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.storage import Snapshot, read_snapshots
-from tab_ncl.detectors.terms import TermDetector
+from tab_ncl.detectors.spec import DetectorSpec
+from tab_ncl.detectors.storage import Snapshot, opened, read_snapshots
+from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
 from tab_ncl.sources import is_imported
 
@@ -42,34 +44,40 @@ def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -
     stored_format, snapshots = read_snapshots(path)
     if other := sorted(set(location) - {"checkpoint", *_NEVER_FROM_A_FILE}):
         raise TabNclError(f"A fitted detector's {other[0]} cannot be changed; fit a new one.")
-    opened = []
+    found, refitted = [], False
     for saved in snapshots:
-        loaded = _unfitted(saved, path, device, detector, location)
-        loaded.restore_saved(saved := migrated(saved, stored_format, isinstance(loaded, TermDetector)))
-        opened.append((loaded, saved.description))
-    return opened
+        spec = _spec(saved.description, path, detector)
+        saved = migrated(saved, stored_format, spec)
+        loaded = _unfitted(saved, spec, path, device, location)
+        fit, history, anew = opened(saved, loaded.method_)
+        loaded.stream_, refitted = Stream(fit, history, saved.description["waiting"]), refitted or anew
+        found.append((loaded, saved.description))
+    if refitted:
+        warn(
+            f"{spec.name} has changed since {path} was saved, so it was fitted and calibrated anew from the rows in "
+            "that file. Save it again to keep the new fit.",
+            stacklevel=3,
+        )
+    return found
 
 
-def _unfitted(saved: Snapshot, path: Path, device: str, detector: Any, location: dict[str, Any]) -> Detector:
-    description = saved.description
-    address, revision = description.get("address"), description["revision"]
+def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpec:
+    address = description.get("address")
     if address and detector is None and not is_imported(address):
         raise TabNclError(f"{path} needs the code of {address}; if you trust it, name that as the detector.")
     if detector is not None and not address:
         raise TabNclError(f"{path} holds {description['detector']}, so no detector can be named beside it.")
+    return find_detector(detector or address or description["detector"])
+
+
+def _unfitted(saved: Snapshot, spec: DetectorSpec, path: Path, device: str, location: dict[str, Any]) -> Detector:
+    description, revision = saved.description, saved.description["revision"]
     settings = {name: value for name, value in description["settings"].items() if name not in _NEVER_FROM_A_FILE}
     if "revision" in settings:
         settings["revision"] = revision
-    spec = find_detector(detector or address or description["detector"])
-    if spec.backbone and "reconstruction" in spec.settings:
-        settings.setdefault("reconstruction", False)  # one that was saved without this setting only forecast
     loaded = create(
-        spec,
-        description["seed"],
-        device=device,
-        precision=description["precision"],
-        **(settings | location),
+        spec, description["seed"], device=device, precision=description["precision"], **(settings | location)
     )
-    if loaded.spec.backbone and "checkpoint" not in location and loaded.provenance()["revision"] != revision:
+    if loaded.spec.backbone and "checkpoint" not in location and loaded.method_.provenance()["revision"] != revision:
         raise TabNclError(f"The weights in {settings['checkpoint']} have changed since {path} was saved.")
     return loaded

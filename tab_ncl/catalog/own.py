@@ -14,11 +14,12 @@ import numpy as np
 import yaml
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tab_ncl.catalog.third_party import ThirdPartyDetector, ThirdPartyModel
+from tab_ncl.catalog.third_party import ThirdParty, ThirdPartyModel
 from tab_ncl.catalog.tsb_ad import mend_base_detectors
 from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.method import Recipe
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.detectors.state import Arrays
 from tab_ncl.errors import TabNclError
 from tab_ncl.factories import imported
 from tab_ncl.settings import Setting
@@ -45,9 +46,10 @@ def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
     else:
         name = getattr(given, "__name__", type(given).__name__).strip("<>")
         target, address, source = given, f"{IN_MEMORY}:{name}", digest_of_object(given)
-    build = partial(_build, given if address.startswith(IN_MEMORY) else address)
+    origin = given if address.startswith(IN_MEMORY) else address  # which a worker imports for itself
+    build, method = partial(_build, origin), partial(_method, origin)
     if isinstance(target, DetectorSpec):
-        return replace(target, build=build, address=address, source_digest=source)
+        return replace(target, build=build, method=target.method and method, address=address, source_digest=source)
     is_ours = isinstance(target, type) and issubclass(target, Detector)
     if isinstance(target, Detector):
         raise TabNclError(f"Give the name or the class of {target.spec.name} and its settings, not a made detector.")
@@ -58,6 +60,7 @@ def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
     return DetectorSpec(
         name=f"own.{name}" if name in taken else name,
         build=build,
+        method=None if is_ours else method,
         summary="your own",
         settings=declared if is_ours else {"window": _WINDOW} | declared,
         random=getattr(target, "random", None) is True or any(key in parameters for key in _SEED_NAMES),
@@ -93,31 +96,40 @@ def _required(target: Any) -> list[str]:
     return [each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
-def _build(given: Any, spec: DetectorSpec, **params: Any) -> Detector:
-    target = import_address(given)[0] if isinstance(given, str) else given
-    if isinstance(target, DetectorSpec):
-        return imported(target.build)(spec, **params)
-    if isinstance(target, type) and issubclass(target, Detector):
-        return target(spec, **params)
-    return (_Estimator if is_estimator(target) else _Function)(spec, target=target, **params)
+def _target(origin: Any) -> Any:
+    return import_address(origin)[0] if isinstance(origin, str) else origin
 
 
-class Wrapped(ThirdPartyDetector):
-    def __init__(self, spec: DetectorSpec, *args: Any, target: Any = None, **params: Any) -> None:
-        super().__init__(spec, *args, **params)
-        self.target = imported(spec.build)(spec).target if target is None else target
-        self.window = self.settings["window"] if spec.settings["window"].implicit else 1
+def _build(origin: Any, spec: DetectorSpec, **params: Any) -> Detector:
+    if spec.method:
+        return Detector(spec, **params)
+    target = _target(origin)
+    return (imported(target.build) if isinstance(target, DetectorSpec) else target)(spec, **params)
+
+
+def _method(origin: Any, recipe: Recipe) -> Any:
+    if isinstance(target := _target(origin), DetectorSpec):
+        return imported(target.method or "")(recipe)
+    return (_Estimator if is_estimator(target) else _Function)(recipe, target)
+
+
+class Wrapped(ThirdParty):
+    def __init__(self, recipe: Recipe, target: Any) -> None:
+        super().__init__(recipe)
+        self.target, self.window = target, self.settings["window"] if recipe.spec.settings["window"].implicit else 1
 
     def keywords(self) -> dict[str, Any]:
         """What the user's constructor or function is called with."""
-        known, parameters = self.spec.settings, _parameters(self.target)
-        changed = {name: value for name, value in self.spec.changed(self.settings).items() if not known[name].implicit}
+        known, parameters = self.recipe.spec.settings, _parameters(self.target)
+        changed = {
+            name: value for name, value in self.recipe.spec.changed(self.settings).items() if not known[name].implicit
+        }
         # A parameter whose default is None says nothing of its type, so its text is read as YAML.
         changed |= {name: yaml.safe_load(changed[name]) for name in changed if known[name].default is None}
         if "HP" in parameters:  # TSB-AD's template keeps a model's settings in a dictionary NAME_HP beside it
             beside = vars(sys.modules[self.target.__module__])
             changed.setdefault("HP", next((value for name, value in beside.items() if name.endswith("_HP")), {}))
-        return changed | {name: self.seed for name in _SEED_NAMES if name in parameters}
+        return changed | {name: self.recipe.seed for name in _SEED_NAMES if name in parameters}
 
     def _windows(self, values: np.ndarray) -> np.ndarray:
         """A copy, with a row for each window."""
@@ -135,22 +147,21 @@ class Wrapped(ThirdPartyDetector):
 class _Function(Wrapped):
     """`f(values)` or `f(train, values)`."""
 
-    def _call(self, values: np.ndarray) -> Any:
-        given = [self.state["train"], values][len(set(_required(self.target)) - {"HP"}) < 2 :]
+    def _call(self, state: Any, rows: Rows) -> Any:
+        given = [state["train"], rows.values][len(set(_required(self.target)) - {"HP"}) < 2 :]
         return self._centred(self.target(*map(self._windows, given), **self.keywords()))
 
 
 class _Estimator(Wrapped, ThirdPartyModel):
-    def _fit(self, train: np.ndarray) -> Arrays:
+    def fit(self, train: Rows) -> Any:
         with self.isolated():
-            self.model = self._fitted(train)
-        return {}
+            return self._fitted(train.values)
 
     def _fitted(self, values: np.ndarray) -> Any:
         keywords = self.keywords()
         if isinstance(self.target, type):
             if missing := [name for name in _required(self.target) if name not in keywords]:
-                raise TabNclError(f"{self.spec.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
+                raise TabNclError(f"{self.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
             model = self.target(**keywords)
         else:
             model = deepcopy(self.target).set_params(**keywords) if keywords else deepcopy(self.target)
@@ -160,11 +171,11 @@ class _Estimator(Wrapped, ThirdPartyModel):
         model.fit(self._windows(values))
         return model
 
-    def _call(self, values: np.ndarray) -> Any:
+    def _call(self, state: Any, rows: Rows) -> Any:
         try:
-            scores = self.model.decision_function(self._windows(values))
+            scores = state.decision_function(self._windows(rows.values))
         except NotImplementedError:
             scores = None
         if scores is None:  # TSB-AD's unsupervised models score only what they were fitted on
-            scores = self._fitted(values).decision_scores_
-        return self._centred(-scores if scores_normality(self.model) else scores)
+            scores = self._fitted(rows.values).decision_scores_
+        return self._centred(-scores if scores_normality(state) else scores)

@@ -20,8 +20,8 @@ import pandas as pd
 import yaml
 
 from tab_ncl.catalog.third_party import ThirdPartyModel
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.detectors.state import Arrays
 from tab_ncl.errors import TabNclError, failure
 from tab_ncl.settings import Setting
 from tab_ncl.sources import digest_of_files
@@ -44,13 +44,13 @@ _SCRIPTS = [
 ]
 
 
-class TabDetector(ThirdPartyModel):
+class TabMethod(ThirdPartyModel):
     first_seed = _RUNNER_SEED
 
     @property
     def checkout(self) -> Path:
         if not self.settings["checkout"]:
-            raise TabNclError(f"{self.spec.name} needs its authors' code: clone {REPOSITORY} and set checkout to it.")
+            raise TabNclError(f"{self.name} needs its authors' code: clone {REPOSITORY} and set checkout to it.")
         checkout = Path(self.settings["checkout"]).expanduser().resolve()
         if not (checkout / "ts_benchmark/models/model_loader.py").is_file():
             raise TabNclError(f"The checkout {checkout} has no ts_benchmark/models; it must be the root of TAB.")
@@ -58,7 +58,7 @@ class TabDetector(ThirdPartyModel):
 
     def _scripts(self) -> dict[str, Path]:
         """By the kind of series that each is for."""
-        name = f"{self.spec.name.removeprefix(PREFIX)}.sh"
+        name = f"{self.name.removeprefix(PREFIX)}.sh"
         if not (found := {path.parts[-3]: path for path in self.checkout.glob(f"scripts/*/score/{name}")}):
             raise TabNclError(f"The checkout {self.checkout} has no script {name}.")
         return found
@@ -66,9 +66,9 @@ class TabDetector(ThirdPartyModel):
     def provenance(self) -> dict[str, str]:
         return {"revision": "code-" + _digest_of(self.checkout, *sorted(self._scripts().values()))}
 
-    def _fit(self, train: np.ndarray) -> Arrays:
+    def fit(self, train: Rows) -> Any:
         scripts = self._scripts()
-        script = scripts.get("univariate" if train.shape[1] == 1 else "multivariate") or next(iter(scripts.values()))
+        script = scripts.get("univariate" if train.channels == 1 else "multivariate") or next(iter(scripts.values()))
         flags = dict(pairwise(shlex.split(script.read_text(encoding="utf-8"))))
         changed = yaml.safe_load(self.settings["hyperparameters"] or "{}")
         if not isinstance(changed, dict):
@@ -84,15 +84,18 @@ class TabDetector(ThirdPartyModel):
             _import_alone(checkout, *model["model_name"].split("."))
             (factory,) = import_module("ts_benchmark.models.model_loader").get_models(shared | {"models": [model]})
         with self._as_tabs_runner():  # seeded afresh, since an import may draw numbers
-            self.model = factory()
-            fit = getattr(self.model, "detect_fit", None) or self.model.fit
-            fit(_frame(train, 0), pd.DataFrame({"label": np.zeros(len(train))}))  # where TAB would give the labels
-        return {"training_rows": np.array(len(train))}
+            made = factory()
+            fit = getattr(made, "detect_fit", None) or made.fit
+            fit(
+                _frame(train.values, 0), pd.DataFrame({"label": np.zeros(len(train))})
+            )  # where TAB would give the labels
+        return made, len(train)
 
-    def _call(self, values: np.ndarray) -> Any:
+    def _call(self, state: Any, rows: Rows) -> Any:
+        model, training_rows = state
         with self._as_tabs_runner():
-            scores = np.ravel(self.model.detect_score(_frame(values, int(self.state["training_rows"])))[0])
-        return np.pad(scores, (0, max(len(values) - len(scores), 0)))  # as TAB's runner fills a last part of a window
+            scores = np.ravel(model.detect_score(_frame(rows.values, training_rows))[0])
+        return np.pad(scores, (0, max(len(rows) - len(scores), 0)))  # as TAB's runner fills a last part of a window
 
     @contextmanager
     def _as_tabs_runner(self) -> Iterator[None]:
@@ -103,9 +106,9 @@ class TabDetector(ThirdPartyModel):
         except TabNclError:
             raise
         except ImportError as error:
-            raise TabNclError(f"{self.spec.name} needs a package from TAB's requirements.txt: {error}.") from error
+            raise TabNclError(f"{self.name} needs a package from TAB's requirements.txt: {error}.") from error
         except Exception as error:
-            raise failure(f"{self.spec.name} failed on this series. TAB said:", error) from error
+            raise failure(f"{self.name} failed on this series. TAB said:", error) from error
 
 
 def _frame(values: np.ndarray, first_row: int) -> pd.DataFrame:
@@ -139,7 +142,7 @@ def tab_specs(taken: set[str]) -> dict[str, DetectorSpec]:
     }
     return {
         name: DetectorSpec(
-            name=PREFIX * (name in taken) + name, build=TabDetector, summary="TAB's own", settings=settings, random=True
+            name=PREFIX * (name in taken) + name, method=TabMethod, summary="TAB's own", settings=settings, random=True
         )
         for name in _SCRIPTS
     }

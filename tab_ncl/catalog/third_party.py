@@ -8,32 +8,33 @@ from warnings import warn
 
 import numpy as np
 
-from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.method import Method, Scores
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.errors import TabNclError
 
 
-class ThirdPartyDetector(Detector):
-    """Many fit and score in one call, so the training part is kept until then."""
+class ThirdParty(Method[Any]):
+    """Many fit and score in one call, so by default the state is the training part."""
 
     first_seed = 0
 
     @abstractmethod
-    def _call(self, values: np.ndarray) -> Any:
-        """The scores of a copy of the values, which may be written to."""
+    def _call(self, state: Any, rows: Rows) -> Any:
+        """Their scores. They get a copy of any values, since some write to them."""
 
-    def _fit(self, train: np.ndarray) -> Arrays:
-        return {"train": train}
+    def fit(self, train: Rows) -> Any:
+        return {"train": train.values}
 
-    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
+    def score(self, state: Any, rows: Rows, explain: bool) -> Scores:
         with self.isolated():
-            scores = np.asarray(self._call(values.copy()), dtype=np.float64)
-        if by_channel is not None and scores.size == by_channel.size:
-            by_channel[:] = scores.reshape(by_channel.shape)
-        elif by_channel is not None:
-            warn(f"{self.spec.name} scores all channels together, so their shares are unknown (NaN).", stacklevel=1)
-            by_channel[:] = np.nan
-        return scores
+            scores = np.asarray(self._call(state, rows), dtype=np.float64)
+        if not explain:
+            return Scores(scores)
+        if scores.size == rows.values.size:
+            return Scores(scores, scores.reshape(rows.values.shape))
+        warn(f"{self.name} scores all channels together, so their shares are unknown (NaN).", stacklevel=1)
+        return Scores(scores, np.full(rows.values.shape, np.nan))
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -42,13 +43,13 @@ class ThirdPartyDetector(Detector):
 
         from tab_ncl.backbones.encoder import private_random_state
 
-        with private_random_state(self.first_seed + self.seed), torch.random.fork_rng():
-            torch.manual_seed(self.first_seed + self.seed)
+        with private_random_state(seed := self.first_seed + self.recipe.seed), torch.random.fork_rng():
+            torch.manual_seed(seed)
             yield
 
 
-class ThirdPartyModel(ThirdPartyDetector):
-    """One whose fit leaves a Python object."""
+class ThirdPartyModel(ThirdParty):
+    """One whose state is a Python object."""
 
-    def _require_storable(self, arrays: Arrays) -> None:
-        raise TabNclError(f"{self.spec.name} cannot be saved: its state is a Python object, and files hold no pickles.")
+    def stored(self, state: Any, train: Rows) -> Arrays:
+        raise TabNclError(f"{self.name} cannot be saved: its state is a Python object, and files hold no pickles.")

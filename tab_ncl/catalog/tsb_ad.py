@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import yaml
 
-from tab_ncl.catalog.third_party import ThirdPartyDetector
+from tab_ncl.catalog.third_party import ThirdParty
 from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError, describe, require_tsb_ad
 from tab_ncl.names import identifier_of
@@ -53,37 +54,36 @@ def mend_base_detectors(model: type) -> None:
             base.__sklearn_tags__ = Detector.__sklearn_tags__  # type: ignore[attr-defined]
 
 
-class TsbAdDetector(ThirdPartyDetector):
+class TsbAdMethod(ThirdParty):
     first_seed = _RUNNER_SEED
 
-    def _call(self, values: np.ndarray) -> Any:
-        require_tsb_ad(self.spec.name)
+    def _call(self, state: Any, rows: Rows) -> Any:
+        values = rows.values.copy()
+        require_tsb_ad(self.name)
         from TSB_AD import model_wrapper
         from TSB_AD.models.base import BaseDetector
 
         mend_base_detectors(BaseDetector)
-        name, (of_one, of_many) = self.spec.name.removeprefix(PREFIX), _published_settings()
+        name, (of_one, of_many) = self.name.removeprefix(PREFIX), _published_settings()
         if name in _NOT_SHIPPED:
             raise TabNclError(f"{name} cannot run: it is patented, so TSB-AD leaves its code out. Ask its authors.")
         published = of_one | of_many if values.shape[1] > 1 else of_many | of_one
-        changed = {key: yaml.safe_load(value) for key, value in self.spec.changed(self.settings).items()}
+        changed = {key: yaml.safe_load(value) for key, value in self.recipe.spec.changed(self.settings).items()}
         # Its dispatchers turn every error into "not defined", so the function is called directly.
         function = getattr(model_wrapper, f"run_{name}")
-        train = [self.state["train"].copy()] * ("data_train" in signature(function).parameters)
-        causes = _likely_causes(values, self.state["train"] if train else values, name in of_one, name in of_many)
+        train = [state["train"].copy()] * ("data_train" in signature(function).parameters)
+        causes = _likely_causes(values, state["train"] if train else values, name in of_one, name in of_many)
         try:
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
                 scores = np.ravel(function(*train, values, **(published[name] | changed)))
         except ImportError as error:
-            raise TabNclError(f"{self.spec.name} needs a package that TSB-AD does not install: {error}.") from error
+            raise TabNclError(f"{self.name} needs a package that TSB-AD does not install: {error}.") from error
         except Exception as error:
             causes = next((cause for sign, cause in _KNOWN_CAUSES.items() if sign in str(error).lower()), causes)
-            raise TabNclError(
-                f"{self.spec.name} failed on this series{causes}. TSB-AD said: {describe(error)}"
-            ) from error
+            raise TabNclError(f"{self.name} failed on this series{causes}. TSB-AD said: {describe(error)}") from error
         if len(scores) != len(values) or not np.isfinite(scores).all():
             found = f"{np.isfinite(scores).sum():,} finite scores for {len(values):,} rows"
-            raise TabNclError(f"{self.spec.name} failed on this series{causes}. It gave {found}.")
+            raise TabNclError(f"{self.name} failed on this series{causes}. It gave {found}.")
         return scores
 
     def provenance(self) -> dict[str, str]:
@@ -108,7 +108,7 @@ def tsb_ad_specs() -> dict[str, DetectorSpec]:
     return {
         name: DetectorSpec(
             name=PREFIX * (name in _ALSO_OURS) + name,
-            build=TsbAdDetector,
+            method=TsbAdMethod,
             summary="TSB-AD's own"
             + "; patented, so its code is left out" * (name in _NOT_SHIPPED)
             + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),

@@ -4,9 +4,9 @@ import os
 import stat
 import sys
 from argparse import Namespace
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from io import UnsupportedOperation
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ import tab_ncl
 from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame, show_table
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import guarded
+from tab_ncl.monitoring.outlet import Outlet
 from tab_ncl.monitoring.piped import Pipe
 from tab_ncl.monitoring.request import STANDARD_INPUT, Request
 
@@ -62,25 +62,10 @@ def _show_metrics(by_series: dict[str, dict[str, Any]]) -> None:
 
 def _pipe(request: Request, on_event: int) -> int:
     _refuse_own_input(request)
-    out: IO[str] | None = None
-    flagged = False
-
-    def write(rows: pd.DataFrame) -> None:
-        nonlocal out, flagged
-        header, _, body = guarded(rows).to_csv(index=False, lineterminator="\n").partition("\n")
-        if out is None:  # opened only now, so that a mistake leaves no file
-            out = files.enter_context(request.out.open("a", encoding="utf-8")) if request.out else sys.stdout
-            earlier = request.out.read_bytes() if request.out and request.out.is_file() else b""
-            out.write("\n" * (earlier[-1:] not in (b"", b"\n")))
-            out.write(f"{header}\n" * (not earlier.startswith(f"{header}\n".encode())))
-        out.write(body)
-        out.flush()
-        flagged |= bool(rows["flag"].any())
-
-    with ExitStack() as files:
-        pipe = Pipe(request, write)
-        pipe.run(sys.stdin.buffer)  # type: ignore[arg-type]
-    return _BY_SIGNAL + pipe.stopped_by if pipe.stopped_by else on_event * flagged
+    outlet = Outlet(request.out)
+    pipe = Pipe(request, outlet.write)
+    pipe.run(sys.stdin.buffer)  # type: ignore[arg-type]
+    return _BY_SIGNAL + pipe.stopped_by if pipe.stopped_by else on_event * outlet.flagged
 
 
 def _refuse_own_input(request: Request) -> None:

@@ -121,7 +121,11 @@ def _add_detect_arguments(add: Callable[..., Any]) -> None:
     add(
         "--false-alarms", metavar="RATE", help="events in normal data: 0.001 a row, 1/5000 or 2/week (default: by step)"
     )
-    add("--holidays", metavar="COUNTRY|FILE", help="days that may be unlike others: DE, US-CA, or a file of dates")
+    add("--holidays", action="append", metavar="COUNTRY|FILE", help="DE, US-CA, or a file of dates; several add up")
+    add("--only", choices=("rise", "drop"), help="flag values only in that direction")
+    add("--min-change", metavar="SHARE", help="flag values only this far from the expected one, such as 20%%")
+    add("--ignore", metavar="FILE", help="spans that raise nothing and teach nothing, such as an edited --events")
+    add("--until", metavar="TIME", help="rows are due up to then, or `now`; a period that is not over raises no drop")
     add("--relearn", action=BooleanOptionalAction, help="whether a lasting change becomes the new normal")
     add("--fail-on-event", action="store_true", help="exit with 1 if there is an event")
     add("--threshold", type=float, help="flag exactly the scores above this")

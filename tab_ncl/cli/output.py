@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from io import TextIOWrapper
@@ -60,6 +61,11 @@ def exit_code(command: Callable[[], int | None], debug: bool | None = None) -> i
             if debug:
                 raise
             note("\n".join([*getattr(error, "__notes__", ()), f"Error: {error}"]))
+            return 2
+        except Exception:  # Python would exit with 1, which says that there was an event or a failed result
+            if debug:
+                raise
+            note(traceback.format_exc().rstrip())
             return 2
         except KeyboardInterrupt:
             note("Interrupted.")

@@ -1,8 +1,9 @@
-"""The contract of a detector. A plugin subclasses `Detector` and registers a `DetectorSpec`."""
+"""The contract of a detector. A plugin registers a `DetectorSpec`, for a `Method` or a subclass of `Detector`."""
 
 from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.block import Reach
+from tab_ncl.detectors.method import Method, Scores
+from tab_ncl.detectors.rows import Reach, Rows
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.settings import Setting
 
-__all__ = ["Detector", "DetectorSpec", "Reach", "Setting"]
+__all__ = ["Detector", "DetectorSpec", "Method", "Reach", "Rows", "Scores", "Setting"]

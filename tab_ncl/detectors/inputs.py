@@ -1,15 +1,17 @@
 """From what users pass to a finite (T, D) array, and recognising the training part in it."""
 
+from collections.abc import Iterator
 from typing import Any
 from warnings import warn
 
 import numpy as np
 import pandas as pd
+from scipy.fft import irfft, next_fast_len, rfft
 
 from tab_ncl.errors import TabNclError
+from tab_ncl.limits import require_within_limits
 
-MAX_CHANNELS = 2_000
-MAX_VALUES = 500_000_000
+_ROUNDED = 1e-3  # of a channel's deviation: rows that differ by less are the same rows, cast or written as text
 _LARGEST = 1e150  # squares must stay finite
 
 
@@ -29,12 +31,16 @@ def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
     return frame.iloc[:, [given.index(name) for name in trained]]
 
 
-def times_of(data: Any) -> np.ndarray | None:
-    """A pandas object's times by the local clock, in seconds since 1970, if it has them and they run forwards."""
+def values_and_times(data: Any, channels: list[str] | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """Floats in the order of `channels`, with gaps still open; and any times, by the local clock, that run forwards."""
+    if channels and isinstance(data, pd.Series) and set(map(str, data.index)) == set(channels):
+        data = data.to_frame().T.infer_objects()  # one row of a frame
+    if channels and isinstance(data, pd.DataFrame):
+        data = in_training_order(data, channels)
     index = getattr(data, "index", None)
     if not isinstance(index, pd.DatetimeIndex) or not index.is_monotonic_increasing:
-        return None
-    return (index.tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
+        return as_floats(data), None
+    return as_floats(data), (index.tz_localize(None) - pd.Timestamp(0)).total_seconds().to_numpy()
 
 
 def blanks_of(values: np.ndarray) -> np.ndarray | None:
@@ -64,11 +70,7 @@ def as_matrix(data: Any) -> np.ndarray:
     if values.ndim not in (1, 2) or values.size == 0:
         raise TabNclError(f"The series must have shape (T,) or (T, D) and not be empty, but it has {values.shape}.")
     values = values.reshape(len(values), -1)
-    if values.shape[1] > MAX_CHANNELS or values.size > MAX_VALUES:
-        raise TabNclError(
-            f"A series of {len(values):,} rows and {values.shape[1]:,} channels is beyond the limits of "
-            f"{MAX_CHANNELS:,} channels and {MAX_VALUES:,} values (time runs down the rows)."
-        )
+    require_within_limits(*values.shape)
     values = _fill_gaps(values)
     require_moderate(values)
     return values
@@ -90,13 +92,25 @@ def _fill_gaps(values: np.ndarray) -> np.ndarray:
     return pd.DataFrame(np.where(finite, values, np.nan)).ffill().bfill().to_numpy()
 
 
-def fingerprint(values: np.ndarray) -> np.ndarray:
-    """A number (T,) for each row of (T, D) float64 values. Integer sums are exact, whatever the array's layout."""
-    return values.view(np.uint64).sum(1)
+def offset_in(train: np.ndarray, values: np.ndarray, exactly: bool = False) -> int | None:
+    """Where `train` starts in `values`, if either holds the other to within rounding: TSB-AD scores both parts."""
+    inner, outer = (train, values) if len(train) <= len(values) else (values, train)
+    if not len(inner):
+        return None
+    slack = 0 if exactly else _ROUNDED * train.std(0) + np.finfo(np.float32).eps * np.abs(inner)
+    for start in _likely_starts(inner, outer):
+        found = outer[start : start + len(inner)]
+        if (np.maximum(found, inner) - np.minimum(found, inner) <= slack).all():
+            return start if inner is train else -start
+    return None
 
 
-def offset_of(train: np.ndarray, x: np.ndarray) -> int | None:
-    """Where one fingerprint starts in another, if either contains the other: TSB-AD scores the training part too."""
-    inner, outer = sorted([train.tobytes(), x.tobytes()], key=len)
-    found = outer.find(inner)
-    return None if found < 0 else found // x.itemsize * (1 if len(train) <= len(x) else -1)
+def _likely_starts(inner: np.ndarray, outer: np.ndarray) -> Iterator[int]:
+    """The first row, and then the place of the least squared distance."""
+    yield 0
+    centre, unit = inner.mean(0), inner.std(0) + 1e-300
+    x, y = (np.clip((each - centre) / unit, -10, 10).sum(1) for each in (inner, outer))
+    squares = np.append(0, np.cumsum(y**2))
+    size = next_fast_len(len(y))
+    products = irfft(rfft(y, size) * rfft(x, size).conj(), size)[: len(y) - len(x) + 1]
+    yield int((squares[len(x) :] - squares[: -len(x)] - 2 * products).argmin())

@@ -19,8 +19,10 @@ class DetectorSpec:
     """The target of an entry point in the group `tab_ncl.detectors`."""
 
     name: str
-    build: Factory
-    """A subclass of `Detector`."""
+    method: Factory | None = None
+    """A subclass of `Method`."""
+    build: Factory = "tab_ncl.detectors.base:Detector"
+    """In place of a method: a subclass of `Detector`."""
     summary: str = ""
     settings: Mapping[str, Setting] = field(default_factory=dict)
     random: bool = False

@@ -1,11 +1,13 @@
-"""A term's typed state as named arrays, and back.
+"""A method's typed state as named arrays, and back.
 
-A state is a dataclass of arrays, numbers, lists of those, dictionaries of arrays, and other such dataclasses.
+A state is a dataclass of arrays, numbers, other such dataclasses, and lists and dictionaries of those.
+A field may be optional.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -15,6 +17,8 @@ Arrays = dict[str, np.ndarray]
 
 def flatten(value: Any, name: str) -> Arrays:
     """The arrays of `value`, each named by its path from `name`."""
+    if value is None:
+        return {}
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if not isinstance(value, dict | list):
@@ -25,6 +29,11 @@ def flatten(value: Any, name: str) -> Arrays:
 
 def rebuild(kind: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
     """The value of type `kind` that `flatten` stored under `name`."""
+    if kind is Any:
+        return None
+    if isinstance(kind, UnionType):
+        held = any(path == name or path.startswith(name + "/") for path in arrays)
+        return rebuild(get_args(kind)[0], arrays, name) if held else None
     parts: dict[str, Arrays] = defaultdict(dict)
     for path, array in arrays.items():
         if path.startswith(name + "/"):
@@ -34,6 +43,8 @@ def rebuild(kind: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
         return kind(*(rebuild(hints[f.name], parts[f.name], f"{name}/{f.name}") for f in fields(kind)))
     if get_origin(kind) is list:
         return [rebuild(get_args(kind)[0], parts[str(index)], f"{name}/{index}") for index in range(len(parts))]
+    if get_origin(kind) is dict and get_args(kind)[1] is not np.ndarray:
+        return {key: rebuild(get_args(kind)[1], part, f"{name}/{key}") for key, part in parts.items()}
     if get_origin(kind) is dict:
-        return {key: part[f"{name}/{key}"] for key, part in parts.items()}
+        return {path[len(name) + 1 :]: array for part in parts.values() for path, array in part.items()}
     return arrays[name] if kind is np.ndarray else kind(arrays[name].item())

@@ -1,6 +1,10 @@
-"""The file of a fitted detector, or of one for each series: safetensors, with descriptions as JSON in its header."""
+"""The file of a fitted detector, or of one for each series: safetensors, with descriptions as JSON in its header.
+
+Each has its recipe, its training rows and its latest rows. The fit is only a cache, stamped with its code's version.
+"""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,10 +13,15 @@ import xxhash
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
 
+from tab_ncl.detectors.fit import Fit
+from tab_ncl.detectors.method import Method
+from tab_ncl.detectors.rows import Rows
+from tab_ncl.detectors.state import flatten, rebuild
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
 
-FORMAT = 3
+FORMAT = 4
+_CALIBRATION = ("training_scores", "held_out_scores", "default_threshold")
 _HEADER_KEY, _CHECKSUM_KEY = "tab_ncl", "checksum"
 
 
@@ -21,6 +30,51 @@ class Snapshot(NamedTuple):
 
     description: dict[str, Any]
     arrays: dict[str, np.ndarray]
+
+
+def snapshot_of(fit: Fit, history: Rows, waiting: int) -> Snapshot:
+    """The last `waiting` rows of `history` have no final score yet."""
+    method, recipe, provenance = fit.method, fit.method.recipe, fit.method.provenance()
+    description = {
+        "detector": recipe.spec.name,
+        "address": recipe.spec.address,
+        "seed": recipe.seed,
+        "settings": recipe.settings,
+        "channels": fit.channels,
+        "revision": provenance.get("revision"),
+        "precision": provenance.get("precision", recipe.precision),
+        "waiting": waiting,
+        "code": recipe.spec.code,
+    }
+    arrays = method.stored(fit.state, fit.training) | flatten(history.carried, "carried")
+    arrays |= flatten(fit.fingerprint, "fingerprint")
+    for name, rows in (("training", fit.training), ("history", history)):
+        arrays |= flatten(replace(rows, carried=None), name)
+    if method.threshold(fit.state, 1.0) is None:
+        arrays |= {name: np.asarray(getattr(fit, name)) for name in _CALIBRATION}
+    return Snapshot(description, arrays)
+
+
+def opened(saved: Snapshot, method: Method) -> tuple[Fit, Rows, bool]:
+    """The fit, the history, and whether the fit was made anew because the method has changed."""
+    arrays, channels = saved.arrays, saved.description["channels"]
+    training, history = (rebuild(Rows, arrays, name) for name in ("training", "history"))
+    if saved.description["code"] == method.recipe.spec.code:
+        fit = Fit(method, method.restored(arrays), training, channels, arrays.get("fingerprint"))
+        vars(fit).update({name: arrays[name][()] for name in _CALIBRATION if name in arrays})
+        carried = method.carried_type and rebuild(method.carried_type | None, arrays, "carried")
+        return fit, replace(history, carried=carried), False
+    if training.train_start != 0:  # an earlier format held only the latest rows
+        if not len(history):
+            raise TabNclError(f"{method.name} has changed, and this file holds no rows to fit it again on.")
+        training = history = Rows.for_training(
+            history.values, times=history.times, step=history.step, blank=history.blank
+        )
+    fit = Fit.of(method, training, channels)
+    if method.carried_type:  # it catches up on the rows since its training part
+        since = max(history.train_start + len(training), 0) if history.train_start is not None else 0
+        history = replace(history, carried=fit.score(history.cut(since)).carried if since < len(history) else None)
+    return fit, history, True
 
 
 def write_snapshots(path: Path, snapshots: list[Snapshot]) -> None:

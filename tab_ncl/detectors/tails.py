@@ -43,12 +43,15 @@ class Tail:
     """How many peaks the spread rests on. The fewer, the less surprising a high one is."""
 
     @classmethod
-    def of(cls, sizes: np.ndarray, apart: int = JOINED_GAP, floor: float = 1e-12) -> "Tail":
+    def of(
+        cls, sizes: np.ndarray, apart: int = JOINED_GAP, floor: float = 1e-12, widening: float = _WIDENING
+    ) -> "Tail":
         """From sizes that are not negative. Quantiles are used, so a few anomalies among them change little.
 
         Args:
             apart: How far the sizes are correlated.
             floor: Sizes below this mean nothing.
+            widening: The most that high peaks which recur may widen it by.
         """
         heights = sizes[peaks(sizes, apart)]
         count = min(int(np.clip(len(sizes) // _ROWS_A_PEAK, _FEWEST_PEAKS, _MOST_PEAKS)), max(len(heights) * 3 // 4, 1))
@@ -60,7 +63,7 @@ class Tail:
         if count > 2 * _RECURRING:
             # High peaks that recur are more likely a habit than anomalies. The limit keeps clear ones from hiding.
             spread *= np.clip(
-                excesses[_RECURRING - 1] / math.log(count / _RECURRING) / spread / _BY_CHANCE, 1, _WIDENING
+                excesses[_RECURRING - 1] / math.log(count / _RECURRING) / spread / _BY_CHANCE, 1, widening
             )
         reached = max(np.count_nonzero(heights >= start * (1 - 1e-6)), count)
         return cls(start, power, float(spread), math.log(reached / len(sizes)), count + _PRIOR_PEAKS)

@@ -1,11 +1,13 @@
 """Running totals, whose increments are what can be anomalous."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 _FEWEST_ROWS = 20
+_AFTER_A_RESET = 10, 0.05  # at most: usual increments, or the share of the total before it
 _COUNTER_NAME = re.compile(r".*(total|count|counter|cumulative)", re.IGNORECASE)
 
 
@@ -23,14 +25,29 @@ def is_counter(column: pd.Series) -> bool:
     )
 
 
-def increments(totals: np.ndarray, steps: np.ndarray, before: tuple[float, float], usual: float) -> np.ndarray:
-    """Growth per step. What grew during a gap is shared among its steps; after a reset, growth is the `usual` one.
+@dataclass
+class Counter:
+    usual: float
+    """Its growth in a step."""
+    last: float = np.nan
+    before_reset: float = np.nan
+    """If the last reading was a reset: the total before it."""
+    steps_since: float = 0
+    """From the last reading to the last row."""
 
-    Args:
-        steps: Each row's time, in steps from the first.
-        before: The last total before the first row, or NaN, and its step.
-    """
-    known = pd.DataFrame({"total": np.append(before[0], totals), "step": np.append(before[1], steps)})
-    changes = known.dropna().diff()
-    growth = changes["total"] / changes["step"].clip(lower=1)
-    return growth.where(growth >= 0, usual).reindex(known.index).to_numpy()[1:]
+    def increments(self, totals: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Growth per step, where `steps` count from the last row. What grew during a gap is shared among its steps.
+
+        Only a fall to near zero is a reset, which counts as usual growth, and not if the old total is back at once.
+        """
+        known, found = np.isfinite(totals), totals.copy()
+        readings, times = np.append(self.last, totals[known]), np.append(-self.steps_since, steps[known])
+        before, after, apart = readings[:-1], readings[1:], np.maximum(np.diff(times), 1)
+        reset = (after < before) & (
+            after <= np.maximum(_AFTER_A_RESET[0] * self.usual * apart, _AFTER_A_RESET[1] * before)
+        )
+        earlier = np.append(self.before_reset, np.where(reset, before, np.nan))
+        growth = np.where(after >= earlier[:-1], (after - earlier[:-1]) / (apart + 1), (after - before) / apart)
+        found[known] = np.where(reset | np.isnan(before), self.usual, growth)
+        self.last, self.before_reset, self.steps_since = map(float, (readings[-1], earlier[-1], steps[-1] - times[-1]))
+        return found

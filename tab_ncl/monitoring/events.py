@@ -5,15 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tab_ncl.detectors.stream import Judged
 from tab_ncl.detectors.tails import JOINED_GAP
 from tab_ncl.metrics.events import runs
-from tab_ncl.monitoring.monitor import Scored
 
 _LEADING_CHANNELS = 3
 _CONTEXT = 32  # rows on either side that an event is compared with
 _SPIKE_ROWS = 3
 _CLEAR_SHIFT = 2.5  # in deviations of those rows
-_ONE_SIDED = 0.6  # the share of an event that must be outside the band, on one side, for that to name it
+_ONE_SIDED = 0.75  # the share of the rows outside the band that one side must have, for it to name the event
+_KINDS = {
+    "term flat": "flat",
+    "term relation": "relation",
+    "term relations": "relation",
+    "term noise": "shape",
+    "term shape": "shape",
+}
 
 
 @dataclass(frozen=True)
@@ -27,12 +34,8 @@ class Event:
     observed: float | None
     """In the leading channel, where it was furthest from its band."""
     expected: float | None
-
-    @property
-    def direction(self) -> str:
-        if self.observed is None or self.expected is None or self.observed == self.expected:
-            return ""
-        return "rise" if self.observed > self.expected else "drop"
+    direction: str
+    """`rise` or `drop`, if the values left their band."""
 
 
 def spans(flags: np.ndarray) -> list[tuple[int, int]]:
@@ -44,41 +47,54 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(starts[np.append(True, apart)].tolist(), ends[np.append(apart, True)].tolist(), strict=True))
 
 
-def find_events(scored: Scored) -> list[Event]:
+def find_events(judged: Judged, threshold: float) -> list[Event]:
     """In time order."""
-    why, events = scored.explanation, []
-    filled = pd.DataFrame(scored.values).ffill().bfill().fillna(0).to_numpy()
-    for start, end in spans(scored.in_event):
-        rows = slice(start, end)
-        own = np.where(scored.missing[rows].any(0), np.inf, np.nan_to_num(why.by_channel[rows].max(0)))
+    events, filled = [], pd.DataFrame(judged["observed"]).replace([np.inf, -np.inf], np.nan).ffill().bfill().fillna(0)
+    for start, end in spans(judged["in event"]):
+        part = {name: array[start:end] for name, array in judged.items()}
+        certain = (part["missing"] | np.isinf(part["observed"])).any(0)
+        own = np.where(certain, np.inf, np.nan_to_num(part["by channel"].max(0)))
         leading = [int(n) for n in np.argsort(-own, kind="stable")[:_LEADING_CHANNELS] if own[n] >= own.max() / 2]
-        channel, peak = (leading or [0])[0], start + int(scored.scores[rows].argmax())
-        x, furthest, expected, outside = scored.values[rows, channel], peak - start, np.nan, np.zeros(1, bool)
-        if why.bands is not None:
-            centre, low, high = why.bands[:, rows, channel]
-            furthest = int(np.nan_to_num(np.abs(x - centre) / (high - low + 1e-300)).argmax())
-            expected, outside = centre[furthest], x > high if x[furthest] > centre[furthest] else x < low
+        channel, peak = (leading or [0])[0], int(part["score"].argmax())
+        x, row, sides, expected = (
+            part["observed"][:, channel],
+            peak,
+            np.zeros(end - start),
+            np.full(end - start, np.nan),
+        )
+        if "band" in part:
+            expected, low, high = part["band"][:, channel].T
+            sides = ((x > high).astype(int) - (x < low)) * part["in event"]
+        side = np.sign(sides @ np.maximum(part["score"], threshold))
+        if side:
+            row = int(np.where(sides == side, np.nan_to_num(np.abs(x - expected)), -1).argmax())
         shares = {
-            name: share for name, term in why.by_term.items() if (share := (term[rows] > scored.threshold).mean())
+            _KINDS[name]: (part[name] > threshold).sum()
+            for name in _KINDS
+            if name in part and part[name].max() > threshold
         }
-        kind = "missing" if scored.missing[rows].any() else _kind(shares, outside, filled[:, channel], start, end)
-        values = (None if kind == "missing" or np.isnan(each) else float(each) for each in (x[furthest], expected))
-        events.append(Event(start, end - 1, peak, leading, kind, *values))
+        if part["missing"].any():
+            events.append(Event(start, end - 1, start + peak, leading, "missing", None, None, ""))
+            continue
+        if (outside := np.count_nonzero(sides)) and 2 * outside >= max(shares.values(), default=0):
+            kind = (
+                "shape"
+                if (sides == side).sum() < _ONE_SIDED * outside
+                else "spike"
+                if outside <= _SPIKE_ROWS
+                else "level"
+            )
+        else:
+            kind = (
+                max(shares, key=lambda name: (name == "flat", shares[name]))
+                if shares
+                else _kind_by_values(filled[channel].to_numpy(), start, end)
+            )
+        seen, usual = (None if np.isnan(each[row]) else float(each[row]) for each in (x, expected))
+        events.append(
+            Event(start, end - 1, start + peak, leading, kind, seen, usual, {1: "rise", -1: "drop"}.get(side, ""))
+        )
     return events
-
-
-def _kind(shares: dict[str, float], outside: np.ndarray, x: np.ndarray, start: int, end: int) -> str:
-    """`shares` says in how much of the event each term passed the threshold. `x` is the leading channel."""
-    if outside.mean() >= _ONE_SIDED:
-        return "spike" if outside.sum() <= _SPIKE_ROWS else "level"
-    by_values = _kind_by_values(x, start, end)
-    for name, least in (("flat", 0.3), ("spike", 1 if by_values == "level" else 0.5)):
-        if shares.get(name, 0) > least:
-            return name
-    for name, kind in (("relations", "relation"), ("season", "level"), ("range", "level")):
-        if set(shares) == {name} or (by_values == "shape" and shares.get(name, 0) >= 0.5):
-            return kind
-    return by_values
 
 
 def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:

@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tab_ncl.detectors.stream import Judged
 from tab_ncl.metrics.protocols import TsbAdEvaluator, all_metrics, tsb_ad_buffer
 from tab_ncl.monitoring.events import against_labels, find_events
-from tab_ncl.monitoring.monitor import Scored
 from tab_ncl.reading.table import Table
+from tab_ncl.reading.times import Clock
 
 EVENT_COLUMNS = ["start", "end", "peak", "kind", "channels", "score", "first_row", "last_row"]
 EVENT_COLUMNS += ["observed", "expected", "direction"]
+TIMES = "real times"
+"""An event's start, end and peak as timestamps, however the source wrote them."""
 _BAND = ("expected", "low", "high")
 _OUR_COLUMNS = {*EVENT_COLUMNS, *_BAND, "timestamp", "row", "flag", "channel"}
 
@@ -30,11 +33,22 @@ def places_of(table: Table) -> pd.DataFrame:
     return pd.DataFrame(ids | position, index=index)
 
 
-def vanishing(ids: dict[str, Any], start: float, end: float) -> dict[str, Any]:
-    """The event of a series that has no rows to flag."""
-    first, last = (str(pd.Timestamp(round(instant), unit="s")) for instant in (start, end))
-    event = dict.fromkeys(EVENT_COLUMNS) | {"start": first, "end": last, "peak": first, "kind": "missing"}
-    return {id_heading(name): value for name, value in ids.items()} | event | {"channels": "", "direction": ""}
+def vanishing(ids: dict[str, Any], start: float, end: float, clock: Clock) -> dict[str, Any]:
+    """The event of a series that has no rows to flag. `clock` is that of the source."""
+    first, last = (_timestamp(instant, clock) for instant in (start, end))
+    event = dict.fromkeys(EVENT_COLUMNS) | {
+        "start": str(first),
+        "end": str(last),
+        "peak": str(first),
+        "kind": "missing",
+    }
+    event |= {"channels": "", "direction": "", TIMES: (first, last, first)}
+    return {id_heading(name): value for name, value in ids.items()} | event
+
+
+def _timestamp(instant: float, clock: Clock) -> pd.Timestamp:
+    zone = getattr(clock.written.dtype, "tz", "UTC" if clock.zoned else None)
+    return pd.Timestamp(round(instant * 1e6), unit="us", tz=zone)
 
 
 @dataclass(frozen=True)
@@ -44,39 +58,57 @@ class Findings:
     name: str
     ids: dict[str, Any]
     places: pd.DataFrame
-    scored: Scored
+    judged: Judged
+    """The monitor's arrays, with the final `flag`, and `in event` for the rows that are news."""
+    threshold: float
     channels: list[str]
     table: Table | None = None
     training_rows: int = 0
+    written_before: str | None = None
+    """The time of the last row before these."""
 
     def rows(self) -> pd.DataFrame:
-        """With several channels, a row's band is that of the one that scored highest."""
-        why = self.scored.explanation
-        rows = self.places.assign(score=self.scored.scores, flag=self.scored.flags.astype(int))
-        if why.bands is None:
-            return rows
-        leading = why.by_channel.argmax(1)
-        rows = rows.assign(**dict(zip(_BAND, why.bands[:, np.arange(len(rows)), leading], strict=True)))
-        return rows.assign(channel=np.array(self.channels, object)[leading]) if len(self.channels) > 1 else rows
+        """With several channels, a row's value and band are those of the one that scored highest."""
+        judged = self.judged
+        rows = self.places.assign(score=judged["score"], flag=judged["flag"].astype(int))
+        cells = np.arange(len(rows)), np.where(np.isinf(judged["observed"]), np.inf, judged["by channel"]).argmax(1)
+        if "band" in judged:
+            rows = rows.assign(**dict(zip(_BAND, judged["band"][cells].T, strict=True)))
+            rows = rows.assign(channel=np.array(self.channels, object)[cells[1]]) if len(self.channels) > 1 else rows
+        return rows.assign(observed=judged["observed"][cells])
 
     def events(self) -> list[dict[str, Any]]:
-        scored, times, numbers = self.scored, self.places.iloc[:, -1].array, self.places.index
-        times = times if "timestamp" in self.places else numbers.tolist()
-        return [
-            {id_heading(name): value for name, value in self.ids.items()}
-            | {"start": times[event.first], "end": times[event.last], "peak": times[event.peak], "kind": event.kind}
-            | {"channels": ", ".join(self.channels[index] for index in event.channels)}
-            | {"score": float(scored.scores[event.peak])}
-            | {"first_row": int(numbers[event.first]), "last_row": int(numbers[event.last])}
-            | {"observed": event.observed, "expected": event.expected, "direction": event.direction}
-            for event in find_events(scored)
-        ]
+        """One of absent rows runs from the row before them to the row after."""
+        numbers, clock, found = self.places.index, self.table and self.table.clock, []
+        written = self.places["timestamp"].array if clock else numbers.tolist()
+        for event in find_events(self.judged, self.threshold):
+            first = event.first - bool(self.judged["absent"][event.first])
+            rows = {"start": max(first, 0), "end": event.last, "peak": event.peak}
+            times = {name: written[row] for name, row in rows.items()}
+            real = list(times.values())
+            if clock and clock.dated:
+                real = [
+                    _timestamp((clock.instants if clock.zoned else clock.local)[row], clock) for row in rows.values()
+                ]
+                if first < 0 and clock.before is not None:
+                    real[0] = _timestamp(clock.before, clock)
+                    times["start"] = self.written_before or str(real[0]) if isinstance(written[0], str) else real[0]
+            found.append(
+                {id_heading(name): value for name, value in self.ids.items()}
+                | times
+                | {"kind": event.kind, "channels": ", ".join(self.channels[index] for index in event.channels)}
+                | {"score": float(self.judged["score"][event.peak])}
+                | {"first_row": int(numbers[rows["start"]]), "last_row": int(numbers[event.last])}
+                | {"observed": event.observed, "expected": event.expected, "direction": event.direction, TIMES: real}
+            )
+        return found
 
     def metrics(self) -> dict[str, float]:
         """Those of the flags, and then TSB-AD's of the scores."""
         if self.table is None or (labels := self.table.labels) is None:
             return {}
         if labels.all() or not labels.any():
-            return against_labels(self.scored.flags, labels)
-        evaluator = TsbAdEvaluator(labels, tsb_ad_buffer(pd.DataFrame(self.scored.values).ffill().bfill().to_numpy()))
-        return against_labels(self.scored.flags, labels) | all_metrics(evaluator, self.scored.scores)
+            return against_labels(self.judged["flag"], labels)
+        values = pd.DataFrame(self.judged["observed"]).replace([np.inf, -np.inf], np.nan).ffill().bfill().to_numpy()
+        evaluator = TsbAdEvaluator(labels, tsb_ad_buffer(values))
+        return against_labels(self.judged["flag"], labels) | all_metrics(evaluator, self.judged["score"])

@@ -1,60 +1,64 @@
-"""Runs of absent rows or blank cells, and which of them are unusual."""
+"""Runs of absent rows or blank cells, and which of them are unusual. Each is judged by those before it."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from tab_ncl.metrics.events import runs
-from tab_ncl.signal.calendar import DAY
+from tab_ncl.signal.calendar import DAY, WEEK
 
-_SHORTEST_OUTAGE = 3
+_SHORTEST_OUTAGE = 3  # rows, unless one is a whole day
 _RECURRING, _REMEMBERED = 4, 16
 
 
 @dataclass
-class Gaps:
-    """What a series' gaps have been like. It learns which are usual from those that recur."""
+class Habit:
+    """What one kind of gap has been like."""
 
-    usual_absence: float = _SHORTEST_OUTAGE - 1
-    recent_absences: list[list[float]] = field(default_factory=list)
+    usual: float = 0
+    recent: list[list[float]] = field(default_factory=list)
     """The rows that each lacked, and when it began."""
-    usual_blanks: list[float] = field(default_factory=list)
-    blank_so_far: list[int] = field(default_factory=list)
-    """For how many rows each channel has been blank, at the end of the history."""
+    so_far: int = 0
+    """For blank cells: how many the latest rows end with."""
 
-    def mark_blanks(self, missing: np.ndarray, blank: np.ndarray, times: np.ndarray | None, follows: bool) -> None:
-        """`missing` (T, D) ends with the rows of `blank`. Any before those are earlier rows, which a run may reach."""
-        earlier, channels = len(missing) - len(blank), blank.shape[1]
-        self.usual_blanks = self.usual_blanks or [0.0] * channels
-        so_far = np.array(self.blank_so_far if follows and self.blank_so_far else [0] * channels)
-        for channel in np.flatnonzero(blank.any(0)):
-            starts, ends = runs(blank[:, channel])
-            usual = _longest_usual(ends - starts, None if times is None else times[starts])
-            usual = self.usual_blanks[channel] = max(self.usual_blanks[channel], usual)
-            starts -= so_far[channel] * (starts == 0)
-            for start, end in zip(starts[ends - starts > usual], ends[ends - starts > usual], strict=True):
-                missing[max(earlier + start, 0) : earlier + end, channel] = True
-        self.blank_so_far = np.where(blank.all(0), so_far + len(blank), blank[::-1].argmin(0)).tolist()
+    def longest_usual(self, seconds_a_row: float | None) -> float:
+        return max(self.usual, 0 if seconds_a_row and seconds_a_row >= DAY else _SHORTEST_OUTAGE - 1)
 
-    def mark_absences(self, missing: np.ndarray, instants: np.ndarray, step: float, dated: bool) -> None:
-        """Marks the row on either side of each. `instants` are those of the last rows of `missing`, after one more."""
-        absent = np.maximum(np.round(np.diff(instants) / step) - 1, 0)
-        new = {float(instants[row]): float(absent[row]) for row in np.flatnonzero(absent)}
-        starts, lengths = np.array(list(({x: n for n, x in self.recent_absences} | new).items())).reshape(-1, 2).T
-        self.usual_absence = max(self.usual_absence, _longest_usual(lengths, starts if dated else None))
-        self.recent_absences = np.column_stack([lengths, starts])[-_REMEMBERED:].tolist()
-        after = np.flatnonzero(absent > self.usual_absence) + len(missing) - len(absent)
-        missing[after] = missing[np.maximum(after - 1, 0)] = True
+    def learn(self, lengths: np.ndarray, starts: np.ndarray) -> None:
+        """Gaps are usual if they are many, or recur a day or a week later as nights and weekends do."""
+        known = {*map(tuple, self.recent), *zip(lengths.tolist(), starts.tolist(), strict=True)}
+        lengths = np.sort([length for length, _ in known])
+        many = 2 * lengths[-_RECURRING] if len(known) >= _RECURRING else 0
+        timetabled = [n for n, start in known if any((n, start - period) in known for period in (DAY, WEEK))]
+        self.usual = float(max(self.usual, many, 1.25 * max(timetabled, default=0)))
+        self.recent = list(map(list, sorted(known, key=lambda gap: gap[::-1])))[-_REMEMBERED:]
+
+    def unusual(
+        self, lengths: np.ndarray, starts: np.ndarray, teaches: np.ndarray, step: float | None
+    ) -> dict[int, float]:
+        """Which of these gaps are events, each with the length that was usual then."""
+        found = {}
+        for gap in np.flatnonzero(lengths > self.longest_usual(step)).tolist():
+            if lengths[gap] > (usual := self.longest_usual(step)):
+                found[gap] = usual
+                if teaches[gap]:
+                    self.learn(lengths[gap : gap + 1], starts[gap : gap + 1])
+        return found
 
 
-def _longest_usual(lengths: np.ndarray, starts: np.ndarray | None) -> float:
-    """The longest gap that is no event. Gaps are usual if they are many, or keep a timetable as nights and weekends do.
+def absences(instants: np.ndarray, step: float) -> tuple[np.ndarray, np.ndarray]:
+    """How many rows are absent before each of `instants` but the first, and since when."""
+    return np.maximum(np.round(np.diff(instants) / step) - 1, 0), instants[:-1]
 
-    Args:
-        starts: When each began, in seconds.
-    """
-    usual = max(2 * np.sort(lengths)[-_RECURRING] if len(lengths) >= _RECURRING else 0, _SHORTEST_OUTAGE - 1)
-    if starts is not None and len(lengths):
-        kinds, counts = np.unique(np.column_stack([lengths, starts % DAY // 60]), axis=0, return_counts=True)
-        usual = max(usual, 1.25 * kinds[counts > 1, 0].max(initial=0))
-    return float(usual)
+
+def unusual_blanks(
+    habit: Habit, blank: np.ndarray, times: np.ndarray, teaches: np.ndarray, step: float | None
+) -> np.ndarray:
+    """The cells (T,) at which a run of blanks has grown longer than is usual. A run teaches once it has ended."""
+    marks, (starts, ends) = np.zeros(len(blank) + 1, bool), runs(np.append(habit.so_far > 0, blank))
+    starts, ends = np.where(starts, starts - 1, -habit.so_far), ends - 1
+    last = np.minimum(ends, len(blank) - 1)
+    for run, usual in habit.unusual(ends - starts, times[last], teaches[last] & (ends < len(blank)), step).items():
+        marks[max(starts[run] + int(usual), 0) : ends[run]] = True
+    habit.so_far = int(ends[-1] - starts[-1]) if blank[-1] else 0
+    return marks[:-1]

@@ -1,112 +1,114 @@
-"""One series under watch: its detector, its clock, its counters and its gaps. A file and a pipe feed it alike."""
+"""One series under watch: its stream, its clock, its counters and its gaps. A file and a pipe feed it alike."""
 
-import math
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 from warnings import catch_warnings, warn
 
 import numpy as np
 
-from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.block import Block, Explanation
 from tab_ncl.detectors.calibration import rate_per_row
-from tab_ncl.detectors.history import HISTORY_ROWS, Circumstances, extended
+from tab_ncl.detectors.fit import Fit
 from tab_ncl.detectors.inputs import as_matrix, blanks_of, in_training_order
+from tab_ncl.detectors.method import Method
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot
-from tab_ncl.detectors.stream import final_rows
+from tab_ncl.detectors.stream import Judged, Stream, joined
 from tab_ncl.errors import TabNclError
-from tab_ncl.monitoring.counters import increments, is_counter
-from tab_ncl.monitoring.gaps import Gaps
+from tab_ncl.metrics.events import runs
+from tab_ncl.monitoring.counters import Counter, is_counter
+from tab_ncl.monitoring.gaps import Habit, absences, unusual_blanks
 from tab_ncl.reading.table import Table
-from tab_ncl.signal.calendar import FEWEST_CYCLES, seasons_of, usual_step
+from tab_ncl.signal.calendar import seasons_of, usual_step
 
 _ENOUGH_ROWS = 200
-_GROWTH = 1.25  # a series with fewer training rows than that is learnt again each time it has grown by this factor
-_LONGEST_PAUSE = 100  # steps after the history, beyond which a file that is only looked at is of another period
-_LONGEST_YOUTH = 32_000  # rows that are kept until a longer season can be learnt: three weeks of minutes
 
 
 @dataclass
 class SeriesState:
-    """It is saved beside the detector, as JSON."""
+    """It is saved beside the stream, as JSON."""
 
     step: float | None = None
     dated: bool = False
     last_instant: float | None = None
     last_written_instant: float | None = None
     """The last row's own, which differs if that was not believed."""
-    counters: dict[str, list[float]] = field(default_factory=dict)
-    """For each running total, by its channel's number: its usual growth in a row, and its last value."""
-    gaps: Gaps = field(default_factory=Gaps)
+    last_written: str | None = None
+    """The same, as the source spelt it."""
+    counters: dict[str, Counter] = field(default_factory=dict)
+    """By the channel's number."""
+    absences: Habit = field(default_factory=Habit)
+    blanks: list[Habit] = field(default_factory=list)
     false_alarms: float | str | None = None
     threshold: float | None = None
-    training_rows: int = 0
-    seasons: int = 0
-    """How many the training part was long enough for."""
-    by_local_clock: bool = True
     has_vanished: bool = False
 
+    @classmethod
+    def of(cls, saved: dict[str, Any]) -> "SeriesState":
+        counters = {key: Counter(**each) for key, each in saved.get("counters", {}).items()}
+        blanks, absent = [Habit(**each) for each in saved.get("blanks", [])], Habit(**saved.get("absences", {}))
+        return replace(cls(**saved), counters=counters, blanks=blanks, absences=absent)
 
-@dataclass(frozen=True)
-class Scored:
-    scores: np.ndarray
-    flags: np.ndarray
-    in_event: np.ndarray
-    threshold: float
-    explanation: Explanation
-    values: np.ndarray
-    missing: np.ndarray
-    """(T, D): the cells that are in, or next to, an unusual gap."""
+    @property
+    def seconds_a_row(self) -> float | None:
+        return self.step if self.dated else None
 
 
 class Monitor:
-    """`take` rows, and then `release` their scores."""
+    def __init__(self, stream: Stream, state: SeriesState) -> None:
+        self.stream, self.state = replace(stream, waiting=0), state
+        state.blanks = state.blanks or [Habit() for _ in range(stream.history.channels)]
+        self.is_own_reference = False
+        self._waiting: Judged = {"score": np.empty(0)}
+        """What is known of the rows that wait for their scores."""
 
-    def __init__(self, detector: Detector, saved: dict[str, Any] | None = None) -> None:
-        saved = saved or {}
-        self.detector, self.state = detector, replace(SeriesState(**saved), gaps=Gaps(**saved.get("gaps", {})))
-        self.history = detector.recent_history
-        self._missing = np.zeros((0, detector.channel_count if detector.state else 0), bool)
-        """Of the rows that wait for their scores."""
-        self._is_own_reference = self._is_another_period = False
-        self._before_older_rows: tuple[Block | None, dict[str, Any]] | None = None
-
-    def fit(self, train: Table, circumstances: Circumstances, find_counters: bool, is_stated_normal: bool) -> None:
-        detector, clock = self.detector, train.clock
-        step = usual_step(clock.instants) if clock else None
-        self.state = state = SeriesState(step or circumstances.step, bool(clock and clock.dated))
+    @classmethod
+    def fitted(
+        cls, method: Method, train: Table, ignored: np.ndarray, likely_step: float | None, finds_counters: bool
+    ) -> "Monitor":
+        """It has learnt from `train`, and has yet to be fed those rows."""
+        clock, raw = train.clock, train.channels.to_numpy(dtype=np.float64)
+        state = SeriesState((usual_step(clock.instants) or likely_step) if clock else None, bool(clock and clock.dated))
         for index, (name, column) in enumerate(train.channels.items()):
-            if find_counters and is_counter(column):
+            if finds_counters and is_counter(column[~ignored]):
                 warn(
                     f"Column {name!r} is a counter, so its increments are scored, and a reset is no anomaly.",
                     stacklevel=2,
                 )
-                growth = column.diff()
-                state.counters[str(index)] = [float(growth[growth >= 0].median()), 0.0]
-        detector.channels = list(train.channels) if train.has_header else None
-        detector.circumstances = replace(circumstances, step=state.step if state.dated else None)
-        rows = self._values_of(train, adjacent=False)
-        with catch_warnings(action="ignore"):  # gaps are counted when the file is scored
-            self._fit(as_matrix(rows), self._times_of(train), blanks_of(rows))
-        self._missing = np.zeros((0, rows.shape[1]), bool)
-        self._note(train, follows=False)
-        self._missing, self._is_own_reference = self._missing[:0], not is_stated_normal
-        if len(rows) < _ENOUGH_ROWS and not state.seasons:
+                state.counters[str(index)] = Counter(float(column.diff()[column.diff() >= 0].median()))
+        state.blanks = [Habit() for _ in raw.T]
+        instants = clock.instants if clock else np.arange(len(raw))
+        for habit, blank in zip(state.blanks, np.isnan(raw).T & ~ignored, strict=True):
+            starts, ends = runs(blank)
+            habit.learn(ends - starts, instants[np.minimum(ends, len(raw) - 1)])
+        if state.step:
+            lengths, starts = absences(instants, state.step)
+            state.absences.learn(*(each[(lengths > 0) & ~ignored[1:]] for each in (lengths, starts)))
+        values, times = _increments(raw, train, deepcopy(state)), _times_of(train, state)
+        if ignored.all():
+            raise TabNclError("--ignore leaves no row to learn from.")
+        values = np.where(ignored[:, None], np.nan, values) if method.forecasts else values[~ignored]
+        with catch_warnings(action="ignore"):  # gaps are counted when the rows are scored
+            rows = Rows.for_training(as_matrix(values), blank=blanks_of(values), step=state.seconds_a_row)
+        rows = replace(rows, times=times if len(values) == len(raw) else None)
+        fit = Fit.of(method, rows, list(train.channels) if train.has_header else None)
+        if len(rows) < _ENOUGH_ROWS and not (rows.step and seasons_of(rows.step, np.ptp(instants) + rows.step)):
             warn(f"The training part is short: {len(rows)} rows show little of what is normal.", stacklevel=2)
-        if is_stated_normal:
-            scores = detector.decision_scores_
-            if scores.max() > detector.threshold_for(1e-3 / len(scores), new_rows=False):
-                row = train.channels.index[scores.argmax()]
-                warn(f"The training part seems to hold an anomaly, near its row {row} (from 0).", stacklevel=2)
+        return cls(Stream(fit, rows).restarted(0 if len(values) == len(raw) else None), state)
 
-    def _fit(self, values: np.ndarray, times: np.ndarray | None, blank: np.ndarray | None) -> None:
-        self.detector.fit_in_place(values, times, blank)
-        self.history = self.detector.recent_history
-        self.state.training_rows, self.state.seasons = len(values), self._seasons_in(times)
+    def copy(self) -> "Monitor":
+        """One whose rows leave this one as it is."""
+        return Monitor(self.stream, deepcopy(self.state))
 
-    def _seasons_in(self, times: np.ndarray | None) -> int:
-        step = self.detector.circumstances.step
-        return len(seasons_of(step, np.ptp(times) + step)) if step and times is not None else 0
+    def restart(self, table: Table) -> None:
+        """Forget the history, before rows that do not follow it."""
+        with catch_warnings(action="ignore"):
+            raw = self._raw(table)
+            start = self.stream.fit.training_start_in(as_matrix(raw)) if np.isfinite(raw).any(0).all() else None
+        self.stream, state = self.stream.restarted(start), self.state
+        state.counters = {key: Counter(each.usual) for key, each in state.counters.items()}
+        state.blanks, state.last_instant = [replace(each, so_far=0) for each in state.blanks], None
 
     def in_time_order(self, table: Table, sort: bool) -> Table:
         last, written = self.state.last_instant, self.state.last_written_instant
@@ -118,134 +120,79 @@ class Monitor:
             written if confirmed and not table.clock.only_times_of_day else last, self.state.step, sort
         )
 
-    def take(self, table: Table, holds_training: bool, chained: bool) -> bool:
-        """Add rows that are in time order, and say whether they go on from the history. An error changes nothing.
-
-        Args:
-            holds_training: Whether they start with the training part.
-            chained: Whether they are the series' next rows, which the state moves on with, and not just a look at some.
-        """
-        detector, state, clock, times = self.detector, self.state, table.clock, self._times_of(table)
-        timed, pause, is_older = False, 1.0, False
-        if clock and clock.before is not None and state.step:
-            timed, pause = True, (clock.instants[0] - clock.before) / state.step
-            is_older = not len(self._missing) and clock.instants[-1] < clock.before
-        follows = (
-            self.history is not None
-            and not holds_training
-            and (pause > 0 or len(self._missing) > 0 if timed else chained)
-        )
-        rows, earlier = self._values_of(table, adjacent=follows and 0 < pause < 1.5), self.history
-        if not follows:
-            earlier = None if holds_training else self._history_before(times)
-        elif pause - 1 > state.gaps.usual_absence and not (detector.forecasts_by_the_calendar or len(self._missing)):
-            earlier = None  # it would take the rows on either side of the outage for neighbours
-        if earlier is not None:
-            earlier = detector.trimmed(earlier, len(self._missing) + self._rows_to_keep())
-            history = extended(earlier, rows, times, detector.circumstances.step)
-        else:
-            block = detector.placed(replace(detector.block_of(rows, 0 if holds_training else None), times=times))
-            history = replace(block, standardiser=block.standardiser.settled(block.values))
-        self._is_another_period = pause > _LONGEST_PAUSE and not chained
-        if not is_older:
-            self._before_older_rows = None
-        elif self._before_older_rows is None:
-            self._before_older_rows = self.history, asdict(state)
-        self.history = history
-        self._note(table, follows)
-        return follows
-
-    def _history_before(self, times: np.ndarray | None) -> Block | None:
-        """For a rolling export, which repeats the end of the history: the rows before its first."""
-        known = None if self.history is None else self.history.times
-        if self.history is None or known is None or times is None or not known[0] < times[0] <= known[-1]:
-            return None
-        return self.history.rows(0, int(np.searchsorted(known, times[0] - (self.state.step or 0) / 2)) or 1)
-
-    def _times_of(self, table: Table) -> np.ndarray | None:
-        if table.clock is None or not (self.state.step and self.state.dated and table.clock.dated):
-            return None
-        return table.clock.local if self.state.by_local_clock else table.clock.instants
-
     def _raw(self, table: Table) -> np.ndarray:
-        detector, frame = self.detector, table.channels
-        frame = in_training_order(frame, detector.channels) if detector.channels and table.has_header else frame
-        if detector.state and frame.shape[1] != (trained := detector.channel_count):
-            raise TabNclError(f"{detector.spec.name} was fitted on {trained} channel(s), but got {frame.shape[1]}.")
+        fit, frame = self.stream.fit, table.channels
+        frame = in_training_order(frame, fit.channels) if fit.channels and table.has_header else frame
+        if frame.shape[1] != (trained := fit.training.channels):
+            raise TabNclError(f"{fit.method.name} was fitted on {trained} channel(s), but got {frame.shape[1]}.")
         return frame.to_numpy(dtype=np.float64)
 
-    def _values_of(self, table: Table, adjacent: bool) -> np.ndarray:
-        """In training order, with counters as their increments, and with gaps still open."""
-        values, clock, step = self._raw(table).copy(), table.clock, self.state.step
-        steps = np.round((clock.instants - clock.instants[0]) / step) if clock and step else np.arange(len(values))
-        so_far = self.state.gaps.blank_so_far
-        for key, (usual, last) in self.state.counters.items():
-            before = (last, -1 - so_far[int(key)]) if adjacent and so_far else (np.nan, -1)
-            values[:, int(key)] = increments(values[:, int(key)], steps, before, usual)
-        return values
-
-    def _note(self, table: Table, follows: bool) -> None:
-        """Mark the gaps in new rows, and make their end the place that the next ones go on from."""
-        state, raw, clock = self.state, self._raw(table), table.clock
-        self._missing = np.concatenate([self._missing, np.zeros(raw.shape, bool)])
-        state.gaps.mark_blanks(self._missing, ~np.isfinite(raw), self._times_of(table), follows)
+    def feed(self, table: Table, ignored: np.ndarray, final: bool, training_rows: int = 0) -> Judged:
+        """Take rows in time order. Beside the stream's arrays come `missing` (T, D), `absent` and `ignored`."""
+        state, raw, clock, fit = self.state, self._raw(table), table.clock, self.stream.fit
+        teaches, absent = ~ignored & (np.arange(len(raw)) >= training_rows), np.zeros(len(raw), bool)
+        instants = clock.instants if clock else np.arange(len(raw))
         if clock and state.step:
-            before = clock.before if follows and clock.before is not None else clock.instants[0]
-            state.gaps.mark_absences(self._missing, np.append(before, clock.instants), state.step, clock.dated)
-        state.last_instant, state.has_vanished = float(clock.instants[-1]) if clock else None, False
-        for key, counter in state.counters.items():
-            totals = raw[:, int(key)]
-            counter[1] = float(np.append(counter[1], totals[np.isfinite(totals)])[-1])
+            before = clock.before if clock.before is not None and state.last_instant is not None else instants[0]
+            gaps = absences(np.append(before, instants), state.step)
+            absent[list(state.absences.unusual(*gaps, teaches, state.seconds_a_row))] = True
+        blanks = zip(state.blanks, np.isnan(raw).T, strict=True)
+        missing = np.column_stack([unusual_blanks(*each, instants, teaches, state.seconds_a_row) for each in blanks])
+        values, times, parts = _increments(raw, table, state), _times_of(table, state), []
+        notes = {
+            "score": np.zeros(len(raw)),
+            "missing": missing | absent[:, None],
+            "absent": absent,
+            "ignored": ignored,
+        }
+        notes["observed"] = values
+        values = np.where(ignored[:, None], np.nan, values) if fit.method.forecasts else values
+        # A method that counts rows would take those on either side of an outage for neighbours.
+        outages = [] if fit.method.forecasts else np.flatnonzero(absent if fit.reach else absent[:1]).tolist()
+        outages = [row for row in outages if row >= training_rows]
+        for start, end in pairwise(sorted({0, *outages, len(raw)})):
+            if start in outages:
+                parts.append(self.stream.feed(values[:0], None, True, self.threshold))
+                self.stream = self.stream.restarted()
+            own_times = None if times is None else times[start:end]
+            parts.append(self.stream.feed(values[start:end], own_times, final, self.threshold))
+        state.last_instant, state.has_vanished = float(instants[-1]) if clock else None, False
+        state.last_written = str(clock.written.iloc[-1]) if clock else None
+        self._waiting = joined([self._waiting, notes])
+        return self._with_notes(joined(parts))
 
-    def release(self, final: bool) -> Scored:
-        """The scores of the rows that no later row can change or, if `final`, of all that wait."""
-        assert self.history is not None
-        detector, waiting, reach = self.detector, len(self._missing), self.detector.score_reach()
-        count = waiting if final or reach is None else final_rows(self.history, waiting, reach.ahead)
-        block = detector.trimmed(self.history, waiting) if reach else self.history
-        block, threshold = replace(block, first_wanted=len(block) - waiting), self._threshold()
-        scores, why = detector.explain_block(block, threshold)
-        new = slice(block.first_wanted, block.first_wanted + count)
-        missing, self._missing = self._missing[:count], self._missing[count:]
-        in_event = (scores[new] > threshold) | (missing.any(1) & (self.state.threshold is None))
-        flags = in_event.copy()
-        if self._is_another_period:  # the time between is reported, but it is no fault of the first row
-            flags[:1] = scores[new][:1] > threshold
-        by_term, bands = {name: own[new] for name, own in why.by_term.items()}, why.bands
-        why = Explanation(why.by_channel[new], by_term, threshold, None if bands is None else bands[:, new])
-        values = block.values[new] if block.blank is None else np.where(block.blank[new], np.nan, block.values[new])
-        return Scored(scores[new], flags, in_event, threshold, why, values, missing)
+    def flush(self) -> Judged:
+        """For the rows that still wait, as if the series ended here."""
+        return self._with_notes(self.stream.feed(self.stream.history.values[:0], None, True, self.threshold))
 
-    def _threshold(self) -> float:
-        state, new_rows = self.state, not self._is_own_reference
+    def _with_notes(self, judged: Judged) -> Judged:
+        count, notes = len(judged["score"]), self._waiting
+        self._waiting = {name: array[count:] for name, array in notes.items()}
+        return {name: array[:count] for name, array in notes.items()} | judged
+
+    @property
+    def threshold(self) -> float:
+        state, fit = self.state, self.stream.fit
         if state.threshold is not None:
             return state.threshold
-        if state.false_alarms is None and new_rows:
-            return self.detector.threshold_
-        return self.detector.threshold_for(rate_per_row(state.false_alarms, self.detector.circumstances.step), new_rows)
-
-    def _relearns(self) -> bool:
-        return self.detector.forecasts_by_the_calendar and self.detector.circumstances.relearns
-
-    def _rows_to_keep(self) -> int:
-        step = self.detector.circumstances.step
-        unlearnt = seasons_of(step)[self.state.seasons :] if step and self._relearns() else []
-        needed = [math.ceil((FEWEST_CYCLES + 0.5) * season.phases) for season in unlearnt]
-        return max([HISTORY_ROWS, *(rows for rows in needed if rows <= _LONGEST_YOUTH)])
-
-    def grow_up(self) -> None:
-        """Learn a young series again from its whole history, once that shows much more than its training part did."""
-        history, state = self.history, self.state
-        if history is None or not self._relearns() or self._before_older_rows:
-            return
-        grown = state.training_rows < _ENOUGH_ROWS and len(history) >= _GROWTH * state.training_rows
-        if grown or self._seasons_in(history.times) > state.seasons:
-            self._fit(history.values, history.times, history.blank)
+        if state.false_alarms is None and not self.is_own_reference:
+            return float(fit.default_threshold)
+        return fit.threshold_for(rate_per_row(state.false_alarms, fit.training.step), not self.is_own_reference)
 
     def snapshot(self) -> Snapshot:
-        history, state = self.history, asdict(self.state)
-        if self._before_older_rows:
-            warn("These rows end before the saved history does, so that history is kept as it was.", stacklevel=2)
-            history, state = self._before_older_rows
-        saved = self.detector.snapshot(history, keep=self._rows_to_keep())
-        return Snapshot(saved.description | {"monitor": state}, saved.arrays)
+        saved = self.stream.snapshot()
+        return Snapshot(saved.description | {"monitor": asdict(self.state)}, saved.arrays)
+
+
+def _times_of(table: Table, state: SeriesState) -> np.ndarray | None:
+    return table.clock.local if table.clock and table.clock.dated and state.seconds_a_row else None
+
+
+def _increments(raw: np.ndarray, table: Table, state: SeriesState) -> np.ndarray:
+    """With each counter as its growth. The counters move on."""
+    values, steps = raw.copy(), np.arange(len(raw)) + 1.0
+    if (clock := table.clock) and state.step:
+        steps = np.round((clock.instants - (clock.instants[0] if clock.before is None else clock.before)) / state.step)
+    for key, counter in state.counters.items():
+        values[:, int(key)] = counter.increments(raw[:, int(key)], steps)
+    return values

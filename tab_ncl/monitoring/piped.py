@@ -1,27 +1,32 @@
 """Scoring lines as they arrive on standard input."""
 
 import csv
+import os
 import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from io import BufferedIOBase
+from io import BufferedIOBase, UnsupportedOperation
+from select import select
 from warnings import catch_warnings, warn
 
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe
+from tab_ncl.files import digest
 from tab_ncl.monitoring.findings import Findings
 from tab_ncl.monitoring.request import Request
-from tab_ncl.monitoring.watch import Watch
+from tab_ncl.monitoring.watch import watching
 from tab_ncl.reading.cells import kind
 from tab_ncl.reading.delimited import find_delimiter, parsed
 from tab_ncl.reading.formats import decoded
 from tab_ncl.reading.options import NO_COLUMN
 
 _NAME = "standard input"
+_POLL_SECONDS = 0.2
+_KNOWN_LINES = 16  # by which an input without timestamps is recognised when it is given again
 Line = tuple[int, str]
 """With its number, from 1."""
 
@@ -32,57 +37,79 @@ class Pipe:
     def __init__(self, request: Request, write: Callable[[pd.DataFrame], None]) -> None:
         if not request.load:
             raise TabNclError("Standard input needs a fitted detector: give --load.")
-        if unsuited := [name for name in ("events", "plot", "resample") if getattr(request, name)]:
+        if unsuited := [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]:
             raise TabNclError(f"--{unsuited[0]} needs a whole file, and cannot be used with standard input.")
         options = replace(request.reading, label_column=request.reading.label_column or NO_COLUMN)
-        self.watch, self.write = Watch(replace(request, reading=options), lambda sentence: None), write
-        self.watch.detector.stream()  # says why, if it cannot stream
-        self.options, self.save = options, request.save
+        self.request, self.options, self.write = replace(request, reading=options), options, write
         self.delimiter, self.names = "", list[str]()
         """From the first line that is a header or a row. Without a header, the names are empty."""
         self.stopped_by: int | None = None
-        self._rows, self._warned, self._is_reading = 0, set[str](), False
+        self._rows, self._first, self._warned = 0, list[str](), set[str]()
 
     def run(self, source: BufferedIOBase) -> None:
-        """However it ends, the waiting rows are written and the state is saved."""
-        with self._catching_signals():
-            try:
-                for lines in self._batches(source):
-                    self._feed([line for line in lines if self._is_row(line)])
-            finally:
+        """However the input ends, the waiting rows are written. The state is saved only if every row was."""
+        with watching(self.request, lambda sentence: None) as self.watch, self._catching_signals():
+            self.watch.detector.stream()  # says why, if it cannot stream
+            batches, broken = self._unseen(self._batches(source)), None
+            while True:
                 try:
-                    self._write(self.watch.flush())
-                finally:
-                    if self.save:
-                        self.watch.save(self.save)
+                    lines = next(batches)
+                except StopIteration:
+                    break
+                except OSError as error:
+                    broken = error
+                    break
+                self._feed(lines)
+            self._write(self.watch.flush())
+            if self.request.save:
+                self.watch.source = {"rows": self._rows, "first": self._first} if self._rows else self.watch.source
+                self.watch.save(self.request.save)
+            if broken:
+                raise broken
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM end the input. They interrupt only the wait for it, and never a batch or the saving."""
-
-        def stop(number: int, frame: object) -> None:
-            self.stopped_by, was_reading, self._is_reading = number, self._is_reading, False
-            if was_reading:
-                raise EOFError
-
+        """Ctrl-C and SIGTERM end the input. They interrupt nothing, so none can arrive at a wrong moment."""
         signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        handlers = {number: signal.signal(number, stop) for number in signals}
+        handlers = {
+            each: signal.signal(each, lambda number, _: setattr(self, "stopped_by", number)) for each in signals
+        }
         try:
             yield
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
 
+    def _read(self, source: BufferedIOBase) -> bytes:
+        with suppress(UnsupportedOperation, AttributeError):  # what is no file never blocks
+            while (
+                os.name == "posix" and not self.stopped_by and not select([source.fileno()], [], [], _POLL_SECONDS)[0]
+            ):
+                pass
+        return b"" if self.stopped_by else source.read1(2**20)
+
+    def _unseen(self, batches: Iterator[list[Line]]) -> Iterator[list[Line]]:
+        """Rows only. Without timestamps, an input that starts as the last one did is that one, given again."""
+        assert self.watch.reading is not None
+        earlier = {} if self.watch.reading.time_columns else self.watch.source
+        known, repeated, held = earlier.get("first", []), 0, list[Line]()
+        for batch in batches:
+            held += (rows := [line for line in batch if self._is_row(line)])
+            self._first += [digest(text) for _, text in rows[: _KNOWN_LINES - len(self._first)]]
+            if known and self._first[: len(known)] == known[: len(self._first)]:
+                if len(self._first) < len(known):
+                    continue
+                warn(f"The first {earlier['rows']:,} rows were scored before, and are passed over.", stacklevel=1)
+                repeated = self._rows = earlier["rows"]
+            yield held[repeated:]
+            known, repeated, held = [], max(repeated - len(held), 0), []
+        yield held
+
     def _batches(self, source: BufferedIOBase) -> Iterator[list[Line]]:
         """Whatever whole lines have arrived."""
         rest, number, chunk = b"", 0, b"\n"
         while chunk:
-            try:
-                self._is_reading = True
-                chunk = b"" if self.stopped_by else source.read1(2**20)
-                self._is_reading = False
-            except EOFError:
-                chunk = b""
+            chunk = self._read(source)
             *whole, rest = (rest + (chunk or b"\n" * (not self.stopped_by))).split(b"\n")
             lines = []
             for content in whole:
@@ -116,9 +143,9 @@ class Pipe:
             is_header = (
                 has_channels or (is_words and len(cells) > 1) if self.options.header is None else self.options.header
             )
-            if not is_header and (is_words or len(cells) < self.watch.detector.channel_count):
+            if not is_header and (is_words or len(cells) < self.watch.detector.fit_.training.channels):
                 return _skip(line, "it is neither a header nor a row")
-            if is_header and self.watch.detector.channels and not (has_channels or self.options.channels):
+            if is_header and self.watch.detector.fit_.channels and not (has_channels or self.options.channels):
                 raise TabNclError(f"The header of {_NAME} has {cells}, but the channels are {known.channels}.")
             self.delimiter, self.names = delimiter, cells if is_header else [""] * len(cells)
             return not is_header
@@ -139,7 +166,7 @@ class Pipe:
                 self.watch.require_known(table)
         except TabNclError as error:
             if len(lines) == 1:
-                _skip(lines[0], str(error))
+                self._rows += not _skip(lines[0], str(error))
             else:
                 self._feed(lines[: len(lines) // 2])
                 self._feed(lines[len(lines) // 2 :])
@@ -154,7 +181,7 @@ class Pipe:
         self._write(found)
 
     def _write(self, found: list[Findings]) -> None:
-        if rows := [each.rows() for each in found if len(each.places)]:
+        if rows := [each.rows().drop(columns="observed") for each in found]:
             self.write(pd.concat(rows).sort_index())
 
 

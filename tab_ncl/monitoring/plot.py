@@ -34,7 +34,7 @@ def write_plot(path: Path, title: str, found: list[Findings], events: dict[str, 
         warn(f"The plot leaves out {len(found) - len(shown)} series that have no event.", stacklevel=2)
     panels: list[tuple[Findings, int | None]] = []
     for each in shown:
-        leading = np.argsort(-np.nan_to_num(each.scored.explanation.by_channel).max(0), kind="stable").tolist()
+        leading = np.argsort(-np.nan_to_num(each.judged["by channel"]).max(0), kind="stable").tolist()
         panels += [
             (each, channel) for channel in ([*leading[:_MOST_CHANNELS], None] if len(shown) == 1 else leading[:1])
         ]
@@ -49,7 +49,7 @@ def write_plot(path: Path, title: str, found: list[Findings], events: dict[str, 
             axes.set_title(f"{each.name}: {name}" if each.name else name, loc="left", fontsize=9, pad=2)
         first = shown[0]
         keys = {
-            "expected range": first.scored.explanation.bands is not None and _BAND,
+            "expected range": "band" in first.judged and _BAND,
             "flagged": _FLAGGED,
             "labelled": first.table and first.table.labels is not None and _LABELLED,
             "training part": first.training_rows and _TRAINING,
@@ -65,18 +65,22 @@ def write_plot(path: Path, title: str, found: list[Findings], events: dict[str, 
 def _draw(axes: Axes, found: Findings, channel: int | None, events: Events) -> None:
     """One channel or, for None, the scores."""
     assert found.table is not None
-    scored, clock = found.scored, found.table.clock
-    times = np.arange(len(scored.scores)) if clock is None else clock.instants
+    judged, clock = found.judged, found.table.clock
+    times = np.arange(len(judged["score"])) if clock is None else clock.instants
     times = pd.to_datetime(clock.local, unit="s").to_numpy() if clock and clock.dated else times
-    line = scored.scores if channel is None else scored.values[:, channel]
+    line = (
+        judged["score"]
+        if channel is None
+        else np.nan_to_num(judged["observed"][:, channel], nan=np.nan, posinf=np.nan, neginf=np.nan)
+    )
     rows = extremes(line, _BINS)
     axes.plot(times[rows], line[rows], color=_LINE, linewidth=0.7, marker="." * (len(rows) < 50))
     axes.margins(x=0.005, y=0.12)
     if channel is None:
-        axes.axhline(scored.threshold, color="black", linestyle="--", linewidth=0.8)
-    elif (bands := scored.explanation.bands) is not None:
+        axes.axhline(found.threshold, color="black", linestyle="--", linewidth=0.8)
+    elif (bands := judged.get("band")) is not None:
         starts, (bottom, top) = np.arange(0, len(line), -(-len(line) // _BINS)), axes.get_ylim()
-        low, high = np.fmin.reduceat(bands[1, :, channel], starts), np.fmax.reduceat(bands[2, :, channel], starts)
+        low, high = np.fmin.reduceat(bands[:, channel, 1], starts), np.fmax.reduceat(bands[:, channel, 2], starts)
         axes.fill_between(times[starts], low, high, color=_BAND, alpha=0.5, linewidth=0)
         axes.set_ylim(bottom, top)  # a wide band must not flatten the line
     if channel is not None:
@@ -97,7 +101,7 @@ def _draw(axes: Axes, found: Findings, channel: int | None, events: Events) -> N
             )
     for marks, colour, height in (
         (np.arange(len(line)) < found.training_rows, _TRAINING, 1),
-        (scored.flags, _FLAGGED, 1),
+        (judged["flag"], _FLAGGED, 1),
         (found.table.labels, _LABELLED, 0.12),
     ):
         if marks is not None and marks.any():

@@ -9,11 +9,12 @@ from typing import Any
 
 from tab_ncl.detectors.calibration import rate_per_row
 from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.files import require_writable
 from tab_ncl.reading.options import ReadOptions
 
 STANDARD_INPUT = "-"
 _IMAGE_FORMATS = ("png", "svg", "pdf")
-_OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load")
+_OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load", "ignore")
 DEFAULT_DETECTOR = "Ensemble-Alarms"
 
 
@@ -32,6 +33,10 @@ class Request:
     resample: str | None = None
     holidays: Any = None
     relearn: bool | None = None
+    only: str | None = None
+    min_change: float | str | None = None
+    ignore: Any = None
+    until: Any = None
     debug: bool = False
     load: Path | None = None
     save: Path | None = None
@@ -72,14 +77,15 @@ class Request:
 
     def _check_paths(self) -> None:
         paths = {name: path for name, path in self._given(*_OUTPUTS, *_INPUTS).items() if isinstance(path, Path)}
-        paths |= {"holidays": Path(self.holidays)} if isinstance(self.holidays, str | Path) else {}
-        for (first, path), (second, other) in combinations(paths.items(), 2):
+        lists = self.holidays if isinstance(self.holidays, list | tuple) else [self.holidays]
+        lists = [("holidays", Path(each)) for each in lists if isinstance(each, str | Path) and Path(each).is_file()]
+        for (first, path), (second, other) in combinations([*paths.items(), *lists], 2):
             same = path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
             if first in _OUTPUTS and same and (first, second) != ("save", "load"):
                 raise TabNclError(f"{_flag(first)} would overwrite {other}, which is {_flag(second)}.")
         for name, path in paths.items():
-            if name in _OUTPUTS and path.is_dir():
-                raise TabNclError(f"{_flag(name)} names a file, but {path} is a folder.")
+            if name in _OUTPUTS:
+                require_writable(path)
 
 
 def _flag(name: str) -> str:

@@ -1,26 +1,29 @@
 """Every series of one source, each with its monitor: opening them, feeding them tables, and saving them."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from copy import deepcopy
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-from warnings import warn
+from warnings import catch_warnings, warn
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from tab_ncl.catalog.loading import load_all
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.inputs import as_floats, require_moderate
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
+from tab_ncl.detectors.stream import Judged, joined
 from tab_ncl.errors import TabNclError, failure
+from tab_ncl.methods.alarms.holidays import calendars
 from tab_ncl.monitoring.findings import Findings, places_of, vanishing
-from tab_ncl.monitoring.holidays import holiday_days
-from tab_ncl.monitoring.monitor import Monitor
+from tab_ncl.monitoring.monitor import Monitor, SeriesState
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
+from tab_ncl.monitoring.steering import Rules, ignored_rows, instant_of, read_spans
 from tab_ncl.monitoring.timing import report_irregular_steps, resampled
 from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
@@ -28,8 +31,24 @@ from tab_ncl.reading.options import Reading, training_rows
 from tab_ncl.reading.roles import as_table
 from tab_ncl.reading.table import Table
 from tab_ncl.settings import resolve
+from tab_ncl.signal.calendar import period_ends, usual_step
 
 Say = Callable[[str], None]
+_LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
+_LONGEST_PAUSE = 100  # steps after the history, beyond which a file that is only looked at is of another period
+
+
+@contextmanager
+def watching(request: Request, say: Say) -> Iterator["Watch"]:
+    """From loading to saving, no other job may do the same: one of the two would lose its rows."""
+    with ExitStack() as locks:
+        if request.save and not request.save.is_fifo():
+            (target := request.save.resolve()).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                locks.enter_context(FileLock(target.with_name(f".{target.name}.lock"), _LONGEST_WAIT))
+            except Timeout as error:
+                raise TabNclError(f"Another job has held {request.save} for {_LONGEST_WAIT} seconds.") from error
+        yield Watch(request, say)
 
 
 class Watch:
@@ -37,15 +56,18 @@ class Watch:
         self.request, self.say, self._said = request, say, set[str]()
         self.monitors: dict[str, Monitor] = {}
         self.reading: Reading | None = None
+        self.source: dict[str, Any] = {}
+        """What a pipe notes of its input, and which is saved."""
         self._ids: dict[str, dict[str, Any]] = {}
         self._waiting: dict[str, pd.DataFrame] = {}
         """Where each series' rows without a score belong in the output."""
-        self._changes: dict[str, Any] = {} if request.relearn is None else {"relearns": request.relearn}
-        if request.holidays is not None:
-            self._changes["holidays"] = holiday_days(request.holidays, request.reading.date_order)
+        self._rules = Rules.of(request.only, request.min_change)
+        self._spans = None if request.ignore is None else read_spans(request.ignore)
         self.detector = self._loaded(request.load) if request.load else self._created()
-        if (request.relearn or request.holidays is not None) and not self.detector.forecasts_by_the_calendar:
-            raise TabNclError(f"--relearn and --holidays need a detector that forecasts, such as {DEFAULT_DETECTOR}.")
+        self._resumes_after = {name: each.state.last_instant for name, each in self.monitors.items()}
+        if (request.relearn or request.holidays or self._rules != Rules()) and not self.detector.method_.forecasts:
+            needing = "--relearn, --holidays, --only and --min-change"
+            raise TabNclError(f"{needing} need a detector that forecasts, such as {DEFAULT_DETECTOR}.")
         say(f"Detector: {self.detector.spec.name}{f', from {request.load}' if request.load else ''}.")
 
     def _created(self) -> Detector:
@@ -54,13 +76,25 @@ class Watch:
         hardware = {"device": request.device or "auto", "precision": request.precision or "auto"}
         return create(spec, request.seed or 0, **hardware, **resolve(spec.name, spec.settings, request.settings))
 
+    def _steered(self, detector: Detector, relearn: bool | None) -> Detector:
+        """An unfitted copy, with `--relearn` and `--holidays` as its settings."""
+        request, copy = self.request, detector.__sklearn_clone__()
+        if not copy.method_.forecasts:
+            return copy
+        relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
+        holidays = calendars(request.holidays or (), request.reading.date_order)
+        return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
+
     def _loaded(self, path: Path) -> Detector:
         request = self.request
         for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
-            name, self.reading = saved.get("series", ""), Reading(**saved.get("reading") or {})
-            self.reading = replace(self.reading, channels=self.reading.channels or detector.channels or [])
-            detector.circumstances = replace(detector.circumstances, **self._changes)
-            self.monitors[name], self._ids[name] = Monitor(detector, saved.get("monitor")), saved.get("ids", {})
+            name, reading, stream = saved.get("series", ""), Reading(**saved.get("reading") or {}), detector.stream_
+            assert stream is not None
+            self.reading = replace(reading, channels=reading.channels or stream.fit.channels or [])
+            if detector.method_.forecasts:
+                stream.fit = replace(stream.fit, method=self._steered(detector, None).method_)
+            self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
+            self._ids[name], self.source = saved.get("ids", {}), saved.get("source", {})
         return detector
 
     def read(self, data: Any) -> Table:
@@ -88,8 +122,8 @@ class Watch:
         """Raise now whatever `feed` would raise about these rows, after it had taken some of them."""
         if new := [name for name in table.each_series() if name not in self.monitors]:
             raise TabNclError(f"The series {new[0]!r} is not in the saved file, and only a file can add one.")
-        if table.channels.shape[1] != self.detector.channel_count:
-            raise TabNclError(f"It has {table.channels.shape[1]} channel(s), not {self.detector.channel_count}.")
+        if table.channels.shape[1] != (trained := self.detector.fit_.training.channels):
+            raise TabNclError(f"It has {table.channels.shape[1]} channel(s), not {trained}.")
         require_moderate(table.channels.to_numpy())
 
     def feed(self, table: Table, training: Table | None = None, piped: bool = False) -> list[Findings]:
@@ -107,50 +141,127 @@ class Watch:
             if normal and name not in normal and "" not in normal:
                 raise TabNclError(f"The training file has no series {name!r}.")
             if shared:
-                self.monitors[name] = deepcopy(shared)
+                self.monitors[name] = shared.copy()
             with self._blaming(name):
-                found.append(self._feed_one(name, series, normal.get(name, normal.get("")), piped))
+                found += (
+                    self._from_pipe(name, series)
+                    if piped
+                    else [self._from_file(name, series, normal.get(name, normal.get("")))]
+                )
         if shared:
             del self.monitors[""]
         return found
 
-    def _feed_one(self, name: str, series: Table, train: Table | None, piped: bool) -> Findings:
-        request, own_rows, monitor = self.request, 0, self.monitors.get(name)
-        if holds_training := monitor is None and train is None:
-            series = self._evened(series.in_time_order())
-            own_rows = 0 if request.train_size is None else training_rows(request.train_size, len(series.channels))
-            monitor = self._fitted(series.rows(np.arange(own_rows)) if own_rows else series, stated=bool(own_rows))
-        else:
-            monitor = monitor or self._fitted(self._evened(train.in_time_order()), stated=True)  # type: ignore[union-attr]
-            series = monitor.in_time_order(series, sort=not piped)
-            series = series if piped else self._evened(series)
+    def _adopt(self, name: str, monitor: Monitor, series: Table) -> None:
+        request, self.monitors[name] = self.request, monitor
+        self._ids[name] = {} if series.ids is None else series.ids.iloc[:1].astype(object).to_dict("records")[0]
         if request.false_alarms is not None or request.threshold is not None:  # they replace what was saved
             monitor.state.false_alarms, monitor.state.threshold = request.false_alarms, request.threshold
+
+    def _from_pipe(self, name: str, series: Table) -> list[Findings]:
+        self._adopt(name, monitor := self.monitors[name], series)
+        if (
+            (clock := series.clock)
+            and not clock.only_times_of_day
+            and (last := self._resumes_after.get(name)) is not None
+        ):
+            if (seen := clock.instants <= last).any():
+                warn("Rows that the saved history already has are passed over.", stacklevel=2)
+            if not len((series := series.rows(np.flatnonzero(~seen))).channels):
+                return []
+        series = monitor.in_time_order(series, sort=False)
+        self._waiting[name] = pd.concat([self._waiting.get(name), places_of(series)])
+        return self._released(name, monitor.feed(series, ignored_rows(self._spans, series), final=False))
+
+    def _from_file(self, name: str, series: Table, train: Table | None) -> Findings:
+        """Rows that the history has, and those of a period that is not over, are scored but change nothing."""
+        request, monitor, own_rows = self.request, self.monitors.get(name), 0
+        if not (holds_training := monitor is None and train is None):
+            monitor = monitor or self._trained_on(self._evened(train.in_time_order()))  # type: ignore[union-attr]
+        series = self._evened(monitor.in_time_order(series, sort=True) if monitor else series.in_time_order())
+        ignored, clock, over = ignored_rows(self._spans, series), series.clock, len(series.channels)
+        if request.until is not None:
+            until = instant_of(request.until, clock)
+            assert clock is not None
+            step = (monitor.state.step if monitor else usual_step(clock.instants)) or 0
+            over = int(np.searchsorted(period_ends(clock.instants, step), until, "right"))
+        if monitor is None:
+            own_rows = min(
+                over if request.train_size is None else training_rows(request.train_size, len(ignored)), over
+            )
+            monitor = self._fitted(series.rows(np.arange(own_rows or len(ignored))), request.train_size is not None)
+        self._adopt(name, monitor, series)
         # Without timestamps, only saving the advanced state shows that the files are meant to follow each other.
-        chained = piped or bool(request.load and request.save)
-        if monitor.take(series, holds_training, chained) and not piped:
+        chained, before, old, parts = bool(request.load and request.save), monitor.state.last_written, 0, []
+        if clock and clock.before is not None and not holds_training:
+            if old := int(np.searchsorted(clock.instants, clock.before, "right")):
+                ahead = old + (monitor.stream.delay if monitor.stream.fit.reach else len(ignored))
+                (look := monitor.copy()).restart(seen := series.rows(np.arange(len(ignored))[:ahead]))
+                parts.append({key: x[:old] for key, x in look.feed(seen, ignored[:ahead], True).items()})
+                self._say_once("Rows that the history already has are scored, but are not added to it.")
+        elif not (holds_training or chained):
+            monitor.restart(series)
+        if old < len(ignored) and len(monitor.stream.history):
             self._say_once(f"Going on from the {'saved history' if request.load else 'training file'}.")
-        if not (piped or holds_training):
-            monitor.grow_up()
-        self.monitors[name] = monitor
-        self._ids[name] = {} if series.ids is None else series.ids.iloc[:1].astype(object).to_dict("records")[0]
-        self._waiting[name] = pd.concat([self._waiting.get(name), places_of(series)]) if piped else places_of(series)
-        channels = (series.has_header and monitor.detector.channels) or list(series.channels)
-        return replace(self._released(name, final=not piped), channels=channels, table=series, training_rows=own_rows)
+        for rows, copied in ((np.arange(old, over), False), (np.arange(max(old, over), len(ignored)), True)):
+            if len(rows):
+                piece, fed = series.rows(rows), monitor.copy() if copied else monitor
+                piece = (
+                    replace(piece, clock=replace(piece.clock, before=fed.state.last_instant))
+                    if copied and piece.clock
+                    else piece
+                )
+                parts.append(fed.feed(piece, ignored[rows], True, own_rows * (not copied)))
+        judged = self._flagged(joined(parts), monitor)
+        if "band" in judged:  # a period that is not over has yet to reach its total
+            judged["flag"][over:] &= Rules("rise").allow(judged)[over:]
+        judged["in event"] = judged["flag"] & (np.arange(len(ignored)) >= old * chained)
+        if (
+            clock
+            and clock.before is not None
+            and not chained
+            and clock.instants[0] - clock.before > _LONGEST_PAUSE * (monitor.state.step or np.inf)
+        ):
+            judged["flag"][0] = judged["score"][0] > monitor.threshold  # the time between is no fault of this row
+        if request.train_size is not None and holds_training:
+            _doubt_training(monitor, judged["score"][:own_rows], series)
+        channels = (series.has_header and monitor.stream.fit.channels) or list(series.channels)
+        shown = own_rows * (request.train_size is not None)
+        return Findings(
+            name, self._ids[name], places_of(series), judged, monitor.threshold, channels, series, shown, before
+        )
+
+    def _flagged(self, judged: Judged, monitor: Monitor) -> Judged:
+        """With the final flags. A threshold of the user's own flags by the score alone."""
+        by_score = monitor.state.threshold is not None
+        flags = (
+            judged["score"] > monitor.threshold if by_score else judged["flag"] | np.isinf(judged["observed"]).any(1)
+        )
+        flags = (flags & self._rules.allow(judged)) | (judged["missing"].any(1) & (not by_score))
+        return judged | {"flag": flags & ~judged["ignored"]}
+
+    def _trained_on(self, train: Table) -> Monitor:
+        monitor = self._fitted(train, stated=True)
+        with catch_warnings(action="ignore"):
+            scores = monitor.feed(train, ignored_rows(self._spans, train), True, len(train.channels))["score"]
+        _doubt_training(monitor, scores, train)
+        return monitor
 
     def _fitted(self, train: Table, stated: bool) -> Monitor:
-        if self.request.load:
+        request, known = self.request, next((each.state for each in self.monitors.values()), SeriesState())
+        if request.load:
             self._say_once("A series that is new is its own reference.")
         elif stated:
-            source = "--train" if self.request.train is not None else "--train-size"
+            source = "--train" if request.train is not None else "--train-size"
             self._say_once(f"Training on the {len(train.channels):,} rows of {source}.", "training")
         else:
             self._say_once("The whole file is its own reference; --train or --train-size would state a normal part.")
-        monitor, circumstances = Monitor(self.detector.__sklearn_clone__()), self.detector.circumstances
-        circumstances = replace(replace(circumstances, relearns=not stated), **self._changes)
-        monitor.fit(train, circumstances, not self.request.reading.channels, stated)
-        if known := next(iter(self.monitors.values()), None):
-            monitor.state.false_alarms, monitor.state.threshold = known.state.false_alarms, known.state.threshold
+        method = self._steered(self.detector, None if "relearn" in request.settings else not stated).method_
+        monitor = Monitor.fitted(
+            method, train, ignored_rows(self._spans, train), known.step, not request.reading.channels
+        )
+        monitor.state.false_alarms, monitor.state.threshold = known.false_alarms, known.threshold
+        monitor.is_own_reference = not stated
         return monitor
 
     def _evened(self, series: Table) -> Table:
@@ -159,35 +270,43 @@ class Watch:
         report_irregular_steps(series.clock)
         return series
 
-    def _released(self, name: str, final: bool) -> Findings:
-        monitor = self.monitors[name]
-        scored, waiting = monitor.release(final), self._waiting[name]
-        places, self._waiting[name] = waiting[: len(scored.scores)], waiting[len(scored.scores) :]
-        channels = monitor.detector.channels or [f"column {n + 1}" for n in range(monitor.detector.channel_count)]
-        return Findings(name, self._ids[name], places, scored, channels)
+    def _released(self, name: str, judged: Judged) -> list[Findings]:
+        monitor, waiting, count = self.monitors[name], self._waiting[name], len(judged["score"])
+        self._waiting[name], fit = waiting[count:], monitor.stream.fit
+        channels = fit.channels or [f"column {n + 1}" for n in range(fit.training.channels)]
+        return (
+            [
+                Findings(
+                    name, self._ids[name], waiting[:count], self._flagged(judged, monitor), monitor.threshold, channels
+                )
+            ]
+            if count
+            else []
+        )
 
     def flush(self) -> list[Findings]:
         """For the rows that still wait, as if their series ended here."""
-        return [self._released(name, final=True) for name, waiting in self._waiting.items() if len(waiting)]
+        return [found for name in self._waiting for found in self._released(name, self.monitors[name].flush())]
 
     def vanished(self, found: list[Findings]) -> list[dict[str, Any]]:
-        """An event for each series that has newly fallen silent while the others went on."""
-        ends = [x.table.clock.instants[-1] for x in found if x.table and x.table.clock and x.table.clock.dated]
-        events, now = [], max(ends, default=-np.inf)
-        for name, monitor in self.monitors.items():
-            state = monitor.state
-            if state.step and state.last_instant is not None and not state.has_vanished and name:
-                state.has_vanished = bool((now - state.last_instant) / state.step > state.gaps.usual_absence + 0.5)
-                events += [vanishing(self._ids[name], state.last_instant + state.step, now)] * state.has_vanished
+        """An event for each series that has newly fallen silent: before `--until`, or else while the others went on."""
+        clocks = [each.table.clock for each in found if each.table and each.table.clock and each.table.clock.dated]
+        events, until = [], self.request.until
+        for name, monitor in self.monitors.items() if clocks else ():
+            state, clock = monitor.state, max(clocks, key=lambda each: each.instants[-1])
+            if state.step and state.last_instant is not None and not state.has_vanished and (name or until):
+                due = clock.instants[-1] if until is None else instant_of(until, clock) - state.step
+                own = [x.table.clock.instants[-1] for x in found if x.name == name and x.table and x.table.clock]
+                last, usual = max([state.last_instant, *own]), state.absences.longest_usual(state.step)
+                state.has_vanished = bool((due - last) / state.step > usual + 0.9)
+                events += [vanishing(self._ids[name], last + state.step, due, clock)] * state.has_vanished
         return events
 
     def save(self, path: Path) -> None:
-        reading, snapshots = self.reading and asdict(self.reading), []
+        shared, snapshots = {"reading": self.reading and asdict(self.reading), "source": self.source}, []
         for name, monitor in self.monitors.items():
             saved, ids = monitor.snapshot(), {column: str(value) for column, value in self._ids[name].items()}
-            snapshots.append(
-                Snapshot(saved.description | {"series": name, "ids": ids, "reading": reading}, saved.arrays)
-            )
+            snapshots.append(Snapshot(saved.description | {"series": name, "ids": ids} | shared, saved.arrays))
         write_snapshots(path, snapshots)
 
     def _say_once(self, sentence: str, topic: str | None = None) -> None:
@@ -207,3 +326,15 @@ class Watch:
             if self.request.debug:
                 raise
             raise failure(f"{self.detector.spec.name} failed on this series with", error) from error
+
+
+def _state_of(history: Rows) -> dict[str, Any]:
+    """For a detector that was saved from Python, and not by `detect`."""
+    dated = history.step and history.times is not None and len(history)
+    return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])} if dated else {}  # type: ignore[index]
+
+
+def _doubt_training(monitor: Monitor, scores: np.ndarray, train: Table) -> None:
+    if scores.max() > monitor.stream.fit.threshold_for(1e-3 / len(scores), new_rows=False):
+        row = train.channels.index[scores.argmax()]
+        warn(f"The training part seems to hold an anomaly, near its row {row} (from 0).", stacklevel=2)

@@ -12,10 +12,12 @@ _GROUPING_SPACE = r"(?<=\d)[ \u00a0\u202f'](?=\d{3}\b)"
 _NUMBER = re.compile(f"{_POINT}|{_COMMA}")
 _DATE = re.compile(
     r"(?<![\d.])\d{1,4}([-/.])\d\d?\1\d{1,4}(?![.\d])|(?<![\d.])\d\d?:\d\d(?!\d)|^\d{4}-\d\d$|^\d{8}T"
-    r"|\d[- ][^\W\d]{3,9}[-., ]+\d|[^\W\d]{3,9}\.? \d+,? \d{4}"
+    r"|\d[- ][^\W\d]{3,9}[-., ]+\d|[^\W\d]{3,9}\.? \d+,? \d{4}|^[01]?\d/(19|20)\d\d$"
+    r"|^(?i:jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec|\w+(?:uary|ber)|march|april|august)[- ](\d\d){1,2}$"
 )
 _WITH_UNIT = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[\d.,]*\d)\s?((?:[KMBT] (?=\w+/))?(?:[^\W\d]|[%°$€£/²³]){0,9})")
 _ASCII = {0x2212: "-"} | {0xFF01 + offset: chr(0x21 + offset) for offset in range(0x5E)}  # a minus, and full widths
+_ASCII |= dict.fromkeys(map(ord, "<>≤≥"), " ")  # a reading beyond an instrument's range counts as its limit
 _ACCOUNTING, _NEGATIVE = re.compile(r"^\((\d[\d., ]*)\)$|^(\d[\d., ]*)-$"), r"-\1\2"
 _MISSING = ("", "na", "n/a", "#n/a", "null", "none", "-", "bad", "err", "error")
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "mins": 60.0}
@@ -25,7 +27,7 @@ _PREFIXES |= {"Mil": 1e6, "Bil": 1e9, "Tri": 1e12, "Ki": 2.0**10, "Mi": 2.0**20,
 
 
 def kind(cell: str) -> str:
-    cell = _ACCOUNTING.sub(_NEGATIVE, cell.strip().translate(_ASCII))
+    cell = _ACCOUNTING.sub(_NEGATIVE, cell.translate(_ASCII).strip())
     if cell.lower() in _MISSING:
         return "empty"
     plain = re.sub(_GROUPING_SPACE, "", cell)
@@ -49,7 +51,7 @@ class Digits:
     def of(cls, column: pd.Series) -> "Digits | None":
         if pd.api.types.infer_dtype(column) == "bytes" or pd.api.types.is_datetime64_any_dtype(column):
             return None
-        text = column.dropna().astype(str).str.strip().str.translate(_ASCII)
+        text = column.dropna().astype(str).str.translate(_ASCII).str.strip()
         text = text[~text.str.lower().isin(_MISSING)].str.replace(_ACCOUNTING, _NEGATIVE, regex=True)
         text = text.str.replace(_GROUPING_SPACE, "", regex=True)
         if text.str.lower().isin(["true", "false"]).all():

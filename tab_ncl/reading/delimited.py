@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from tab_ncl.reading.options import ReadOptions
 
 _DELIMITERS = "\t;|,"  # the comma is last, because it may be a decimal mark
 _SAMPLE_ROWS, _NAMED_LINES = 200, 5
+_QUOTED_CELL = re.compile(r'(?:^|(?<=[,;|\t])) *"(?:[^"]|"")*+"?', re.MULTILINE)
 ONE_COLUMN = "\x1f"
 
 
@@ -32,6 +32,8 @@ class RawTable(NamedTuple):
 
 def read_delimited(text: str, name: str, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
     every_line = re.split(r"\r\n|\r|\n", text)
+    if '"' in text and any(line.count('"') % 2 for line in every_line):
+        every_line = _QUOTED_CELL.sub(partial(_on_one_line, name), "\n".join(every_line)).split("\n")
     lines = [line for line in every_line if line.strip()]
     if not lines:
         raise TabNclError(f"{name} is empty.")
@@ -43,13 +45,8 @@ def read_delimited(text: str, name: str, options: ReadOptions, likely_delimiter:
         )
         header, first = _header(rows, usual, options.header)
         names = [] if header is None else rows[header]
-        if header is not None and lines[header].count('"') % 2:  # a name that runs over several lines
-            reader = csv.reader(lines[header:], delimiter=delimiter, skipinitialspace=True)
-            names, first = [" ".join(cell.split()) for cell in next(reader)], max(first, header + reader.line_num)
         _name_skipped([line for index, line in enumerate(lines[:first]) if index != header], "above the data", name)
         body = _data_lines(lines[first:], None if header is None else lines[header], delimiter, usual, name)
-        if '"' in text:
-            _refuse_swallowed_rows(body, every_line, delimiter, usual, name)
         width = max(len(names), *map(len, rows[first:]), 0)
         raw = parsed(body, [cell.strip() for cell in names] + [""] * (width - len(names)), delimiter, options)
     except (csv.Error, pd.errors.ParserError) as error:
@@ -134,7 +131,8 @@ def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | Non
         top = next(index for index, row in enumerate(rows) if _filled(row) == max(map(_filled, rows)))
         return top, top + 1
     if max(fits) < 1:
-        raise TabNclError("No row of numbers was found; --delimiter may settle it.")
+        cause = "There is a header, but no rows." if len(rows) == 1 else "No row holds numbers; --delimiter may help."
+        raise TabNclError(cause)
     # Notes above the table may hold a date or a number, but not a whole row of them.
     first = fits.index(max(fits))
     words = [len({cell for cell in row if kind(cell) == "text"}) for row in rows[:first]]
@@ -168,32 +166,20 @@ def _data_lines(lines: list[str], header: str | None, delimiter: str, usual: dic
     if skipped:
         unwanted = set(skipped)
         lines = [line for line in lines if line not in unwanted]
-    while (
-        len(usual) > 1
-        and len(lines) > 1
-        and _fit(_cells(lines[-1], delimiter), usual) < 0
-        and lines[-1].count('"') % 2 == 0
-    ):
+    while len(usual) > 1 and len(lines) > 1 and _fit(_cells(lines[-1], delimiter), usual) < 0:
         skipped.append(lines.pop())
     _name_skipped(skipped, "among or below the rows", name)
     return lines
 
 
-def _refuse_swallowed_rows(
-    body: list[str], every_line: list[str], delimiter: str, usual: dict[int, str], name: str
-) -> None:
+def _on_one_line(name: str, cell: re.Match) -> str:
     """A quoted cell may run over several lines, but not over lines that are rows of the table."""
-    reader, start = csv.reader(body, delimiter=delimiter, skipinitialspace=True), 0
-    with suppress(csv.Error):  # a cell past the size limit, which the same test explains
-        for _ in reader:
-            if reader.line_num > start + 1 and _fit(_cells(body[start + 1], delimiter), usual) >= min(len(usual), 2):
-                break
-            start = reader.line_num
-    if start < len(body):
-        number = every_line.index(body[start]) + 1
-        raise TabNclError(
-            f"A quote opens on line {number} of {name} and swallows the rows after it; remove or close it."
-        )
+    first, *others = cell[0].split("\n", 2)
+    kinds = [kind(each) for each in re.split(f"[{_DELIMITERS}]", others[0])] if others else []
+    if kinds.count("number") + kinds.count("date") >= min(len(kinds), 2) > 0:
+        number = cell.string.count("\n", 0, cell.start()) + 1
+        raise TabNclError(f"A quote opens on line {number} of {name} and swallows later rows; remove or close it.")
+    return " ".join(cell[0].split()) if others else first
 
 
 def _filled(row: list[str]) -> int:

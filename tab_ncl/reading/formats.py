@@ -7,22 +7,35 @@ import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from warnings import warn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from bs4 import UnicodeDammit
-from python_calamine import CalamineError
+from python_calamine import CalamineError, CalamineWorkbook
 
 from tab_ncl.errors import TabNclError, describe
+from tab_ncl.limits import require_within_limits
 from tab_ncl.reading.delimited import RawTable, read_delimited
 from tab_ncl.reading.exports import json_table, one_influx_table
 from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
 
 MAX_BYTES = 2_000_000_000
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
+
+
+def _only_member(path: Path, mode: str) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(members) != 1:
+            raise TabNclError(f"{path} holds {len(members)} files; unpack it, and name one.")
+        return archive.open(members[0])
+
+
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
 
 
 def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
@@ -33,7 +46,11 @@ def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = 
     suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
     try:
         if suffix in PARQUET:
+            with pq.ParquetFile(path) as file:
+                require_within_limits(file.metadata.num_rows, file.metadata.num_columns)
             frame = pd.read_parquet(path)
+            for name in [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.ArrowDtype)]:
+                frame[name] = pa.array(frame[name]).to_pandas().set_axis(frame.index)
             return RawTable(frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex), allow_duplicates=True))
         if suffix == ".npy":
             return _read_array(path)
@@ -45,6 +62,8 @@ def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = 
         text = one_influx_table(text)
     except TabNclError:
         raise
+    except RecursionError as error:
+        raise TabNclError(f"{path} is nested too deeply to be a table.") from error
     except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
         kind = "Parquet" if suffix in PARQUET else "".join(path.suffixes[-2:])
         raise TabNclError(f"{path} cannot be read as {kind}: {describe(error)}") from error
@@ -58,18 +77,12 @@ def read_names(path: Path) -> pd.DataFrame:
 
 
 def _content(path: Path) -> bytes:
-    if path.suffix.lower() == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
-            if len(members) != 1:
-                raise TabNclError(f"{path} holds {len(members)} files; unpack it, and name one.")
-            content = archive.open(members[0]).read(MAX_BYTES + 1)
-    else:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            content = file.read(MAX_BYTES + 1 if path.suffix.lower() in COMPRESSIONS else -1)
-    if len(content) > MAX_BYTES:
-        raise TabNclError(f"Unpacked, {path} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it.")
-    return content
+    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        file.seek(MAX_BYTES)  # which unpacks that much without keeping it
+        if file.read(1):
+            raise TabNclError(f"Unpacked, {path} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it.")
+        file.seek(0)
+        return file.read()
 
 
 def decoded(content: bytes, encoding: str | None, name: str) -> str:
@@ -97,12 +110,17 @@ def _read_array(path: Path) -> RawTable:
 
 def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     """A sheet has titles and totals as a text file has, so it goes the same way."""
-    workbook = pd.read_excel(path, None, header=None, engine="calamine", dtype=object, keep_default_na=False)
-    sheets = {name: cells for name, cells in workbook.items() if cells.size}
+    with CalamineWorkbook.from_path(str(path)) as workbook:
+        sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
     if not sheets:
         raise TabNclError(f"{path} is empty.")
-    largest = max(sheets, key=lambda name: len(sheets[name]))
+    largest = max(sheets, key=lambda name: sheets[name].height)
     if others := [name for name in sheets if name != largest]:
         warn(f"The sheet {largest!r} is read, as the longest; {others} are left out.", stacklevel=1)
-    text = sheets[largest].to_csv(index=False, header=False)
+    cells = pd.DataFrame(sheets[largest].to_python(skip_empty_area=False), dtype=object)
+    for (top, left), (bottom, _) in sheets[largest].merged_cell_ranges or ():
+        cells.iloc[top : bottom + 1, left : left + 1] = cells.get(left, {}).get(top, "")
+    text = cells.map(lambda cell: str(cell).removesuffix(".0" * isinstance(cell, float))).to_csv(
+        index=False, header=False
+    )
     return read_delimited(text, path.name, replace(options, delimiter=","))

@@ -27,6 +27,7 @@ class ReadOptions:
     encoding: str | None = None
     id_column: str | None = None
     date_order: str | None = None
+    time_format: str | None = None
 
     @classmethod
     def of(cls, **given: Any) -> "ReadOptions":
@@ -57,6 +58,9 @@ class Reading:
     decimals: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     date_order: str | None = None
+    time_format: str | None = None
+    offsets: list[list[float]] = field(default_factory=list)
+    """The zone, as a few instants with their offsets from UTC."""
 
 
 def is_table(path: Path) -> bool:

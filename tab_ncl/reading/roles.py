@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from warnings import warn
@@ -17,6 +18,7 @@ from tab_ncl.reading.formats import read_cells
 from tab_ncl.reading.options import NO_COLUMN, Reading, ReadOptions
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates, joined
+from tab_ncl.reading.zones import in_saved_zone, sampled_offsets
 
 _LABEL_NAME = re.compile(r"(is_?|anomaly_)?(labels?|anomaly|anomalous|outlier)|ground_truth|normal_attack")
 _LABEL_LIKE_NAME = re.compile(
@@ -27,6 +29,8 @@ _SERIES_NAME = re.compile(
     r"(.*_)?(id|sensor|host|device|metric|series|entity|instance|node|tag|station|meter|store|sku|item|site)(_name)?"
 )
 _FEW_ROWS = 20
+_UNREAD_SHARE, _UNREAD_ROWS = 0.05, 2  # more unreadable times than both are a form of writing, and no accident
+_STRAY_REPEATS, _POOLED_REPEATS = 0.01, 0.25  # shares of repeated times: of a logger's slips, and of several series
 _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False) | dict.fromkeys(
     ["1", "1.0", "1,0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack"], True
 )
@@ -86,6 +90,9 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
         decimals=known.decimals | decimals,
         units=known.units | units,
         date_order=(clock and clock.date_order) or known.date_order,
+        time_format=options.time_format or known.time_format,
+        offsets=known.offsets
+        or (sampled_offsets(clock.instants, clock.local) if clock and clock.dated and clock.zoned else []),
     )
     labels, has_names = _labels(frame[label]) if label else None, raw.has_header or familiar
     return Table(pd.DataFrame(channels), clock, labels, has_names, reading, written()[ids] if ids else None)
@@ -129,16 +136,20 @@ def _numbers(
             if not (sizes.round(3).eq(sizes) & (sizes.between(1, 1000) | sizes.eq(0))).all():
                 decimals[name] = "."
             elif (
-                delimiter != "," or any(digits.values()) or "," in known.decimals.values()
-            ):  # its points may mark thousands
+                delimiter != ","
+                or any(digits.values())
+                or "," in known.decimals.values()
+                or (sizes % 1 == 0).mean() > 0.1
+            ):
+                # Its points may mark thousands.
                 digits[name] = Digits.of(written()[name].where(numbers.notna()))
     evident = {name: mark for name, each in digits.items() if each and (mark := each.evident_mark)} | decimals
     of_table = "," if "," in evident.values() and "." not in evident.values() else "." if evident else None
     for name, each in digits.items():
         remembered = known.decimals.get(name) if of_table in (None, *known.decimals.values()) else None
         mark = options.decimal or evident.get(name) or remembered or of_table
-        if each and not mark and len(marked := each.text[each.text.str.contains("[.,]")]):
-            mark = _likely_mark(name, marked.iloc[0], delimiter)
+        if each and not mark:
+            mark = _unambiguous_mark(name, each.text, delimiter)
         if each and (read := each.numbers(mark or ".", known.units.get(name))):
             found[name] = read[0].reindex(frame.index)
             decimals |= {name: mark} if mark else {}
@@ -149,13 +160,17 @@ def _numbers(
     return found, everywhere | decimals, {name: "" for name in found if name not in {*digits, *known.units}} | units
 
 
-def _likely_mark(name: str, example: str, delimiter: str | None) -> str:
-    doubt = f"In column {name}, the mark in {example} could mark decimals or thousands; give --decimal , or --decimal ."
-    if "," in example and delimiter not in (";", ONE_COLUMN):
-        raise TabNclError(doubt)
-    if "." in example and delimiter == ";":
-        warn(f"{doubt} It is read as a decimal.", stacklevel=4)
-    return "," if "," in example else "."
+def _unambiguous_mark(name: str, text: pd.Series, delimiter: str | None) -> str | None:
+    """For numbers that either mark reads: the one that goes with the delimiter, unless 950 stands beside 1.009."""
+    if not (marked := text.str.contains("[.,]")).any():
+        return None
+    mark = "," if "," in (example := text[marked].iloc[0]) else "."
+    usual = {";": ",", ONE_COLUMN: mark}.get(delimiter or "", ".")
+    if mark != usual or text[~marked].str.fullmatch(r"-?\d{3}").any():
+        raise TabNclError(
+            f"In column {name}, the mark in {example} could mark decimals or thousands; give --decimal , or --decimal ."
+        )
+    return mark
 
 
 def _find(wanted: str, frame: pd.DataFrame, flag: str) -> str:
@@ -175,7 +190,9 @@ def _clock(
     rest: pd.DataFrame, frame: pd.DataFrame, has_channels: bool, options: ReadOptions, known: Reading
 ) -> tuple[list[str], Clock | None]:
     orders = (options.date_order,) if options.date_order else ("mdy", "dmy")
-    read = partial(as_clock, orders=orders, likely_order=known.date_order)
+    read = partial(
+        as_clock, orders=orders, likely_order=known.date_order, form=options.time_format or known.time_format
+    )
     lone_number = rest.shape[1] == 1 and not has_channels and not holds_dates(rest.iloc[:, 0])
     if options.time_column == NO_COLUMN:
         return [], None
@@ -183,35 +200,64 @@ def _clock(
     if names and set(names) <= set(frame if options.time_column else rest):
         found: tuple[list[str], Clock | None] = names, read(joined(frame, names))
     else:
-        found = ([], None) if lone_number or list(frame) == known.columns else choose_clock(rest, read)
-    if found[1] and found[1].doubt:
-        warn(found[1].doubt, stacklevel=3)
-    return found
+        found = (
+            ([], None)
+            if lone_number or list(frame) == known.columns
+            else choose_clock(rest, read, bool(options.time_format))
+        )
+    names, clock = found
+    if clock is None:
+        return found
+    if clock.doubt:
+        raise TabNclError(clock.doubt)
+    unread = clock.written[np.isnan(clock.instants) & clock.written.notna()]
+    if len(unread) > max(_UNREAD_SHARE * len(frame), _UNREAD_ROWS):
+        raise TabNclError(
+            f"{len(unread):,} times in column {names[0]!r}, such as {unread.iloc[0]!r}, cannot be read. Give their "
+            "form with --time-format, such as '%d.%m.%Y %H:%M', or give --time-column none."
+        )
+    if known.offsets and clock.dated and clock.zoned:
+        clock = replace(clock, local=in_saved_zone(clock.instants, clock.local, known.offsets))
+    return names, clock
 
 
 def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clock: Clock) -> list[str]:
-    """The text columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
-    times, kinds = pd.Series(clock.instants), pd.api.types
-    repeated, named = times.duplicated().mean() >= 0.25, [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
-    words = [
-        name for name in (rest if repeated else named) if kinds.infer_dtype(rest[name]) in ("string", "categorical")
+    """The fewest columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
+    times = pd.Series(clock.instants).fillna(pd.Series(-0.5 - np.arange(len(rest))))
+    repeats, named = times.duplicated().mean(), [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
+    if repeats < _STRAY_REPEATS and not named:
+        return []
+    keys = written()[
+        [name for name in rest if name not in ("_value", "value") and (repeats >= _STRAY_REPEATS or name in named)]
     ]
-    words = [name for name in words if not Digits.of(rest[name]) or name in named or {"_value", "value"} & set(rest)]
-    codes = [name for name in rest if repeated and kinds.is_integer_dtype(rest[name])]
-    codes = [name for name in codes if name in named or written()[name].astype(str).str.match(r"0\d").any()]
-    varying = [
-        name
-        for name in [*words, *codes]
-        if name not in ("_value", "value") and 1 < written()[name].nunique() <= len(rest) / 2
-    ]
-    for names in filter(None, [*([name] for name in varying), [name for name in varying if name in words], varying]):
-        keys = written()[names]
-        in_order = keys.iloc[np.argsort(clock.instants, kind="stable")]
-        take_turns = (in_order != in_order.shift()).any(axis=1).mean() > 0.25
-        own_clocks = take_turns and len(keys) >= _FEW_ROWS * len(keys.drop_duplicates())
-        if (repeated or own_clocks) and keys.assign(**{"": times}).duplicated().mean() < 0.01:
-            warn(f"The file holds one series for each {', '.join(names)}; --id-column chooses otherwise.", stacklevel=3)
-            return names
+    keys = keys.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip())
+    kinds = keys.nunique()
+    words = [name for name in keys if name in named or (rest[name].dtype.kind == "O" and not Digits.of(rest[name]))]
+    # A column of numbers names series only if it has about as many values as there are rows of one time.
+    most = {name: len(rest) / 2 if name in words else 2 * times.value_counts().max() for name in keys}
+    names = sorted(
+        (name for name in keys if 1 < kinds[name] <= most[name]), key=lambda x: (x in words, x in named, -kinds[x])
+    )
+
+    def tell_apart(chosen: list[str]) -> bool:
+        return bool(chosen) and keys[chosen].assign(**{"": times}).duplicated().mean() < _STRAY_REPEATS
+
+    for name in list(names):
+        names = fewer if tell_apart(fewer := [other for other in names if other != name]) else names
+    in_order = keys[names].iloc[np.argsort(clock.instants, kind="stable")]
+    take_turns = (in_order != in_order.shift()).any(axis=1).mean() > 0.25
+    own_clocks = take_turns and len(keys) >= _FEW_ROWS * len(in_order.drop_duplicates())
+    if tell_apart(names) and (
+        repeats >= _POOLED_REPEATS or own_clocks or (repeats >= _STRAY_REPEATS and len(rest) > 10 * _FEW_ROWS)
+    ):
+        names = [name for name in rest if name in names]
+        warn(f"The file holds one series for each {', '.join(names)}; --id-column chooses otherwise.", stacklevel=3)
+        return names
+    if repeats >= _POOLED_REPEATS and len(rest) >= _FEW_ROWS and not clock.only_times_of_day:
+        raise TabNclError(
+            f"{repeats:.0%} of the rows repeat a timestamp, and no column tells them apart. Name the columns that do "
+            "with --id-column, or give --id-column none if the rows are one series."
+        )
     return []
 
 

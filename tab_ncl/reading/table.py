@@ -1,5 +1,6 @@
 """A user's table: its series, and their order in time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from warnings import warn
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from tab_ncl.reading.options import Reading
 from tab_ncl.reading.times import DAY, HOUR, Clock
+from tab_ncl.reading.zones import clocks_move
 
 _STRAY_STEPS, _STRAY_SECONDS = 100, 300 * DAY  # a row that is further than both from its neighbours has a wrong year
 
@@ -36,9 +38,9 @@ class Table:
         """By name. A file of one series gives it the empty name."""
         if self.ids is None:
             return {"": self}
-        first, *others = (column.astype(object).fillna("").astype(str) for _, column in self.ids.items())
-        names = first.str.cat(others, sep=", ") if others else first
-        return {str(name): self.rows(rows) for name, rows in names.groupby(names, sort=False).indices.items()}
+        cells = self.ids.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip())
+        groups = cells.groupby(list(cells), sort=False).indices.values()
+        return {series_name(cells.iloc[rows[0]]): self.rows(rows) for rows in sorted(groups, key=lambda rows: rows[0])}
 
     def in_time_order(self, last: float | None = None, step: float | None = None, sort: bool = True) -> "Table":
         """A row without a readable time stays after the row above it.
@@ -81,6 +83,10 @@ class Table:
         return table.rows(np.argsort(instants, kind="stable")) if sort else table
 
 
+def series_name(ids: Iterable[object]) -> str:
+    return ", ".join(str(cell).strip() or "(blank)" for cell in ids)
+
+
 def _filled(instants: np.ndarray, step: float) -> np.ndarray:
     """Between known times by a straight line, and beyond them by `step`."""
     rows, step = np.arange(len(instants)), np.nan_to_num(step)
@@ -101,11 +107,10 @@ def _strays(instants: np.ndarray, step: float) -> np.ndarray:
 
 
 def _clock_changes(instants: np.ndarray, step: float, clock: Clock) -> np.ndarray:
-    """The hour that local time gains or loses at each row: early on a Sunday, in spring or in autumn."""
+    """The hour that local time gains or loses at each row, where the clocks of some zone did so."""
     changes, jumps = np.zeros(len(instants)), np.diff(instants) - step
     if clock.dated and not clock.zoned and 0 < abs(step) <= HOUR:
-        rows = np.flatnonzero(np.abs(np.abs(jumps) - HOUR) < min(abs(step) / 2, 60))
-        when = pd.to_datetime(np.maximum(instants[rows], instants[rows + 1]), unit="s")
-        rows = rows[(when.dayofweek == 6) & (when.hour <= 4) & when.month.isin([3, 4, 9, 10, 11])]
-        changes[rows + 1] = HOUR * np.sign(jumps[rows])
+        for row in np.flatnonzero(np.abs(np.abs(jumps) - HOUR) < min(abs(step) / 2, 60)):
+            if clocks_move(instants[row : row + 2].mean(), int(HOUR * np.sign(jumps[row] * step))):
+                changes[row + 1] = HOUR * np.sign(jumps[row])
     return changes

@@ -18,7 +18,10 @@ _EPOCHS = (3e8, 4e9)  # from 1979 to 2096, in seconds
 _SERIAL_DAYS, _SERIAL_1970 = (30_000, 60_000), 25_569  # a spreadsheet's dates from 1982 to 2064
 _NUMERIC_DATE = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)"
 _ZONE = r"(?<=\d)(?P<noon> ?[AaPp][Mm])? ?(?P<zone>[A-Z]{3,4}|Z)?(?: ?(?P<hours>[+-]\d\d):?(?P<minutes>\d\d)?)?$"
+# Marks that the date library does not expect: remarks, a colon before the hour, and points in a time of day.
+_ODD_MARKS = {r" @| \(.*\)$": "", r"(?<=/\d{4}):": " ", r" (\d\d?)\.(\d\d)\.(\d\d)(?=\D|$)": r" \1:\2:\3"}
 _SUMMER_TIME = r".{1,2}DT|[CEWM]EST|MESZ|BST"
+_FORMS = ("ISO8601", "%b-%y", None, "mixed")  # None is that of the first cell
 HOUR, DAY = 3600, 86_400
 
 
@@ -36,12 +39,18 @@ class Clock:
     only_times_of_day: bool = False
     date_order: str | None = None
     doubt: str = ""
+    """Why it must be refused, if it is chosen as the time."""
     before: float | None = None
     """Once the rows are in order: the instant of the row that came before them, on the same footing."""
 
     def rows(self, chosen: np.ndarray) -> "Clock":
         written = self.written.iloc[chosen].reset_index(drop=True)
         return replace(self, written=written, instants=self.instants[chosen], local=self.local[chosen])
+
+
+def _holds_months(column: pd.Series) -> bool:
+    """Such as 202401."""
+    return column.dtype.kind == "i" and column.between(190001, 210012).all() and column.mod(100).between(1, 12).all()
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -63,8 +72,18 @@ def counts(column: pd.Series) -> bool:
     )
 
 
-def as_clock(column: pd.Series, orders: tuple[str, ...] = ("mdy", "dmy"), likely_order: str | None = None) -> Clock:
+def as_clock(
+    column: pd.Series,
+    orders: tuple[str, ...] = ("mdy", "dmy"),
+    likely_order: str | None = None,
+    form: str | None = None,
+) -> Clock:
     """Of the `orders` of day and month that read most dates, the likely one wins, or else that with steadier steps."""
+    if not form and _holds_months(column):
+        form = "%Y%m"
+    if form and not pd.api.types.is_datetime64_any_dtype(column):
+        text, (wall, zone, _) = column.astype(str).str.strip(), form.partition("%z")
+        return Clock(column, _seconds(text, [form]), _seconds(text, [wall], exact=not zone), True, bool(zone))
     if pd.api.types.is_timedelta64_dtype(column):
         return Clock(column, seconds := column.dt.total_seconds().to_numpy(), seconds, dated=False)
     if pd.api.types.is_datetime64_any_dtype(column):
@@ -76,7 +95,9 @@ def as_clock(column: pd.Series, orders: tuple[str, ...] = ("mdy", "dmy"), likely
         if not column.between(19000101, 21001231).all():
             unit = next((each for each in (1, 1e3, 1e6, 1e9) if _EPOCHS[0] < column.median() / each < _EPOCHS[1]), 0)
             return Clock(column, seconds := numbers / (unit or 1), seconds, dated=bool(unit))
-    text, offsets = _without_zones(column.astype(str).str.strip())
+    text = column.astype(str).str.strip()
+    odd = {marks: usual for marks, usual in _ODD_MARKS.items() if re.search(marks, str(text.iloc[len(text) // 2]))}
+    text, offsets = _without_zones(text.replace(odd, regex=True) if odd else text)
     sample = text[column.notna()].head(_SAMPLE)
     if times_of_day := bool(sample.str.fullmatch(r"\d\d?:[\d:.]+( ?[AaPp][Mm])?").mean() > 0.5):
         text = "1970-01-01 " + text
@@ -90,7 +111,8 @@ def as_clock(column: pd.Series, orders: tuple[str, ...] = ("mdy", "dmy"), likely
     fits = {order: (np.isnan(x).sum(), order != likely_order, _unsteady(x)) for order, x in readings.items()}
     order = min(orders, key=lambda each: (fits[each], dotted and each == "mdy", np.ptp(np.nan_to_num(readings[each]))))
     local, guessed = readings[order], len(set(fits.values())) < len(fits) and not dotted
-    doubt = f"{sample.iloc[0]!r} is read as {order}, but the dates do not settle that; --date-order does." * guessed
+    guessed &= not np.array_equal(local, readings[min(set(orders) - {order}, default=order)], equal_nan=True)
+    doubt = f"The day or the month could come first in {sample.iloc[0]!r}; give --date-order dmy or mdy." * guessed
     return Clock(
         column, local - (0 if offsets is None else offsets), local, True, offsets is not None, False, order, doubt
     )
@@ -122,14 +144,14 @@ def _without_zones(text: pd.Series) -> tuple[pd.Series, np.ndarray | None]:
     return text.mask(timed, text.str.replace(_ZONE, r"\1", regex=True)), offsets + HOUR * summer
 
 
-def _seconds(times: pd.Series) -> np.ndarray:
+def _seconds(times: pd.Series, forms: Sequence[str | None] = _FORMS, **how: bool) -> np.ndarray:
     """What one format leaves unread, such as a midnight without its time, is tried in the next."""
     seconds, left = np.full(len(times), np.nan), np.ones(len(times), bool)
     with warnings.catch_warnings(action="ignore"):  # pandas remarks on every format that it has to guess
-        for form in ("ISO8601", None, "mixed"):
+        for form in forms:
             if form == "mixed":  # it would make a date of any number
                 left[left] = [kind(str(cell)) == "date" for cell in times[left]]
-            parsed = pd.to_datetime(times[left], format=form, errors="coerce", utc=True)
+            parsed = pd.to_datetime(times[left], format=form, errors="coerce", utc=True, **how)
             seconds[left] = (parsed - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
             left = np.isnan(seconds)
     return seconds
@@ -140,9 +162,13 @@ def joined(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
     return frame[names[0]] if len(names) == 1 else frame[names[0]].astype(str) + " " + frame[names[1]].astype(str)
 
 
-def choose_clock(frame: pd.DataFrame, read: Callable[[pd.Series], Clock]) -> tuple[list[str], Clock | None]:
+def choose_clock(
+    frame: pd.DataFrame, read: Callable[[pd.Series], Clock], has_format: bool
+) -> tuple[list[str], Clock | None]:
     """The column, or the date and time columns, with the best claim to be the time."""
-    dated = [name for name in frame if holds_dates(frame[name])]
+    dated = [name for name in frame if holds_dates(frame[name]) or _is_named_time(name, frame[name])]
+    if has_format and (fitting := [name for name in frame if np.isfinite(read(frame[name].head(_SAMPLE)).local).any()]):
+        return fitting[:1], read(frame[fitting[0]])
     candidates = [[name] for name in frame if name in dated or _may_be_time(name, frame[name])]
     days = [name for name in dated if not frame[name].head(_SAMPLE).astype(str).str.contains(":").any()]
     hours = [name for name in dated if frame[name].dropna().head(_SAMPLE).astype(str).str.match(r"\d\d?:").all()]
@@ -164,13 +190,19 @@ def choose_clock(frame: pd.DataFrame, read: Callable[[pd.Series], Clock]) -> tup
     return max(claims, key=lambda claim: claim[0])[1:] if claims else ([], None)
 
 
+def _is_named_time(name: str, column: pd.Series) -> bool:
+    sample = column.dropna().head(_SAMPLE).astype(str)
+    named = bool(_TIME_NAME.fullmatch(plain(name))) and column.dtype.kind == "O" and sample.str.contains(r"\d").all()
+    return named and 2 * sum(kind(cell) == "text" for cell in sample) > len(sample)
+
+
 def _may_be_time(name: str, column: pd.Series) -> bool:
     if pd.api.types.is_timedelta64_dtype(column):
         return True
     if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         return False
     named = _TIME_NAME.fullmatch(plain(name)) or _MAYBE_TIME_NAME.fullmatch(plain(name))
-    return bool(named or (counts(column) and as_clock(column).dated))
+    return bool(named or _holds_months(column) or (counts(column) and as_clock(column).dated))
 
 
 def _steady(steps: np.ndarray, named: bool) -> bool:

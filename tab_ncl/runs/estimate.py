@@ -32,10 +32,10 @@ class Trials:
 
     def of_job(self, job: Job, training_rows: int, scored_rows: int, channels: int) -> Estimate:
         found = Estimate(1)
-        detectors = [create(task.spec, **task.params) for task in job.tasks]
-        for detector in {detector.pass_key: detector for detector in detectors}.values():
-            if encoder := detector.backbone_encoder:
-                for load in detector.workload(training_rows, scored_rows):
+        methods = [create(task.spec, **task.params).method_ for task in job.tasks]
+        for method in {method.pass_key: method for method in methods}.values():
+            if encoder := method.encoder:
+                for load in method.workload(training_rows, scored_rows):
                     windows = load.windows * len(job.part.channels(channels))
                     size, seconds = self._of_a_window(encoder, load)
                     found.windows += windows

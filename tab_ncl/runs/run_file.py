@@ -1,5 +1,6 @@
 """Reading a run file, within limits that keep a mistake from hanging the command."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,24 @@ from tab_ncl.errors import TabNclError, describe
 MAX_BYTES, MAX_NESTING, MAX_EXPANDED_ITEMS = 1_000_000, 10, 100_000
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of a repeated key win, and drops the others unseen."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if twice := [key for key, count in Counter(keys).items() if count > 1]:
+            raise yaml.YAMLError(f"the key {twice[0]!r} is given twice; join the two into one")
+        return node
+
+
 def read_run_file(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise TabNclError(f"The run file {path} is larger than the limit of {MAX_BYTES:,} bytes.")
         content = path.read_bytes()
         _check_size(content, path)
-        return yaml.safe_load(content)
+        return yaml.load(content, _Loader)
     except (OSError, yaml.YAMLError) as error:
         raise TabNclError(f"The run file {path} cannot be read: {describe(error)}") from error
 

@@ -11,9 +11,11 @@ from warnings import catch_warnings
 import numpy as np
 
 from tab_ncl.catalog.registry import create
-from tab_ncl.detectors import Detector
-from tab_ncl.detectors.block import Block
+from tab_ncl.detectors import Method
+from tab_ncl.detectors.fit import Fit, checked
 from tab_ncl.detectors.inputs import as_matrix
+from tab_ncl.detectors.rows import Rows
+from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import describe, users_frames
 from tab_ncl.runs.job import Job, Task
 from tab_ncl.runs.records import UNSCORABLE, Outcome
@@ -26,7 +28,7 @@ _warmed_up: set[str] = set()
 @dataclass
 class _Work:
     outcome: Outcome
-    detector: Detector
+    fit: Fit
 
 
 def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
@@ -64,55 +66,52 @@ def _attempt(job: Job, *outcomes: Outcome) -> Iterator[None]:
             outcome.scores, outcome.frames = None, users_frames(error)
 
 
-def _clock(detector: Detector) -> float:
+def _clock(method: Method) -> float:
     """Seconds, on a clock that stops while weights load and charges cached encodings their first cost."""
-    return perf_counter() + (encoder.adjustment if (encoder := detector.backbone_encoder) else 0)
+    return perf_counter() + (method.encoder.adjustment if method.encoder else 0)
 
 
-def _for(detector: Detector, values: np.ndarray) -> np.ndarray:
-    """A user's own detector gets a copy: if it scales its input in place, it must not spoil it for the next."""
-    return values.copy() if detector.spec.address else values
-
-
-def _warm_up(task: Task, detector: Detector, train: np.ndarray, values: np.ndarray) -> dict[str, float]:
+def _warm_up(task: Task, method: Method, train: np.ndarray, values: np.ndarray) -> dict[str, float]:
     """Someone else's detector first scores a few rows in each process, so that no series pays for its compiling."""
     configuration, started = task.record.provenance["configuration"], perf_counter()
-    if task.spec.backbone or type(detector).__module__.startswith("tab_ncl.methods") or configuration in _warmed_up:
+    if task.spec.backbone or type(method).__module__.startswith("tab_ncl.methods") or configuration in _warmed_up:
         return {}
     _warmed_up.add(configuration)
     with suppress(Exception), catch_warnings(action="ignore"):  # what is wrong with it shows on the whole series
-        create(task.spec, **task.params).fit(train[:_WARM_UP_ROWS]).decision_function(values[:_WARM_UP_ROWS].copy())
+        create(task.spec, **task.params).fit(train[:_WARM_UP_ROWS]).decision_function(values[:_WARM_UP_ROWS])
     return {"warm_up_seconds": perf_counter() - started}
 
 
 def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
-    train, values = as_matrix(series.values[: series.train_length]), as_matrix(series.values[series.scored_from :])
-    passes = defaultdict(list)
+    train = Rows.for_training(as_matrix(series.values[: series.train_length]))
+    rows, passes = (
+        Rows(as_matrix(series.values[series.scored_from :]), train.standardiser, -series.scored_from),
+        defaultdict(list),
+    )
     for task, outcome in zip(job.tasks, outcomes, strict=True):
         with _attempt(job, outcome):
             detector = create(task.spec, **task.params)
-            if encoder := detector.backbone_encoder:
+            if encoder := (method := detector.method_).encoder:
                 encoder.cache = job.cache
-            warm_up = {} if job.debug else _warm_up(task, detector, train, values)
-            started = _clock(detector)
-            detector.fit_in_place(_for(detector, train))
-            outcome.record.timings = {"fit_seconds": _clock(detector) - started} | warm_up
-            outcome.record.provenance |= detector.provenance() | {"trainable_parameters": detector.trainable_parameters}
-            passes[detector.pass_key].append(_Work(outcome, detector))
+            warm_up = {} if job.debug else _warm_up(task, method, train.values, rows.values)
+            started = _clock(method)
+            detector.stream_ = Stream(fit := Fit.of(method, train), train)
+            outcome.record.timings = {"fit_seconds": _clock(method) - started} | warm_up
+            trained = {"trainable_parameters": method.trainable_parameters(fit.state)}
+            outcome.record.provenance |= method.provenance() | trained
+            passes[method.pass_key].append(_Work(outcome, fit))
     while passes:
         group = passes.popitem()[1]
-        leader = group[0].detector
-        block = Block(_for(leader, values), leader.standardiser, -series.scored_from)
         with _attempt(job, *(work.outcome for work in group)):
-            _score_pass(job, group, block)
+            _score_pass(job, group, rows)
 
 
-def _score_pass(job: Job, group: list[_Work], block: Block) -> None:
-    leader = group[0].detector
+def _score_pass(job: Job, group: list[_Work], rows: Rows) -> None:
+    leader = group[0].fit.method
     started = _clock(leader)
-    scored = leader.score_pass([work.detector for work in group], block, job.part.channels(block.channels))
+    scored = leader.score_pass([work.fit.state for work in group], rows, job.part.channels(rows.channels))
     shared = _clock(leader) - started - sum(seconds for _, seconds in scored)
     for work, (scores, seconds) in zip(group, scored, strict=True):
         work.outcome.record.timings["score_seconds"] = shared + seconds  # what it would cost alone
         with _attempt(job, work.outcome):
-            work.outcome.scores = work.detector.checked(scores)
+            work.outcome.scores = checked(work.fit.method.name, scores, len(rows))

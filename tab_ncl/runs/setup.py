@@ -24,7 +24,7 @@ class Setup:
         self.spec, self.settings, self.options = detector.spec, detector.settings, options
         self.changed = self.spec.changed(self.settings)
         self.label = self.spec.label(self.settings)
-        self.provenance, self.splits = detector.provenance(), detector.averages_channels
+        self.provenance, self.splits = detector.method_.provenance(), detector.method_.averages_channels
         self.params = detector.get_params() | {"device": options.device}
         if self.spec.backbone:
             # Pinned, so that every worker uses the weights and precision that the key names.

@@ -33,3 +33,11 @@ def seasons_of(step: float, span: float = np.inf) -> list[Season]:
     durations = (DAY, WEEK) if step < WEEK / 2 else (YEAR,)
     seasons = (Season(duration, round(duration / step)) for duration in durations if FEWEST_CYCLES * duration <= span)
     return [season for season in seasons if 1 < season.phases <= _MOST_PHASES]
+
+
+def period_ends(starts: np.ndarray, step: float) -> np.ndarray:
+    """When the period of each row is over. A month has its own length."""
+    if (months := 12 * step / YEAR) < 0.9:
+        return starts + step
+    first = np.round(starts).astype("datetime64[s]").astype("datetime64[M]")
+    return starts + ((first + round(months)).astype("datetime64[s]") - first).astype(float)

@@ -5,8 +5,9 @@ import numpy as np
 _STRETCHES = 8  # that the level is followed over
 _DRIFT_CORRELATION = 0.95  # of their levels with time; a random walk seldom reaches it
 _WANDERING = 0.25  # the share of the variance that lies between them; noise and cycles leave next to none
+_WALK_SLACK = 0.2  # on a random walk's exponent of 0.5; noise has 0, and a smooth series 1
 _FEWEST_STEPS = 12  # with fewer changes, the smallest is an event and not a grid
-_FINEST, _SAMPLE = 1e-4, 100_000
+_SAMPLE = 100_000
 
 
 def _levels(x: np.ndarray) -> np.ndarray:
@@ -21,6 +22,15 @@ def wanders(x: np.ndarray) -> bool:
     return bool(_levels(x).var() > _WANDERING * x.var())
 
 
+def walks(x: np.ndarray) -> bool:
+    """Whether its changes grow as the root of the time, at short lags and at long ones, as a random walk's do."""
+    if len(x := x[:_SAMPLE]) < _STRETCHES**2:
+        return False
+    lags = np.geomspace(1, len(x) / 16, 3).round().astype(int)
+    changes = np.array([np.median(np.abs(x[lag:] - x[:-lag])) for lag in lags])
+    return bool(changes.all() and (np.abs(np.diff(np.log(changes)) / np.diff(np.log(lags)) - 0.5) < _WALK_SLACK).all())
+
+
 def drifts(x: np.ndarray) -> bool:
     """Whether the level climbs or falls steadily, so that any later level would be new."""
     if len(x) < _STRETCHES or np.ptp(levels := _levels(x)) == 0:
@@ -28,7 +38,8 @@ def drifts(x: np.ndarray) -> bool:
     return bool(abs(np.corrcoef(levels, np.arange(_STRETCHES))[0, 1]) > _DRIFT_CORRELATION)
 
 
-def resolution(x: np.ndarray) -> float:
-    """The size below which a change is rounding: one step of the channel's grid, if it has one."""
-    grid = np.diff(np.unique(x[:_SAMPLE])).min() if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
-    return max(float(grid), _FINEST)
+def grid_of(x: np.ndarray) -> float:
+    """The smallest difference between two of its values, or 0 if it changes too seldom to show one."""
+    return (
+        float(np.diff(np.unique(x[:_SAMPLE])).min()) if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
+    )

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import median_filter
 
 from tab_ncl.signal.windows import scattered
 
+MEDIAN_ROWS = 7  # whose median survives three odd rows
 SIDE = 8  # neighbours each way
 CYCLES = 3  # each way; their median survives one odd cycle
 LOCAL_LEVEL = 31  # rows; a departure that lasts half as long is a level, and no spike
@@ -40,18 +42,18 @@ def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
     return misses
 
 
-def from_median(x: np.ndarray, width: int = 7) -> np.ndarray:
-    return np.abs(x - np.sort(sliding_window_view(np.pad(x, width // 2, "reflect"), width), 1)[:, width // 2])
+def local_median(x: np.ndarray) -> np.ndarray:
+    """Of each row of (T,) or (T, D) and its nearest neighbours."""
+    return median_filter(x, MEDIAN_ROWS, mode="mirror", axes=0)
+
+
+def from_median(x: np.ndarray) -> np.ndarray:
+    return np.abs(x - local_median(x))
 
 
 def from_local_level(x: np.ndarray, width: int) -> np.ndarray:
     """With its sign."""
     return x - pd.Series(x).rolling(width, center=True, min_periods=1).median().to_numpy()
-
-
-def from_surroundings(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """A spike spoils the regression for its neighbours too, but not their median, so the smaller miss counts."""
-    return np.minimum(from_neighbours(x, taps), 2 * from_median(x))
 
 
 def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 Describe = Callable[[np.ndarray], np.ndarray]
 """From windows (B, L), or (B, channels, L), to descriptions (B, width)."""
 
-OVERLAP = 8
+_OVERLAP = 4  # scored windows that cover a row; twice as many take twice as long, and find no more
 _VALUES_AT_ONCE = 2**16  # what stays in the CPU's cache
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -19,14 +19,14 @@ def scattered(count: int, out_of: int) -> np.ndarray:
     return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
 
 
-def stride_of(length: int, overlap: int = OVERLAP) -> int:
-    """Rows from one scored window to the next, so that `overlap` cover a row. Short ones are many, so fewer do."""
-    return max(length // (min(overlap, 4) if length < 64 else overlap), 1)
+def stride_of(length: int) -> int:
+    """Rows from one scored window to the next."""
+    return max(length // _OVERLAP, 1)
 
 
-def scored_ends(rows: int, length: int, overlap: int = OVERLAP) -> np.ndarray:
+def scored_ends(rows: int, length: int) -> np.ndarray:
     """Where the scored windows end: on a grid, and then at the last row."""
-    return np.append(np.arange(length, rows + 1, stride_of(length, overlap)), rows)
+    return np.append(np.arange(length, rows + 1, stride_of(length)), rows)
 
 
 def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) -> np.ndarray:
@@ -48,14 +48,7 @@ def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.nd
     return np.append(scores[:-1], scores[-1, length - len(padded) % length :])[-len(x) :]
 
 
-def onto_rows(scores: np.ndarray, length: int, rows: int, central: bool = False, overlap: int = OVERLAP) -> np.ndarray:
-    """From the scores of `scored_ends` to scores (T,) that change from row to row, with no plateaus.
-
-    A row gets the mean of the windows that cover it or, if `central`, just the score of the one centred on it.
-    """
-    stride = stride_of(length, overlap)
+def onto_rows(scores: np.ndarray, length: int, rows: int) -> np.ndarray:
+    """From the scores of `scored_ends` to scores (T,), by a straight line from each window's centre to the next."""
     scores = np.append(scores[:-2], scores[-2:].max())
-    covering = 1 if central else length // stride
-    means = np.convolve(np.pad(scores, covering - 1, "edge"), np.full(covering, 1 / covering), "valid")
-    centres = (length - 1 - (covering - 1) * stride) / 2 + stride * np.arange(len(means))
-    return np.interp(np.arange(rows), centres, means)
+    return np.interp(np.arange(rows), (length - 1) / 2 + stride_of(length) * np.arange(len(scores)), scores)

@@ -16,7 +16,7 @@ SETTINGS = {"horizon": 16, "precision": "float32"}
 
 def shared(detector):
     return load_backbone(
-        detector.backbone_encoder.spec, detector.backbone_encoder.source, detector.backbone_encoder.revision
+        detector.method_.encoder.spec, detector.method_.encoder.source, detector.method_.encoder.revision
     )
 
 
@@ -27,24 +27,24 @@ def test_the_loss_falls_and_only_the_intended_weights_move(backbone, adapter, tm
     before = plain.decision_function(VALUES)
     frozen = {name: weight.clone() for name, weight in shared(plain).model.state_dict().items()}
     detector = create(f"{backbone}+{adapter}", **SETTINGS)
-    detector.backbone_encoder.cache = cache = FeatureCache(tmp_path / "cache")
+    detector.method_.encoder.cache = cache = FeatureCache(tmp_path / "cache")
     scores = detector.fit(TRAIN).decision_function(VALUES)
-    losses = detector.term.readout.losses
+    losses = detector.fit_.state.readout.losses
     assert losses[-1] < losses[0] and not np.allclose(scores, before)
     torch.testing.assert_close(dict(shared(plain).model.state_dict()), frozen, rtol=0, atol=0)
     np.testing.assert_array_equal(plain.decision_function(VALUES), before)
     detector.save(tmp_path / "saved")
     np.testing.assert_allclose(tab_ncl.load(tmp_path / "saved").decision_function(VALUES), scores, rtol=1e-5)
     if adapter == "CoRA":
-        assert detector.backbone_encoder.trained is None
+        assert detector.method_.encoder.trained is None
         return
     assert not cache.entries()
-    trained, windows = detector.backbone_encoder.trained, torch.from_numpy(wave(detector.settings["context"], 3).T)
+    trained, windows = detector.method_.encoder.trained, torch.from_numpy(wave(detector.settings["context"], 3).T)
     moved = {name for name, weight in trained.model.state_dict().items() if not torch.equal(weight, frozen[name])}
     linear = {f"{name}.weight" for name, layer in trained.model.named_modules() if type(layer) is torch.nn.Linear}
     assert moved and (moved <= linear) == (adapter == "LoRA")
     everything = sum(weight.numel() for weight in trained.model.parameters())
-    assert (detector.trainable_parameters == everything) == (adapter == "Finetune")
+    assert (detector.fit_.state.readout.trainable_parameters == everything) == (adapter == "Finetune")
     encoding = trained.encode(windows)
     fast = (encoding.prediction * encoding.scale + encoding.loc).float()
     torch.testing.assert_close(fast, trained.reference(windows.float()), atol=1e-3, rtol=1e-3)

@@ -19,7 +19,7 @@ ENTRY = {"features": torch.arange(1000.0)}
 def scored(cache, name="Toy+NCL", length=700, **settings):
     """The scores, and how many windows the backbone saw."""
     detector, encode, seen = create(name, **settings), Backbone.encode, []
-    detector.backbone_encoder.cache = cache
+    detector.method_.encoder.cache = cache
     with patch.object(
         Backbone, "encode", lambda self, rows, *more: seen.append(len(rows)) or encode(self, rows, *more)
     ):
@@ -51,7 +51,7 @@ def test_the_key_ignores_ncl_settings_but_not_the_windows_or_precision(tmp_path)
     assert scored(cache, k=3)[1] == 0
     assert scored(cache, context=16)[1] > 0
     assert (
-        len({create("Chronos", precision=precision).backbone_encoder.identity for precision in ("float32", "bfloat16")})
+        len({create("Chronos", precision=precision).method_.encoder.identity for precision in ("float32", "bfloat16")})
         == 2
     )
 

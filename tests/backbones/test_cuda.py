@@ -25,7 +25,7 @@ def test_a_gpu_scores_as_the_cpu_does_and_its_saved_detector_opens_on_either(nam
         tab_ncl.create(name, device=device, precision="float32", **smallest).fit(values[:700])
         for device in ("cpu", "cuda")
     )
-    assert on_gpu.provenance()["device"] == "cuda"
+    assert on_gpu.method_.provenance()["device"] == "cuda"
     expected = on_cpu.decision_function(values)
     on_gpu.save(tmp_path / "saved")
     for detector in (on_gpu, *(tab_ncl.load(tmp_path / "saved", device=device) for device in ("cpu", "cuda"))):

@@ -23,19 +23,19 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def local_copy(tmp_path):
-    return shutil.copytree(create("Chronos").backbone_encoder.source.path, tmp_path / "weights")
+    return shutil.copytree(create("Chronos").method_.encoder.source.path, tmp_path / "weights")
 
 
 def test_a_local_folder_gives_the_same_scores_and_is_named_by_its_content(local_copy):
     hub, local = (create("Chronos", **more).fit(wave(50)) for more in ({}, {"checkpoint": local_copy}))
     np.testing.assert_array_equal(hub.decision_function(wave(50)), local.decision_function(wave(50)))
-    assert len(hub.provenance()["revision"]) == 40
+    assert len(hub.method_.provenance()["revision"]) == 40
 
     weights = load_file(local_copy / "model.safetensors")
     del weights["encoder.final_layer_norm.weight"]
     save_file(weights, local_copy / "model.safetensors", {"format": "pt"})
     changed = create("Chronos+NCL", checkpoint=local_copy)
-    assert changed.provenance()["revision"] != local.provenance()["revision"]
+    assert changed.method_.provenance()["revision"] != local.method_.provenance()["revision"]
     with pytest.raises(TabNclError, match=r"lacks 1 .*encoder.final_layer_norm"):
         changed.fit(wave(50))
 
@@ -56,7 +56,7 @@ def test_hub_trouble_is_one_sentence(checkpoint, offline, message, tmp_path):
 
 
 def test_cached_weights_work_offline(tmp_path):
-    revision = create("Chronos").provenance()["revision"]
+    revision = create("Chronos").method_.provenance()["revision"]
     run = ["--detector", "Chronos", "--series", "*spikes*", "--set", "horizon=16", "--out", tmp_path]
     assert command("tsb-run", *run, env=os.environ | {"HF_HUB_OFFLINE": "1"}).returncode == 0
     assert revision in (tmp_path / "results.csv").read_text()
@@ -81,7 +81,7 @@ def test_an_error_of_the_hubs_client_that_is_no_oserror_is_one_sentence():
 
     with patch("huggingface_hub.snapshot_download", side_effect=ReadTimeout("slow")):  # noqa: SIM117
         with pytest.raises(TabNclError, match="Downloading some/model failed with ReadTimeout"):
-            create("Chronos", checkpoint="some/model").provenance()
+            create("Chronos", checkpoint="some/model").method_.provenance()
 
 
 def test_cached_pinned_weights_need_no_request():
@@ -92,7 +92,7 @@ def test_cached_pinned_weights_need_no_request():
             asked.append(self.raw_requestline)
             return super().parse_request()
 
-    create("Chronos").provenance()
+    create("Chronos").method_.provenance()
     with serving(Listening) as address:
         result = command("tab-ncl", "check-backbone", "Chronos", env=os.environ | {"HF_ENDPOINT": address})
     assert result.returncode == 0 and not asked

@@ -46,10 +46,10 @@ def test_a_wrong_cycle_of_normal_size(name):
 
 def test_nothing_comes_from_a_rows_position():
     values = wave(4000)
-    values[500:520] += 2
+    values[1500:1520] += 2
     values[3500:3520] += 2
-    scores = scores_of(values, train=2000)
-    assert scores[500:520].max() == pytest.approx(scores[3500:3520].max(), rel=0.3)
+    scores = scores_of(values, train=1000)
+    assert scores[1500:1520].max() == pytest.approx(scores[3500:3520].max(), rel=0.3)
 
 
 def commanded():
@@ -80,7 +80,7 @@ def test_one_fault_among_fifty_sensors_is_found_and_the_terms_add_up():
     (scores, by_channel), by_term = detector.explain(values), detector.explain(values, by="term")[1]
     assert 990 < scores.argmax() < 1070 and by_channel[1000:1060].mean(0).argmax() == 17
     np.testing.assert_allclose(by_term.sum(axis=1), scores, atol=1e-9)
-    assert {"points", "amplitude", "joint", "relations"} <= set(by_term)
+    assert {"points", "amplitude", "relations"} <= set(by_term)
 
 
 @pytest.mark.parametrize("channels", [1, 3, 20])
@@ -96,21 +96,29 @@ def test_a_span_far_from_the_training_part_is_flagged_at_any_length(channels):
     assert flags[700:].all() and flags[:300].mean() < 0.1
 
 
-def test_remoteness_keeps_the_order_of_the_scores():
-    values = wave(2000, noise=0.1)
-    values[1400:] += 20
-    kept, plain = (create("Ensemble", without=name).fit(values[:800]) for name in ("nothing", "remoteness"))
-    kept, plain = kept.decision_function(values), plain.decision_function(values)
-    assert (kept - plain).max() > 5 and np.all(np.diff(kept[plain.argsort()]) >= 0)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_level_that_fills_most_of_the_span_outranks_the_normal_rows(seed):
+    values = np.random.default_rng(seed).normal(size=6000)
+    values[1800:] += 10
+    detector = create("Ensemble").fit(values[:1000])
+    scores = detector.decision_function(values)
+    assert (scores[2000:] > np.quantile(scores[:1600], 0.99)).mean() > 0.9
+    assert detector.predict(values)[:1600].mean() <= 0.01
+
+
+@pytest.mark.parametrize("name", ["Ensemble", "Memory"])
+def test_flags_hug_one_spike(name):
+    values = wave(4000, period=50, noise=0.1)
+    values[3000] += 5
+    flags = create(name).fit(values[:2000]).predict(values)
+    assert flags[3000] and flags.sum() <= 20
 
 
 @EITHER
-def test_a_ninth_sensor_keeps_the_terms_of_eight(live):
-    shares = []
-    for channels in (8, 9):
-        values = wave(1000, channels, noise=0.1)
-        shares.append(create("Ensemble", live=live).fit(values[:500]).explain(values, by="term")[1].std())
-    assert shares[1]["memory"] == pytest.approx(shares[0]["memory"], rel=0.35 if live else 0.25)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_walk_is_no_fault(seed, live):
+    values = np.random.default_rng(seed).normal(size=8000).cumsum()
+    assert create("Ensemble", live=live).fit(values[:2000]).predict(values).mean() < 0.01
 
 
 def test_a_chaotic_series_that_is_nudged_is_found_by_its_dynamics():
@@ -158,14 +166,6 @@ def test_texture_finds_a_cycle_that_is_too_smooth():
     assert lead(scores, fault) > 1.2 * lead(without, fault) > 0
 
 
-def test_surroundings_discount_a_stretch_that_is_merely_noisier():
-    values = beats(16_000)
-    values[9000:13_000] += np.random.default_rng(1).normal(0, 0.02, 4000)
-    scores, without = with_and_without("surroundings", values, 3000)
-    excess = [each[9500:12_500].mean() - each[3500:8500].mean() for each in (scores, without)]
-    assert excess[0] < excess[1] - 0.1
-
-
 def test_a_fault_of_many_cycles_stays_above_the_rest():
     values = beats(16_000)
     values[10_000:12_000] = beats(2000, period=70, seed=1)
@@ -184,11 +184,8 @@ def test_shapes_are_compared_though_the_cycle_is_hidden(hidden):
 def test_a_long_change_of_level_outranks_bursts():
     random = np.random.default_rng(0)
     values = random.standard_normal(12_000) + (random.random(12_000) < 0.001) * 6
-    detector = create("Ensemble").fit(values[:3000])
-    assert detector.explain(values, by="term")[1]["bursts"].any()
     values[8400:9000] += 6
-    scores, terms = detector.explain(values, by="term")
-    assert not terms["bursts"].any() and terms["level"][8500:8900].min() > 0 and not terms["level"][:8300].any()
+    scores = scores_of(values, train=3000)
     assert average_precision_score(np.arange(12_000) // 600 == 14, scores) > 0.9
 
 

@@ -42,7 +42,7 @@ def test_x_and_ncl_differ_by_ncl_alone():
     """With the gate shut and no misalignment term, nothing is left of NCL."""
     plain, adapted = (create(name, **more).fit(wave(100)) for name, more in [("Toy", {}), ("Toy+NCL", {"parts": "NP"})])
     assert not np.allclose(plain.decision_function(wave(90)), adapted.decision_function(wave(90)))
-    adapted.term.readout.module.gate.fill_(-torch.inf)
+    adapted.fit_.state.readout.module.gate.fill_(-torch.inf)
     np.testing.assert_array_equal(plain.decision_function(wave(90)), adapted.decision_function(wave(90)))
 
 
@@ -83,7 +83,7 @@ def test_distinct_windows(values, length):
 @pytest.mark.parametrize("name", ["Chronos+NCL", "TTM+NCL"])
 def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_change(name, monkeypatch):
     detector = create(name, learning_rate=0.1)
-    encoder = detector.backbone_encoder
+    encoder = detector.method_.encoder
     model = load_backbone(encoder.spec, encoder.source, encoder.revision).model
     before = {key: weight.clone() for key, weight in model.state_dict().items()}
     scores = detector.fit(wave(600)).decision_function(wave(300))

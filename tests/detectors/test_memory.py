@@ -90,4 +90,4 @@ def test_it_encodes_fewer_windows_than_plain_x_and_its_memory_is_bounded():
     detector = create("Toy+NCL-Memory").fit(wave(20_000))
     detector.decision_function(wave(20_000, seed=1))
     assert Toy.windows_seen < 20_000 / 2
-    assert len(detector.terms.fitted["windows"][0].by_length[0].bank.points) <= 2000
+    assert len(detector.fit_.state.windows[0].by_length[0].bank.points) <= 2000

@@ -103,4 +103,4 @@ def test_standard_input_writes_each_score_once_it_is_final(frame):
     assert process.returncode == 0 and early[0] == "timestamp,score,flag,expected,low,high,channel\n"
     np.testing.assert_allclose(rows["score"].astype(float), expected["score"], atol=0.02)
     assert rows["flag"].astype(int).tolist() == expected["flag"].tolist()
-    assert tab_ncl.load("later").recent_history.values[-1, 0] == pytest.approx(frame["flow"].iloc[-1])
+    assert tab_ncl.load("later").stream_.history.values[-1, 0] == pytest.approx(frame["flow"].iloc[-1])

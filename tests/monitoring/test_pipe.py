@@ -68,7 +68,7 @@ def test_an_error_still_writes_the_waiting_rows_and_saves(lines):
     with pytest.raises(OSError, match="unplugged"):
         pieces = Pieces([b"".join(encoded(lines[:11])), OSError("unplugged")])
         Pipe(Request.of(data="-", load="saved", save="later"), written.append).run(pieces)
-    assert len(pd.concat(written)) == 10 and len(tab_ncl.load("later").recent_history) == 610
+    assert len(pd.concat(written)) == 10 and len(tab_ncl.load("later").stream_.history) == 610
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -80,7 +80,7 @@ def test_so_does_a_signal(stop, lines):
         process.stdout.readline()
         process.send_signal(stop)
         assert len(process.stdout.readlines()) == 100 and process.wait() == 128 + stop
-    assert len(tab_ncl.load("later").recent_history) == 700
+    assert len(tab_ncl.load("later").stream_.history) == 700
 
 
 def test_the_output_is_appended_to_and_is_never_the_input(lines, cli, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ def name(request):
 
 
 def load(name, **settings):
-    encoder = create(name, device="cpu", **settings).backbone_encoder
+    encoder = create(name, device="cpu", **settings).method_.encoder
     return load_backbone(encoder.spec, encoder.source, encoder.revision)
 
 

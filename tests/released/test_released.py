@@ -35,7 +35,7 @@ FLAGS = {
 def test_saved_detectors_of_format_1_score_as_they_did_and_can_be_saved_again(file, tmp_path):
     *expected, threshold = pd.read_csv(HERE / "saved_1/expected.csv")[file.stem]
     detector = tab_ncl.load(file)
-    values = wave(100, len(detector.standardiser.mean), seed=5)
+    values = wave(100, len(detector.fit_.training.standardiser.mean), seed=5)
     if file.stem == "LOF":
         # TSB-AD standardises each row, so two channels leave only rounding noise, which differs between CPUs.
         expected = run_LOF(values, n_neighbors=50, metric="euclidean")

@@ -13,7 +13,7 @@ REPOSITORIES = {
 def _spec(name: str, summary: str, random: bool, **settings: Setting) -> DetectorSpec:
     return DetectorSpec(
         name=name,
-        build=f"tab_ncl.catalog.rivals.networks:{name}",
+        method=f"tab_ncl.catalog.rivals.networks:{name}",
         summary=summary,
         settings={"checkout": Setting(None, f"your clone of {REPOSITORIES[name]}"), **settings},
         random=random,

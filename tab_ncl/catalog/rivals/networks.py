@@ -20,8 +20,7 @@ from tab_ncl.backbones.hardware import choose_device
 from tab_ncl.backbones.weights import Weights, find_weights
 from tab_ncl.catalog.rivals import REPOSITORIES
 from tab_ncl.catalog.third_party import ThirdPartyModel
-from tab_ncl.detectors.block import Block, Standardiser
-from tab_ncl.detectors.state import Arrays
+from tab_ncl.detectors.rows import Rows
 from tab_ncl.errors import TabNclError
 from tab_ncl.signal.windows import tiled_scores
 from tab_ncl.sources import digest_of_files
@@ -35,25 +34,25 @@ class _Network(ThirdPartyModel):
     """Where the network is in the clone."""
 
     @abstractmethod
-    def _network(self, train: Block) -> Any:
+    def _network(self, train: Rows) -> Any:
         """Ready to score, on `self.place`."""
 
     @property
     def checkout(self) -> Path:
         if not self.settings["checkout"]:
-            repository = REPOSITORIES[self.spec.name]
-            raise TabNclError(f"{self.spec.name} needs its authors' code: clone {repository} and set checkout to it.")
+            repository = REPOSITORIES[self.name]
+            raise TabNclError(f"{self.name} needs its authors' code: clone {repository} and set checkout to it.")
         return Path(self.settings["checkout"]).expanduser()
 
     @property
     def place(self) -> str:
-        return choose_device(self.device)
+        return choose_device(self.recipe.device)
 
     def _imported(self, module: str | None = None) -> ModuleType:
         try:
             return import_from(self.checkout, module or self.module, (self.module.partition(".")[0],))
         except ImportError as error:
-            raise TabNclError(f"{self.spec.name} needs a package that its authors' code imports: {error}.") from error
+            raise TabNclError(f"{self.name} needs a package that its authors' code imports: {error}.") from error
 
     def _files(self) -> set[Path]:
         """What its scores depend on."""
@@ -63,20 +62,19 @@ class _Network(ThirdPartyModel):
         self._imported()
         return {"revision": "code-" + digest_of_files(self._files()), "device": self.place}
 
-    def _fit(self, train: np.ndarray) -> Arrays:
+    def fit(self, train: Rows) -> Any:
         with self.isolated():
-            self.network = self._network(self.training_block).eval()
-        return {}
+            return self._network(train).eval()
 
     @torch.no_grad()
-    def _tiled(self, values: np.ndarray, length: int, score: Any) -> np.ndarray:
+    def _tiled(self, rows: Rows, length: int, score: Any) -> np.ndarray:
         """`score` takes standardised windows (B, L, D), and gives (B, L)."""
 
         def in_batches(windows: np.ndarray) -> np.ndarray:
             batches = torch.from_numpy(windows).split(_WINDOWS_AT_ONCE)
             return torch.cat([score(batch.to(self.place)).cpu() for batch in batches]).numpy()
 
-        return tiled_scores(Block(values, self.standardiser).table(np.float32), length, in_batches)
+        return tiled_scores(rows.table(np.float32), length, in_batches)
 
 
 class CrossAD(_Network):
@@ -91,16 +89,16 @@ class CrossAD(_Network):
     def _files(self) -> set[Path]:
         return {*super()._files(), *self._configurations()}
 
-    def _network(self, train: Block) -> Any:
+    def _network(self, train: Rows) -> Any:
         shape, training = (SimpleNamespace(**json.loads(path.read_bytes())) for path in self._configurations())
-        rows, self.length = torch.from_numpy(train.table(np.float32)).to(self.place), shape.seq_len
+        rows, length = torch.from_numpy(train.table(np.float32)).to(self.place), shape.seq_len
         fitted, held_out = rows.tensor_split([int(_TRAINING_SHARE * len(rows))])
-        if len(fitted) < self.length:
-            raise TabNclError(f"CrossAD needs {self.length / _TRAINING_SHARE:.0f} training rows, but got {len(rows)}.")
+        if len(fitted) < length:
+            raise TabNclError(f"CrossAD needs {length / _TRAINING_SHARE:.0f} training rows, but got {len(rows)}.")
         with patch.object(Tensor, "cuda", lambda mask: mask.to(self.place)):  # it sends two masks to a GPU by name
             network = self._imported().Basic_CrossAD(shape).to(self.place)
-        windows = fitted.unfold(0, self.length, 1).mT
-        checks = (held_out if len(held_out) >= self.length else rows[-self.length :]).unfold(0, *[self.length] * 2).mT
+        windows = fitted.unfold(0, length, 1).mT
+        checks = (held_out if len(held_out) >= length else rows[-length:]).unfold(0, *[length] * 2).mT
         optimiser, losses, best = torch.optim.Adam(network.parameters(), training.learning_rate), [], {}
         for epoch in range(training.train_epochs):
             optimiser.param_groups[0]["lr"] = training.learning_rate / 2 ** max(epoch - 1, 0)
@@ -116,42 +114,42 @@ class CrossAD(_Network):
             elif epoch - np.argmin(losses) >= training.patience:
                 break
         network.load_state_dict(best)
+        network.window_length = length
         return network
 
-    def _call(self, values: np.ndarray) -> Any:
-        return self._tiled(values, self.length, lambda batch: self.network.infer(batch, None, None, None)[0].mean(2))
+    def _call(self, state: Any, rows: Rows) -> Any:
+        return self._tiled(rows, state.window_length, lambda batch: state.infer(batch, None, None, None)[0].mean(2))
 
 
 class DADA(_Network):
     module = "DADA.modeling_DADA"
 
-    def _network(self, train: Block) -> Any:
+    def _network(self, train: Rows) -> Any:
         architecture, weights = self._imported().Model, self.checkout / "DADA/pytorch_model.bin"
         if not weights.is_file():
             raise TabNclError(f"The checkout lacks DADA's weights, {weights}.")
         shape = json.loads((self.checkout / "DADA/config.json").read_bytes())
         network = architecture(**{name: shape[name] for name in signature(architecture).parameters if name in shape})
         load_weights(network, {name.removeprefix("model."): x for name, x in read_checkpoint(weights).items()}, weights)
-        self.length = shape["seq_len"]
+        network.window_length = shape["seq_len"]
         return network.to(self.place)
 
-    def _call(self, values: np.ndarray) -> Any:
-        network = self.network
-        return self._tiled(values, self.length, lambda batch: network.cal_anomaly_score(batch, network.infer(batch)))
+    def _call(self, state: Any, rows: Rows) -> Any:
+        return self._tiled(rows, state.window_length, lambda batch: state.cal_anomaly_score(batch, state.infer(batch)))
 
 
 class TimeRCD(_Network):
     module = "models.time_rcd.TimeRCD_pretrain_multi"
 
     def _weights(self) -> Weights:
-        files = BackboneSpec(name=self.spec.name, load="", files=("best_model/*.pth", "*.pth"))
+        files = BackboneSpec(name=self.name, load="", files=("best_model/*.pth", "*.pth"))
         return find_weights(files, self.settings["checkpoint"], "main")
 
     def provenance(self) -> dict[str, str]:
         of_code = super().provenance()
         return of_code | {"revision": f"{of_code['revision']} {self._weights().revision}"}
 
-    def _network(self, train: Block) -> Any:
+    def _network(self, train: Rows) -> Any:
         path, kind = self._weights().path, "uni" if train.channels == 1 else "multi"
         if not (found := [path] if path.is_file() else sorted(path.rglob(f"*{kind}*.pth"))):
             raise TabNclError(f"{path} holds no *{kind}*.pth; set checkpoint to the file itself.")
@@ -165,13 +163,13 @@ class TimeRCD(_Network):
         return network.to(self.place)
 
     @torch.no_grad()
-    def _call(self, values: np.ndarray) -> Any:
+    def _call(self, state: Any, rows: Rows) -> Any:
         """As its authors read a series: standardised by itself, with the last window filled up and masked."""
-        rows = torch.from_numpy(Block(values, Standardiser.of(values)).table(np.float32)).to(self.place)
+        table = torch.from_numpy(Rows.for_training(rows.values).table(np.float32)).to(self.place)
         length, scores = min(self.settings["window"], len(rows)), []
-        for window in rows.split(length):
+        for window in table.split(length):
             real = torch.arange(length, device=self.place) < len(window)
             filled = torch.cat([window, window[-1:].expand(length - len(window), -1)])
-            logits = self.network.anomaly_head(self.network(time_series=filled[None], mask=real[None])).mean(-2)
+            logits = state.anomaly_head(state(time_series=filled[None], mask=real[None])).mean(-2)
             scores.append(logits.softmax(-1)[0, real, 1].cpu())
         return torch.cat(scores).numpy()

@@ -11,14 +11,14 @@ from tab_ncl.settings import settings_of
 
 ALARMS = DetectorSpec(
     name="Ensemble-Alarms",
-    build="tab_ncl.methods.alarms.detector:Alarms",
+    method="tab_ncl.methods.alarms.method:Alarms",
     summary="the rarest of several kinds of evidence, each calibrated by itself, for flags that hug an event",
-    settings={"period": settings_of(Parameters)["period"]},
-    version=2,
+    settings={name: each for name, each in settings_of(Parameters).items() if name != "forecasts"},
+    version=3,
 )
 MODEL_ALARMS = Adapter(
     name="Alarms",
-    preset=ALARMS.build,
+    preset=ALARMS.method,
     summary="the alarms, with the model's forecasts in their expectation",
     settings=settings_of(Parameters),
     needs_quantiles=True,

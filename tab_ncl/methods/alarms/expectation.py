@@ -1,217 +1,183 @@
-"""What each row was expected to be, from the rows before it, and how far it was from that."""
+"""What each row of one channel was expected to be, from the rows before it.
 
-from collections.abc import Iterator
+Two smoothers run side by side. The quick one forecasts the next row as well as it can, and so soon follows a fault.
+The lasting one holds its level for days.
+"""
+
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tab_ncl.detectors.block import Block, Reach
-from tab_ncl.detectors.history import Circumstances
-from tab_ncl.detectors.state import Arrays, flatten, rebuild
-from tab_ncl.detectors.terms import Term
-from tab_ncl.methods.alarms.model import SIZES, Model, Search, rarities
+from tab_ncl.methods.alarms.model import Model, Scale, Search
 from tab_ncl.methods.alarms.parameters import Parameters
-from tab_ncl.methods.alarms.quantiles import ModelForecasts
-from tab_ncl.methods.alarms.smoother import Forecast, Rows, State, smooth
-from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, YEAR, Season, seasons_of
-from tab_ncl.signal.levels import resolution
-
-if TYPE_CHECKING:
-    from tab_ncl.backbones.encoder import Encoder
+from tab_ncl.methods.alarms.smoother import Forecast, Gains, State, smooth
+from tab_ncl.methods.alarms.special_days import date_of, holiday_shares, yearly_offsets
+from tab_ncl.methods.alarms.warm_up import first_state
+from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, Season, seasons_of
+from tab_ncl.signal.levels import grid_of, wanders
 
 _ALIGNED_ROWS = 200  # that rows of unknown time are matched to a season by
 _STARTING_ROWS = 9  # whose median is the level of rows that follow nothing
+_ABSURD = 20  # times the range of nearly all values: the choice of a model ignores a cell that is further out
+_FINEST = 1e-4  # of that range; a smaller change is rounding
+
+
+class Timeline(NamedTuple):
+    """Each is (T,)."""
+
+    steps: np.ndarray
+    """Since the training part began."""
+    seconds: np.ndarray | None
+    holidays: np.ndarray
+
+
+class Expected(NamedTuple):
+    """A forecast in transformed units. Each is (T,), but for `room`."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    room: np.ndarray
+    """(2, T): how far below and above the centre a value is no error at all."""
+
+    def sizes(self, y: np.ndarray) -> np.ndarray:
+        """With their signs, and 0 for a gap."""
+        return np.nan_to_num((y - self.centre - np.clip(y - self.centre, *self.room)) / self.spread)
 
 
 @dataclass(frozen=True)
 class Channel:
-    model: Model
+    models: list[Model]
+    """The quick one and, unless the level wanders or rows are weeks apart, the lasting one."""
+    first: list[State]
     by_calendar: bool
     """Whether it follows the calendar, as a business does, and is not a plant's reading or a signal."""
-    first: State
-    last: State
-    rarities: np.ndarray
-    holiday_room: np.ndarray
-    """How far below and above an ordinary day a holiday may be."""
-    departure_unit: float
-
-
-@dataclass(frozen=True)
-class Expectations:
-    channels: list[Channel]
-    origin: float
-    """The time of the first training row. NaN if it had none."""
-    training_rows: int
-
-
-class Expected(NamedTuple):
-    """Of one channel. All but `channel` are (T,), in the bent units of its model."""
-
-    channel: Channel
-    values: np.ndarray
-    forecast: Forecast
-    room: np.ndarray
-    """(2, T): how far below and above the centre a holiday is no error at all."""
+    grid: float
+    lowest: float
+    """Of the training values, or 0 if that is lower."""
+    yearly: np.ndarray
+    holiday: np.ndarray
 
     @property
-    def rarity(self) -> np.ndarray:
-        error = self.values - self.forecast.centre
-        beyond = np.maximum(np.maximum(self.room[0] - error, error - self.room[1]), 0)
-        return np.interp(np.nan_to_num(beyond / self.forecast.spread), SIZES, self.channel.rarities)
+    def scale(self) -> Scale:
+        return self.models[0].scale
 
-    @property
-    def departures(self) -> np.ndarray:
-        return np.nan_to_num(_departures(self.channel.model, self.values, self.forecast)) / self.channel.departure_unit
-
-    def growth(self, usual: float) -> np.ndarray:
-        """Where seasons multiply, so does the noise: by how much the baseline exceeds the `usual` level, or 1."""
-        model = self.channel.model
-        return np.fmax(model.straight(self.forecast.baseline) / usual, 1) if model.bend and usual > 0 else np.ones(1)
-
-    def band(self, threshold: float) -> np.ndarray:
-        """(3, T) in the channel's own units: the expected value, and the lowest and highest that are not flagged."""
-        margin = np.interp(threshold, self.channel.rarities, SIZES) * self.forecast.spread
-        offsets = np.stack([0 * margin, self.room[0] - margin, self.room[1] + margin])
-        return self.channel.model.straight(self.forecast.centre + np.where(np.isfinite(offsets), offsets, np.nan))
+    def offsets(self, timeline: Timeline) -> np.ndarray | float:
+        return self.yearly[date_of(timeline.seconds)] if len(self.yearly) and timeline.seconds is not None else 0.0
 
 
-class Expectation(Term[Expectations]):
-    state_type = Expectations
+def patience_of(by_calendar: bool, step: float | None, tuned: Parameters) -> int:
+    days = max(round(tuned.patience_days * DAY / step), tuned.quick_patience) if step else 0
+    return days if days and by_calendar else tuned.plain_patience
 
-    def __init__(self, given: Parameters, circumstances: Circumstances, encoder: "Encoder | None") -> None:
-        self.given, self.circumstances = given, circumstances
-        self.backbone = ModelForecasts(encoder, given) if encoder else None
 
-    def holidays(self, block: Block) -> np.ndarray:
-        """Whether each row is on one. A row that stands for more than a day never is."""
-        if block.times is None or not self.circumstances.holidays or (self.circumstances.step or 0) > DAY:
-            return np.zeros(len(block), bool)
-        return np.isin(block.times // DAY, self.circumstances.holidays)
-
-    def fit(self, train: Block) -> Expectations:
-        given, step = self.given, self.circumstances.step
-        origin = np.nan if train.times is None or not step else float(train.times[0])
-        times = self._times(train, origin, 0.0)
-        if given.period > 1:
-            seasons = [Season(given.period, given.period)] * (FEWEST_CYCLES * given.period <= times[-1] + 1)
-        else:
-            of_calendar = seasons_of(step, (times[-1] + 1) * step) if step and np.isfinite(origin) else []
-            seasons = [Season(season.duration / (step or 1), season.phases) for season in of_calendar]
-        return Expectations([self._learn(train, n, times, seasons) for n in range(train.channels)], origin, len(train))
-
-    def _learn(self, train: Block, index: int, times: np.ndarray, seasons: list[Season]) -> Channel:
-        given, step, holidays = self.given, self.circumstances.step or 0, self.holidays(train)
-        raw, centre, unit = _blanked(train, index), train.standardiser.mean[index], train.standardiser.deviation[index]
-        x = np.where(holidays, np.nan, raw) if np.isfinite(raw[~holidays]).any() else raw
-        grid, slow = resolution(train.channel(index)) * unit, step >= DAY
-        recent = max(given.search_rows, given.search_cycles * max((each.phases for each in seasons), default=0))
-        first = np.flatnonzero(np.isfinite(x))[-recent:][0]
-        search = Search(x[first:], times[first:], grid, self._patience(bool(seasons) or slow), given)
-        model = search.choose(centre, unit, seasons, slow)
-        by_calendar = slow or model.periods[1] > 1
-        trial = Search(x, times, grid, self._patience(by_calendar), given).run(model)
-        errors = (model.bent(raw) - trial.forecast.centre)[holidays & np.isfinite(raw)]
-        knows_holidays = len(errors) and times[-1] * step >= YEAR
-        room = np.array([errors.min(initial=0), errors.max(initial=0)] if knows_holidays else [-np.inf, np.inf])
-        departures = np.nanmean(np.abs(_departures(model, trial.rows.values, trial.forecast)))
-        return Channel(
-            trial.model,
-            by_calendar,
-            *trial.states,
-            rarities(trial, slow, given),
-            given.holiday_room * room,
-            float(departures) + trial.model.gains.smallest_spread,
+def learn(raw: np.ndarray, timeline: Timeline, step: float | None, tuned: Parameters) -> Channel:
+    """`raw` is NaN where blank."""
+    low, middle, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
+    grid = grid_of(raw[np.isfinite(raw)]) or tuned.rounding * abs(middle)
+    grid, times = max(grid, _FINEST * (high - low), 1e-100), timeline.steps
+    ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays
+    x, slow_rows = np.where(ordinary, raw, np.nan) if ordinary.any() else raw, bool(step and step >= DAY)
+    if tuned.period > 1:
+        seasons = [Season(tuned.period, tuned.period)] * (FEWEST_CYCLES * tuned.period <= times[-1] + 1)
+    else:
+        seasons = [Season(x / step, n) for x, n in seasons_of(step, (times[-1] + 1) * step)] if step else []
+    recent = max(tuned.search_rows, tuned.search_cycles * max((each.phases for each in seasons), default=0))
+    start = np.flatnonzero(np.isfinite(x))[-recent:][0]
+    search = Search(x[start:], times[start:], grid, tuned)
+    quick = search.choose(Scale(middle, max(high - low, grid)), seasons, slow_rows)
+    by_calendar, models = slow_rows or quick.periods[1] > 1, [quick]
+    if (step or 0) <= DAY if by_calendar else not wanders(x[np.isfinite(x)]):
+        rows = tuned.lasting_days * max(DAY / step, 4) if step and by_calendar else tuned.lasting_rows
+        gains = Gains(1 / rows, tuned.lasting_season_gain, min(quick.gains.slope, 0.1 / rows), tuned.calm_rows)
+        lasting = replace(quick, gains=gains, noise=np.ones(1))
+        models.append(search.with_noise(search.run(lasting, patience_of(by_calendar, step, tuned))))
+    y, seconds = quick.scale.transformed(x), timeline.seconds
+    yearly = yearly_offsets(y, seconds, tuned) if seconds is not None and step and step <= DAY else np.empty(0)
+    shares = holiday_shares(np.empty(0), np.empty(0), tuned)
+    channel = Channel(models, [], by_calendar, grid, min(float(np.nanmin(x)), 0), yearly, shares)
+    y = y - channel.offsets(timeline)
+    channel = replace(channel, first=[first_state(x.inputs(y, times, 0), x.periods, x.gains.slope > 0) for x in models])
+    if seconds is not None and timeline.holidays.any():
+        usual = quick.scale.restored(forecast(channel, raw, timeline, channel.first, True, step, tuned)[0][0].centre)
+        seen = np.where(timeline.holidays & (usual > channel.lowest + grid), raw, np.nan) - channel.lowest
+        channel = replace(
+            channel, holiday=holiday_shares(np.maximum(seen / (usual - channel.lowest), 0), seconds, tuned)
         )
+    return channel
 
-    def _patience(self, by_calendar: bool) -> int:
-        fewest, plain, most = self.given.patience_rows
-        step = self.circumstances.step
-        return int(np.clip(self.given.patience_days * DAY / step, fewest, most)) if step and by_calendar else plain
 
-    def _times(self, block: Block, origin: float, first: float) -> np.ndarray:
-        """In steps since the training part began. Without the rows' own times, they count on from `first`."""
-        if block.times is None or np.isnan(origin):
-            return first + np.arange(len(block), dtype=float)
-        return (block.times - origin) / (self.circumstances.step or 1)
-
-    def _runs(self, state: Expectations, block: Block, count: int) -> Iterator[tuple[Rows, Forecast, State]]:
-        """For each channel, the smoother over the first `count` rows."""
-        carried = None if block.carried is None else rebuild(list[State], block.carried, "smoothers")
-        in_training, holidays = self._in_training(state, block), self.holidays(block)
-        for index, channel in enumerate(state.channels):
-            x = np.where(holidays, np.nan, _blanked(block, index))
-            start, times = (
-                (carried[index], carried[index].time + 1) if carried else self._start(state, channel, block, x)
+def forecast(
+    channel: Channel,
+    raw: np.ndarray,
+    timeline: Timeline,
+    states: list[State],
+    relearns: bool | np.ndarray,
+    step: float | None,
+    tuned: Parameters,
+) -> tuple[list[Forecast], list[State]]:
+    """Each smoother's forecasts as for ordinary days, and its state after the last row."""
+    offsets, found = channel.offsets(timeline), []
+    y = np.where(timeline.holidays, np.nan, channel.scale.transformed(raw)) - offsets
+    # Unless it relearns, the last smoother of a channel that has a level keeps a lasting change flagged.
+    holds = channel.by_calendar and len(states) == 1
+    patiences = [
+        tuned.quick_patience * (relearns if holds else 1),
+        patience_of(channel.by_calendar, step, tuned) * relearns,
+    ]
+    for model, state, patience in zip(channel.models, states, patiences, strict=False):
+        each, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, tuned)
+        finest = (
+            tuned.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(each.centre + offsets))
+        )
+        found.append(
+            (
+                Forecast(
+                    each.centre + offsets, np.maximum(each.spread, finest), each[2], np.maximum(each.calm, finest)
+                ),
+                after,
             )
-            # In a plant's channel, the terms of the training part are what keep a lasting change flagged.
-            relearns = in_training | (self.circumstances.relearns or not channel.by_calendar)
-            patience = self._patience(channel.by_calendar) * relearns
-            rows = channel.model.rows(x[:count], self._times(block, state.origin, times)[:count], patience[:count])
-            yield rows, *smooth(rows, start, channel.model.gains, self.given)
-
-    def _in_training(self, state: Expectations, block: Block) -> np.ndarray:
-        if block.train_start is None:
-            return np.zeros(len(block), bool)
-        return np.arange(len(block)) - block.train_start < state.training_rows
-
-    def _start(self, state: Expectations, channel: Channel, block: Block, x: np.ndarray) -> tuple[State, float]:
-        """The smoother before a block that no history leads up to, and the time of the first row if it has none."""
-        if block.train_start == 0:
-            return channel.first, 0.0
-        last, dated = channel.last, block.times is not None and np.isfinite(state.origin)
-        known = np.flatnonzero(np.isfinite(x))[:_ALIGNED_ROWS]
-
-        def levels(first: float) -> np.ndarray:
-            rows = channel.model.rows(
-                x[known], self._times(block.rows(0, known[-1] + 1), state.origin, first)[known], 0
-            )
-            return rows.values - last.profiles[0][rows.short_phases] - last.profiles[1][rows.long_phases]
-
-        first = last.time + 1 if block.train_start is None else float(-block.train_start)
-        if not len(known):
-            return last, first
-        if block.train_start is None and not dated:  # the place in the season where they fit best
-            period = channel.model.periods[1]
-            places = first + np.arange(0, period, -(-period // 2000))
-            first = min(places, key=lambda place: np.abs(levels(place) - last.level).sum())
-        time = float(self._times(block.rows(0, 1), state.origin, first)[0])
-        if channel.by_calendar and time > last.time and not (self.circumstances.relearns and time > last.time + 1.5):
-            return last, first
-        level = float(np.median(levels(first)[:_STARTING_ROWS]))
-        return replace(last, time=time - 1, level=level, baseline=level, fault_rows=0, former_rows=0), first
-
-    def expect(self, state: Expectations, block: Block) -> Iterator[Expected]:
-        holidays, in_training = self.holidays(block), self._in_training(state, block)
-        for index, (rows, forecast, _) in enumerate(self._runs(state, block, len(block))):
-            channel = state.channels[index]
-            if self.backbone:
-                forecast = self.backbone.joined(forecast, rows, in_training, block.first_wanted)
-            room = np.where(holidays, channel.holiday_room[:, None], 0.0)
-            yield Expected(channel, channel.model.bent(_blanked(block, index)), forecast, room)
-
-    def departures(self, state: Expectations, block: Block) -> dict[int, np.ndarray]:
-        """Of the channels that follow the calendar, by their numbers."""
-        if not any(channel.by_calendar for channel in state.channels):
-            return {}
-        return {n: each.departures for n, each in enumerate(self.expect(state, block)) if each.channel.by_calendar}
-
-    def score(self, state: Expectations, block: Block) -> Iterator[np.ndarray]:
-        return (expected.rarity for expected in self.expect(state, block))
-
-    def carried_past(self, state: Expectations, block: Block, count: int) -> Arrays:
-        return flatten([after for *_, after in self._runs(state, block, count)], "smoothers")
-
-    def reach(self, state: Expectations) -> Reach:
-        return Reach(self.given.model_context if self.backbone else 0, 0)
+        )
+    return [each for each, _ in found], [after for _, after in found]
 
 
-def _departures(model: Model, values: np.ndarray, forecast: Forecast) -> np.ndarray:
-    """From the seasons on the baseline, as a share of that baseline if they multiply."""
-    slow_centre = model.straight(forecast.baseline + forecast.seasonal)
-    return (model.straight(values) - slow_centre) / model.stretch(model.straight(forecast.baseline))
+def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, tuned: Parameters) -> list[Expected]:
+    """With the room that a holiday has, and that a step back to the lasting expectation has."""
+    found = list[Expected]()
+    for centre, spread, _, calm in forecasts:
+        spread = spread * (calm / spread) ** (0 if found else tuned.steadiness)
+        centre, room, scale = centre.copy(), np.zeros((2, len(centre))), channel.scale
+        if holidays.any():
+            ordinary = np.maximum(scale.restored(centre[holidays]) - channel.lowest, 0)
+            low, centre[holidays], high = scale.transformed(np.outer(channel.holiday, ordinary) + channel.lowest)
+            room[:, holidays] = np.minimum(low - centre[holidays], 0), np.maximum(high - centre[holidays], 0)
+        found.append(Expected(centre, spread, room))
+    if len(found) > 1:
+        back = found[1].centre - found[0].centre
+        back = np.where(np.abs(back) > tuned.far_from_lasting * found[1].spread, back, 0)
+        found[0].room[:] += [np.minimum(back, 0), np.maximum(back, 0)]
+    return found
 
 
-def _blanked(block: Block, index: int) -> np.ndarray:
-    x = block.values[:, index]
-    return x if block.blank is None else np.where(block.blank[:, index], np.nan, x)
+def aligned_start(channel: Channel, last: State, raw: np.ndarray) -> float:
+    """For rows of unknown time: the step after `last` at which they fit the season best."""
+    model, known = channel.models[0], np.flatnonzero(np.isfinite(raw))[:_ALIGNED_ROWS]
+    places = last.time + 1 + np.arange(0, model.periods[1], -(-model.periods[1] // 2000))
+    return min(places, key=lambda place: np.abs(_levels(model, last, raw[known], place + known) - last.level).sum())
+
+
+def restarted(channel: Channel, states: list[State], raw: np.ndarray, steps: np.ndarray, relearns: bool) -> list[State]:
+    """The smoothers before rows that no history leads up to. One that would follow a change starts at their level."""
+    known, found = np.flatnonzero(np.isfinite(raw))[:_STARTING_ROWS], []
+    for model, state in zip(channel.models, states, strict=True):
+        is_last = model is channel.models[-1] and (channel.by_calendar or len(states) > 1)
+        keeps = not len(known) or (is_last and not (channel.by_calendar and (relearns or steps[0] <= state.time)))
+        level = state.level if keeps else float(np.median(_levels(model, state, raw[known], steps[known])))
+        time = state.time if keeps and steps[0] > state.time else steps[0] - 1
+        found.append(replace(state, time=time, level=level, baseline=level, fault_rows=0, former_rows=0))
+    return found
+
+
+def _levels(model: Model, state: State, raw: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    rows = model.inputs(model.scale.transformed(raw), steps, 0)
+    return rows.values - state.profiles[0][rows.short_phases] - state.profiles[1][rows.long_phases]

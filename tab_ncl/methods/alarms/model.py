@@ -1,65 +1,75 @@
-"""One channel's model for the smoother: choosing it on the training part, and how rare each size of error is."""
+"""One channel's model for the smoother, and choosing it on the training part."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, ndtr, stdtr, stdtrit
+from scipy.special import boxcox, inv_boxcox
 
-from tab_ncl.detectors.tails import Tail
 from tab_ncl.methods.alarms.parameters import Parameters
-from tab_ncl.methods.alarms.smoother import Forecast, Gains, Rows, State, smooth
+from tab_ncl.methods.alarms.smoother import Forecast, Gains, Inputs, State, smooth
 from tab_ncl.methods.alarms.warm_up import first_state
-from tab_ncl.metrics.events import runs
 from tab_ncl.signal.calendar import Season
 
-SIZES = np.append(0, np.geomspace(0.05, 1e6, 400))
-"""Of errors, in spreads: the points at which a rarity is tabulated."""
 _NO_SEASON = Season(1, 1)
 _NOISE_PARTS = 24  # of a season, at most: the hours of a day
+_LEVEL_PARTS = 6  # of the phases, by how high the season is there
 _SEARCH_FREEDOM = 5  # errors are judged as Student's t, so that the faults among them decide little
 
 
 @dataclass(frozen=True)
-class Model:
-    centre: float
+class Scale:
+    """A Box-Cox transform of (x - zero) / unit. Under a power below 1, the noise grows with the value."""
+
+    zero: float
     unit: float
-    bend: float
-    """Values well above this count by their logarithm, so that seasons multiply. 0 if they add."""
+    power: float = 1.0
+
+    def transformed(self, x: np.ndarray) -> np.ndarray:
+        """Below 0, which the training part then never was, it goes on as a straight line."""
+        if self.power == 1:
+            return np.clip((x - self.zero) / self.unit, -1e12, 1e12)
+        curved = boxcox((np.maximum(x, 0) - self.zero) / self.unit, self.power)
+        return np.clip(curved + np.minimum(x, 0) / self.slope(np.zeros(1)), -1e12, 1e12)
+
+    def restored(self, y: np.ndarray) -> np.ndarray:
+        if self.power == 1:
+            return y * self.unit + self.zero
+        below = np.minimum(y - (at_zero := self.transformed(np.zeros(1))), 0)
+        curved = inv_boxcox(np.clip(y, at_zero, 1e12 if self.power else 300), self.power) * self.unit + self.zero
+        return np.where(below < 0, below * self.slope(np.zeros(1)), curved)
+
+    def slope(self, x: np.ndarray) -> np.ndarray:
+        """How much of a value one transformed unit is."""
+        return self.unit * np.abs((np.maximum(x, 0) - self.zero) / self.unit) ** (1 - self.power)
+
+
+@dataclass(frozen=True)
+class Model:
+    scale: Scale
     seasons: np.ndarray
     """(2, 2): the duration in steps, and the phases, of the shorter and the longer season."""
     gains: Gains
-    noise: list[np.ndarray]
-    """For each of those seasons, a factor on the spread in each of a few equal parts of it."""
-
-    def bent(self, x: np.ndarray) -> np.ndarray:
-        return np.arcsinh(x / self.bend) if self.bend else np.clip((x - self.centre) / self.unit, -1e12, 1e12)
-
-    def straight(self, y: np.ndarray) -> np.ndarray:
-        return np.sinh(np.clip(y, -300, 300)) * self.bend if self.bend else y * self.unit + self.centre
-
-    def stretch(self, x: np.ndarray) -> np.ndarray:
-        """How much of a value one bent unit is."""
-        return np.hypot(x, self.bend) if self.bend else np.full(np.shape(x), self.unit)
+    noise: np.ndarray
+    """A factor on the spread at each phase of the longer season."""
 
     @property
     def periods(self) -> tuple[int, int]:
         return int(self.seasons[0, 1]), int(self.seasons[1, 1])
 
-    def rows(self, x: np.ndarray, times: np.ndarray, patience: int | np.ndarray) -> Rows:
-        """`times` are in steps since the training part began."""
-        phases = [Season(duration, int(count)).phase_of(times) for duration, count in self.seasons]
-        noise = [each[phase * len(each) // n] for each, phase, n in zip(self.noise, phases, self.periods, strict=True)]
-        return Rows(self.bent(x), times, phases[0], phases[1], noise[0] * noise[1], np.broadcast_to(patience, len(x)))
+    def inputs(self, y: np.ndarray, times: np.ndarray, patience: int | np.ndarray) -> Inputs:
+        """`y` is transformed, and `times` are in steps since the training part began."""
+        short, long = (Season(duration, int(count)).phase_of(times) for duration, count in self.seasons)
+        return Inputs(y, times, short, long, self.noise[long % len(self.noise)], np.broadcast_to(patience, len(y)))
 
 
 class Trial(NamedTuple):
     """A model's run over some rows, from their own first state."""
 
     model: Model
-    rows: Rows
+    rows: Inputs
     forecast: Forecast
-    states: tuple[State, State]
+    first: State
 
     @property
     def sizes(self) -> np.ndarray:
@@ -69,103 +79,92 @@ class Trial(NamedTuple):
     @property
     def warm(self) -> np.ndarray:
         """The rows whose forecasts owe nothing to them."""
-        return self.rows.times > self.states[0].time + self.states[0].warming
+        return self.rows.times > self.first.time + self.first.warming
 
 
 class Search:
     """Tries one choice at a time on the rows `x` (T,), which are NaN where blank."""
 
-    def __init__(self, x: np.ndarray, times: np.ndarray, grid: float, patience: int, given: Parameters) -> None:
-        self.x, self.times, self.grid, self.patience, self.given = x, times, grid, patience, given
-        self.typical = float(np.nanmedian(np.abs(x)))
-        self.judged = np.isfinite(x)
+    def __init__(self, x: np.ndarray, times: np.ndarray, grid: float, tuned: Parameters) -> None:
+        self.x, self.times, self.grid, self.tuned = x, times, grid, tuned
+        self.typical, self.judged = float(np.nanmean(np.abs(x))), np.isfinite(x)
         self._first_states: dict[tuple, State] = {}
 
-    def run(self, model: Model) -> Trial:
-        smallest = self.given.smallest_spread * self.grid / float(model.stretch(np.array(self.typical)))
+    def run(self, model: Model, patience: int | None = None) -> Trial:
+        smallest = self.tuned.smallest_spread * self.grid / float(model.scale.slope(np.array(self.typical)))
         model = replace(model, gains=replace(model.gains, smallest_spread=smallest))
-        rows, trend = model.rows(self.x, self.times, self.patience), model.gains.slope > 0
-        if (key := (model.bend, model.periods, trend)) not in self._first_states:
+        rows = model.inputs(model.scale.transformed(self.x), self.times, patience or self.tuned.quick_patience)
+        if (key := (model.scale, model.periods, trend := model.gains.slope > 0)) not in self._first_states:
             self._first_states[key] = first_state(rows, model.periods, trend)
-        forecast, last = smooth(rows, self._first_states[key], model.gains, self.given)
-        return Trial(model, rows, forecast, (self._first_states[key], last))
+        return Trial(
+            model, rows, smooth(rows, self._first_states[key], model.gains, self.tuned)[0], self._first_states[key]
+        )
 
     def loss(self, trial: Trial) -> float:
-        """The negative log-likelihood of a row, in the channel's own units so that bends can be compared."""
-        spread = (trial.forecast.spread * trial.model.stretch(self.x))[self.judged]
-        sizes = np.minimum(trial.sizes[self.judged], 3 * self.given.fault)
+        """The negative log-likelihood of a row, in the channel's own units so that scales can be compared."""
+        spread = (trial.forecast.spread * trial.model.scale.slope(self.x))[self.judged]
+        sizes = np.minimum(trial.sizes[self.judged], 3 * self.tuned.fault)
         return float(np.mean(np.log(spread) + (_SEARCH_FREEDOM + 1) / 2 * np.log1p(sizes**2 / (_SEARCH_FREEDOM - 2))))
 
     def departure(self, trial: Trial) -> float:
-        slow_centre = trial.model.straight(trial.forecast.baseline + trial.forecast.seasonal)
+        slow_centre = trial.model.scale.restored(trial.forecast.slow_centre)
         return float(np.abs(self.x - slow_centre)[self.judged].mean())
 
     def best(self, so_far: Trial, models: list[Model]) -> Trial:
         return min([so_far, *map(self.run, models)], key=self.loss)
 
-    def choose(self, centre: float, unit: float, seasons: list[Season], by_calendar: bool) -> Model:
+    def choose(self, linear: Scale, seasons: list[Season], by_calendar: bool) -> Model:
         """`seasons` are in steps. If `by_calendar`, the channel may have a trend even without one of them."""
-        given, plain = self.given, np.array([_NO_SEASON] * 2)
-        start = Model(centre, unit, 0.0, plain, Gains(*given.first_gains, 0.0), [np.ones(1)] * 2)
-        bends = [max(share * self.typical, 2 * self.grid) for share in given.bends] if np.nanmin(self.x) >= 0 else []
+        tuned, plain = self.tuned, np.array([_NO_SEASON] * 2)
+        start = Model(linear, plain, Gains(*tuned.first_gains, tuned.spread_rows), np.ones(1))
+        zero, powers = (
+            -max(tuned.offset * self.typical, tuned.count_offset * self.grid),
+            tuned.powers if np.nanmin(self.x) >= 0 else (),
+        )
         layouts = [np.array([_NO_SEASON, *seasons[:count]][-2:]) for count in range(1, len(seasons) + 1)]
         trials = [self.run(replace(start, seasons=layout)) for layout in (plain, *layouts)]
         if (self.judged & trials[-1].warm).any():
             self.judged &= trials[-1].warm
-        nimble = replace(start.gains, level=given.level_gains[-1])  # a smooth series shows its seasons only to this
+        nimble = replace(start.gains, level=tuned.level_gains[-1])  # a smooth series shows its seasons only to this
         trials = [self.best(each, [replace(each.model, gains=nimble)]) for each in trials]
         trial = trials[0]
         for richer in trials[1:]:
-            likelier = self.loss(richer) < self.loss(trial) - given.season_margin
+            likelier = self.loss(richer) < self.loss(trial) - tuned.season_margin
             left = self.departure(richer) / (self.departure(trial) + 1e-300)
-            if left < given.season_explains or (likelier and (by_calendar or left < 1)):
+            if left < tuned.season_explains or (likelier and (by_calendar or left < 1)):
                 trial = richer
         seasonal = trial is not trials[0]
-        choices = {"level": given.level_gains, "season": given.season_gains * seasonal, "slope": given.slope_gains}
+        choices: dict[str, tuple] = {"level": tuned.level_gains, "season": tuned.season_gains * seasonal}
         if seasonal or by_calendar:
-            bent = min(map(self.run, (replace(trial.model, bend=bend) for bend in bends)), key=self.loss, default=trial)
-            trial = bent if self.loss(bent) < self.loss(trial) + given.season_margin else trial
+            models = (replace(trial.model, scale=Scale(zero, self.typical - zero, power)) for power in powers)
+            curved = min(map(self.run, models), key=self.loss, default=trial)
+            trial = curved if self.loss(curved) < self.loss(trial) + tuned.season_margin else trial
+            choices["slope"] = tuned.slope_gains
         else:
-            trial, choices = (
-                self.run(replace(start, gains=replace(start.gains, slope=0.0))),
-                {"level": choices["level"]},
-            )
+            trial = self.run(replace(start, gains=replace(start.gains, slope=0.0)))
         for name, values in choices.items():
             model = trial.model
             others = [value for value in values if value != getattr(model.gains, name)]
             trial = self.best(trial, [replace(model, gains=replace(model.gains, **{name: value})) for value in others])
-        return replace(trial.model, noise=self._noise(trial)) if seasonal else trial.model
+        return self.with_noise(trial)
 
-    def _noise(self, trial: Trial) -> list[np.ndarray]:
-        """Each part's mean error, where that differs from the common one by more than chance or one fault explains."""
-        known = np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
-        sizes, factors = trial.sizes[known], []
-        short, long = trial.model.periods
-        # The week beside a day has its seven days as parts.
-        counts = min(short, _NOISE_PARTS), 7 if short > 1 else min(long, _NOISE_PARTS)
-        for phases, period, count in zip(trial.rows[2:4], (short, long), counts, strict=True):
-            part = phases[known] * count // period
+    def with_noise(self, trial: Trial) -> Model:
+        """The mean error by hour, weekday and expected value, where chance or one fault cannot explain it."""
+        (short, long), known = trial.model.periods, np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
+        if long == 1:
+            return trial.model
+        sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long)
+        at, day = trial.rows.long_phases[known], short if short > 1 else long
+        heights = np.bincount(at, trial.forecast.slow_centre[known], long) / np.maximum(np.bincount(at, None, long), 1)
+        groupings = [phases % day * min(day, _NOISE_PARTS) // day, phases // day]
+        groupings += [heights.argsort().argsort() * _LEVEL_PARTS // long] * (short > 1)
+        for groups in groupings:
+            part, count = groups[at], groups.max() + 1
             rows = np.maximum(np.bincount(part, minlength=count), 1)
             usual = np.array([np.median(sizes[part == n]) if (part == n).any() else 0 for n in range(count)])
             means = np.bincount(part, np.minimum(sizes, 4 * np.maximum(usual, np.median(sizes))[part]), count) / rows
             logs = np.log(np.maximum(means, 0.2 * np.median(means) + 1e-9))
             logs -= np.median(logs)
-            factors.append(np.exp(logs * np.maximum(1 - self.given.noise_evidence / (rows * logs**2 + 1e-9), 0)))
-            sizes = sizes / factors[-1][part]
-        return factors
-
-
-def rarities(trial: Trial, slow: bool, given: Parameters) -> np.ndarray:
-    """For each of `SIZES`, the natural logarithm of the rows from one such error to the next."""
-    sizes = trial.sizes[trial.warm & np.isfinite(trial.rows.values)][-given.calibration_rows :]
-    # A fault says nothing of the normal errors. Each t is scaled to hold as many within one spread as a normal.
-    freedoms, ordinary = np.array(given.tail_freedoms)[:, None], sizes[sizes < given.fault][-given.search_rows :]
-    scales = 1 / stdtrit(freedoms, ndtr(1))
-    density = -(freedoms + 1) / 2 * np.log1p((ordinary / scales) ** 2 / freedoms)
-    density -= np.log(scales * np.sqrt(freedoms)) + betaln(0.5, freedoms / 2)
-    usual, doubt = given.usual_freedom
-    best = int(np.argmax(density.sum(1) - (np.log(freedoms[:, 0] / usual) / doubt) ** 2 / 2))
-    table = -np.log(2 * stdtr(freedoms[best], -SIZES / scales[best]) + 1e-300)
-    if len(sizes) >= given.tail_rows[slow] and len(runs(sizes > given.fault)[0]) >= given.tail_faults:
-        table = np.minimum(table, Tail.of(sizes, apart=1, floor=1.0).surprise(SIZES))
-    return table
+            factors = np.exp(logs * np.maximum(1 - self.tuned.noise_evidence / (rows * logs**2 + 1e-9), 0))
+            sizes, noise = sizes / factors[part], noise * factors[groups]
+        return replace(trial.model, noise=noise)

@@ -1,16 +1,12 @@
 """Holt-Winters smoothing that a fault cannot mislead: one channel's forecast for each row, from the rows before it."""
 
 import math
-import pickle
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import xxhash
 
 from tab_ncl.methods.alarms.parameters import Parameters
-
-_LAST_RUN: "dict[bytes, tuple[Forecast, State]]" = {}
 
 
 @dataclass(frozen=True)
@@ -18,7 +14,8 @@ class Gains:
     level: float
     season: float
     slope: float
-    smallest_spread: float
+    spread_rows: int
+    smallest_spread: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -50,9 +47,11 @@ class State:
     former_spread: float = 0.0
     former_rows: int = 0
     """For how much longer the level may return."""
+    calm: float = 0.0
+    """The spread's own long mean."""
 
 
-class Rows(NamedTuple):
+class Inputs(NamedTuple):
     """Each is (T,)."""
 
     values: np.ndarray
@@ -70,26 +69,17 @@ class Rows(NamedTuple):
 class Forecast(NamedTuple):
     centre: np.ndarray
     spread: np.ndarray
-    baseline: np.ndarray
-    seasonal: np.ndarray
+    slow_centre: np.ndarray
+    """The seasons on the baseline."""
+    calm: np.ndarray
+    """What the spread usually is."""
 
 
-def smooth(rows: Rows, start: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
-    """The forecast of each row, and the state after the last."""
-    # A file that is its own reference is smoothed alike to fit, to calibrate and to score, so the last run is kept.
-    key = xxhash.xxh3_128(pickle.dumps((start, gains, given)))
-    for column in rows:
-        key.update(np.ascontiguousarray(column).data)
-    if not (found := _LAST_RUN.get(key.digest())):
-        _LAST_RUN.clear()
-        found = _LAST_RUN[key.digest()] = _smooth(rows, start, gains, given)
-    return found
-
-
-def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[Forecast, State]:
-    """The loop works on plain floats and local names, which makes it several times as fast."""
+def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple[Forecast, State]:
+    """The forecast of each row, and the state after the last. Plain floats and local names make the loop fast."""
     alpha, gamma, beta, smallest = gains.level, gains.season, gains.slope * gains.level, gains.smallest_spread
-    fault, influence, spread_rows, young = given.fault, given.influence, given.spread_rows, given.young_rows
+    fault, influence, spread_rows, young = tuned.fault, tuned.influence, gains.spread_rows, tuned.young_rows
+    calm, calm_rows, unsettled = state.calm, tuned.calm_rows, tuned.unsettled
     # The mean size of a standard normal error, when it too is clipped.
     clipped_mean = math.sqrt(2 / math.pi) * -math.expm1(-(influence**2) / 2) + influence * math.erfc(influence / 2**0.5)
     time, level, slope, baseline, spread = state.time, state.level, state.slope, state.baseline, state.spread
@@ -98,10 +88,10 @@ def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[
     former_shift, former_spread, former_rows = state.former_shift, state.former_spread, state.former_rows
     short, long, short_misses, long_misses = (each.tolist() for each in (*state.profiles, *state.misses))
     period, has_short = len(long), len(short) > 1
-    baseline_gain = 1 / max(period, given.patience_rows[1])
+    baseline_gain = 1 / max(period, tuned.plain_patience)
     # Errors on the cycles that a profile was fitted to are smaller than those on new ones.
     in_sample = math.sqrt((state.warm_up_cycles - 1) / (state.warm_up_cycles + 1)) if state.warm_up_cycles > 1 else 1
-    centres, spreads, baselines, seasonals = [], [], [], []
+    centres, spreads, slow_centres, calms = [], [], [], []
 
     for value, now, p, q, noise, patience in zip(*(each.tolist() for each in rows), strict=True):
         steps, time = now - time, now
@@ -121,8 +111,8 @@ def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[
             spread, former_rows, size = former_spread, 0, abs(error) / width
         centres.append(level + seasonal)
         spreads.append(width)
-        baselines.append(baseline)
-        seasonals.append(seasonal)
+        slow_centres.append(baseline + seasonal)
+        calms.append(calm * noise)
 
         if size <= fault:
             pull = (error if size <= influence else error * influence / size) / (noise * noise if noise > 1 else 1.0)
@@ -145,14 +135,14 @@ def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[
             if 0 < patience <= fault_rows:
                 if former_rows <= 0:
                     former_shift, former_spread = 0.0, max(spread, smallest)
-                former_shift, former_rows = former_shift + fault_size, given.return_patiences * patience
+                former_shift, former_rows = former_shift + fault_size, tuned.return_patiences * patience
                 level, baseline, spread = level + fault_size, baseline + fault_size, max(spread, fault_spread)
                 unseen = fault_rows = 0
             elif patience and warming <= 0:
                 sign = 1 if error > 0 else -1
                 for profile, misses, phase in ((short, short_misses, p), (long, long_misses, q)):
                     misses[phase] = misses[phase] * (misses[phase] * sign > 0) + sign
-                    if abs(misses[phase]) >= given.adopted_after and 2 * fault_rows <= len(profile):
+                    if abs(misses[phase]) >= tuned.adopted_after and 2 * fault_rows <= len(profile):
                         profile[phase], short_misses[p], long_misses[q] = profile[phase] + error, 0, 0
                         break
             if fault_rows != 1:
@@ -162,10 +152,12 @@ def _smooth(rows: Rows, state: State, gains: Gains, given: Parameters) -> tuple[
         size *= doubt / in_sample if warming > 0 else doubt
         used = spread if spread * noise > smallest else smallest / noise
         seen = used * (size if size < influence else influence) / clipped_mean
-        spread += (seen - spread) / (age + young if age < spread_rows else spread_rows)
+        is_unsettled = spread > unsettled * calm > 0 and age > spread_rows
+        spread += (seen - spread) / (young if is_unsettled else age + young if age < spread_rows else spread_rows)
+        calm += ((unsettled * calm if is_unsettled else spread) - calm) / (age + 1 if age < calm_rows else calm_rows)
 
     profiles, misses = [np.array(short), np.array(long)], [np.array(short_misses), np.array(long_misses)]
     ages, of_fault = (warming, state.warm_up_cycles, age, unseen), (fault_rows, fault_size, fault_spread)
     of_former = former_shift, former_spread, former_rows
-    after = State(time, level, slope, baseline, spread, profiles, misses, *ages, *of_fault, *of_former)
-    return Forecast(*map(np.array, (centres, spreads, baselines, seasonals))), after
+    after = State(time, level, slope, baseline, spread, profiles, misses, *ages, *of_fault, *of_former, calm)
+    return Forecast(*map(np.array, (centres, spreads, slow_centres, calms))), after

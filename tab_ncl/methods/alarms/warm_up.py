@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import median_filter
 
-from tab_ncl.methods.alarms.smoother import Rows, State
+from tab_ncl.methods.alarms.smoother import Inputs, State
+from tab_ncl.signal.scaling import robust_deviation
 
-MEDIAN_TO_DEVIATION = 1.4826
 _PLAIN_ROWS = 32  # that the level and the spread start from, where there is no season
 _CLIPPED = 2.5  # deviations from a phase's median, beyond which a value counts no further
 
 
-def first_state(rows: Rows, periods: tuple[int, int], trend: bool) -> State:
+def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
     """`periods` are the phases of the shorter and the longer season. Two cycles are used, or three out of four."""
     elapsed, period = rows.times - rows.times[0], periods[1]
     cycles = 0 if period == 1 else 3 if elapsed[-1] >= 3.5 * period else 2
@@ -23,7 +23,7 @@ def first_state(rows: Rows, periods: tuple[int, int], trend: bool) -> State:
     slope = float(np.median(changes / np.maximum(t[lag:] - t[:-lag], 1))) if trend and len(changes) else 0.0
     rest, profiles = y - slope * t, [np.zeros(periods[0]), np.zeros(period)]
     if cycles and len(changes):
-        noise = MEDIAN_TO_DEVIATION * np.median(np.abs(changes - np.median(changes))) / np.sqrt(2)
+        noise = robust_deviation(changes) / np.sqrt(2)
         phases, level = (rows.short_phases[known], rows.long_phases[known]), np.median(rest)
         for _ in range(2):  # the level and the profiles each need the other
             short = _profile(rest - level, phases[0], periods[0], noise * 2)
@@ -35,7 +35,9 @@ def first_state(rows: Rows, periods: tuple[int, int], trend: bool) -> State:
     spread = float(np.minimum(steps, 3 * np.quantile(steps, 0.75)).mean()) * (1.25 if cycles else 0.9)
     start = float(np.median(rest[:5])) - slope
     misses = [np.zeros(len(profile), int) for profile in profiles]
-    return State(rows.times[0] - 1, start, slope, start, spread, profiles, misses, cycles * period + 0.5, cycles)
+    return State(
+        rows.times[0] - 1, start, slope, start, spread, profiles, misses, cycles * period + 0.5, cycles, calm=spread
+    )
 
 
 def _profile(x: np.ndarray, phases: np.ndarray, period: int, noise: float) -> np.ndarray:

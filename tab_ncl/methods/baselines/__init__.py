@@ -4,16 +4,16 @@ from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.methods.baselines.one_liners import Centered5, Last1, Last3, Random, Var10, Var100, Var1000
 from tab_ncl.settings import Setting
 
-LAST_1 = DetectorSpec(name="Last-1", build=Last1, summary="squared error of the previous value")
-LAST_3 = DetectorSpec(name="Last-3", build=Last3, summary="squared error of the mean of the previous three")
-CENTERED_5 = DetectorSpec(name="Centered-5", build=Centered5, summary="squared error of two neighbours a side")
-VAR_100 = DetectorSpec(name="Var-100", build=Var100, summary="variance of the 100 points around each")
-VAR_10 = DetectorSpec(name="Var-10", build=Var10, summary="variance of the 10 points around each")
-VAR_1000 = DetectorSpec(name="Var-1000", build=Var1000, summary="variance of the 1,000 points around each")
-RANDOM = DetectorSpec(name="Random", build=Random, summary="uniform random scores", random=True)
+LAST_1 = DetectorSpec(name="Last-1", method=Last1, summary="squared error of the previous value")
+LAST_3 = DetectorSpec(name="Last-3", method=Last3, summary="squared error of the mean of the previous three")
+CENTERED_5 = DetectorSpec(name="Centered-5", method=Centered5, summary="squared error of two neighbours a side")
+VAR_100 = DetectorSpec(name="Var-100", method=Var100, summary="variance of the 100 points around each")
+VAR_10 = DetectorSpec(name="Var-10", method=Var10, summary="variance of the 10 points around each")
+VAR_1000 = DetectorSpec(name="Var-1000", method=Var1000, summary="variance of the 1,000 points around each")
+RANDOM = DetectorSpec(name="Random", method=Random, summary="uniform random scores", random=True)
 DLINEAR = DetectorSpec(
     name="DLinear",
-    build="tab_ncl.methods.baselines.dlinear:DLinear",
+    method="tab_ncl.methods.baselines.dlinear:DLinear",
     summary="error of a linear reconstruction, with the settings of TAB's scripts",
     settings={
         "window": Setting(100, "points in a window", low=2, high=4096),

@@ -6,8 +6,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn.functional import avg_pool1d, pad
 
-from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.block import Standardiser, mean_over_channels
+from tab_ncl.detectors.method import Method, Scores
+from tab_ncl.detectors.rows import Rows, Standardiser
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.signal.windows import tiled_scores
 
@@ -20,15 +20,13 @@ def _rebuilt(windows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
     return trend @ weights[0] + (windows - trend) @ weights[1] + bias
 
 
-class DLinear(Detector):
-    def _standardiser_of(self, train: np.ndarray) -> Standardiser:
-        return Standardiser.of(_first_part(train))
-
+class DLinear(Method[Arrays]):
     @torch.enable_grad()
-    def _fit(self, train: np.ndarray) -> Arrays:
-        train, several, random = _first_part(train), train.shape[1] > 1, np.random.default_rng(self.seed)
+    def fit(self, train: Rows) -> Arrays:
+        train = Rows.for_training(train.values[: max(int(_TRAINING_SHARE * len(train)), 1)])
+        several, random = train.channels > 1, np.random.default_rng(self.recipe.seed)
         length, epochs = min(self.settings["window"], len(train)), self.settings["epochs"]
-        by_channel = [sliding_window_view(self._channel(train, index), length) for index in range(train.shape[1])]
+        by_channel = [sliding_window_view(x.astype(np.float32), length) for x in train.each_channel()]
         weights, bias = (
             torch.full((2, length, length), 1 / length, requires_grad=True),
             torch.zeros(length, requires_grad=True),
@@ -41,20 +39,13 @@ class DLinear(Detector):
                 optimiser.zero_grad()
                 (_rebuilt(batch, weights, bias) - batch).square().mean().backward()
                 optimiser.step()
-        return {"weights": weights.detach().numpy(), "bias": bias.detach().numpy()}
+        return {"weights": weights.detach().numpy(), "bias": bias.detach().numpy(), **vars(train.standardiser)}
 
-    def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
-        weights, bias = (torch.from_numpy(self.state[name]) for name in ("weights", "bias"))
+    def score(self, state: Arrays, rows: Rows, explain: bool) -> Scores:
+        weights, bias = (torch.from_numpy(state[name]) for name in ("weights", "bias"))
 
         def errors(windows: np.ndarray) -> np.ndarray:
             return (_rebuilt(torch.from_numpy(windows), weights, bias).numpy() - windows).astype(np.float64) ** 2
 
-        channels = (self._channel(values, index) for index in range(values.shape[1]))
-        return mean_over_channels((tiled_scores(x, len(bias), errors) for x in channels), by_channel)
-
-    def _channel(self, values: np.ndarray, index: int) -> np.ndarray:
-        return self.standardiser.channel(values, index).astype(np.float32)
-
-
-def _first_part(train: np.ndarray) -> np.ndarray:
-    return train[: max(int(_TRAINING_SHARE * len(train)), 1)]
+        channels = Rows(rows.values, Standardiser(state["mean"], state["deviation"])).each_channel(causal=False)
+        return Scores.mean_of((tiled_scores(x.astype(np.float32), len(bias), errors) for x in channels), explain)

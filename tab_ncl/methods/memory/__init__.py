@@ -7,13 +7,13 @@ from tab_ncl.settings import settings_of
 
 MEMORY = DetectorSpec(
     name="Memory",
-    build="tab_ncl.methods.memory.detector:Memory",
+    method="tab_ncl.methods.memory.method:Memory",
     summary="distance to remembered normal windows, with no foundation model",
     settings=settings_of(Parameters),
 )
 NCL_MEMORY = Adapter(
     name="NCL-Memory",
-    preset=MEMORY.build,
+    preset=MEMORY.method,
     summary="distance to remembered normal windows",
     settings=MEMORY.settings,
     rivals=("Memory", "{X}+NCL"),

@@ -1,0 +1,92 @@
+"""A method with what it learnt from its training rows: checked scores, and calibrated thresholds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+from warnings import warn
+
+import numpy as np
+
+from tab_ncl.detectors.calibration import default_rate, threshold_for
+from tab_ncl.detectors.inputs import offset_in
+from tab_ncl.detectors.method import Method, Scores
+from tab_ncl.detectors.rows import Reach, Rows
+from tab_ncl.errors import TabNclError, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Calibration costs more than fitting does, so it is put off until a threshold is asked for."""
+
+    method: Method
+    state: Any
+    training: Rows
+    """From a file of an earlier format, these are only those that it held: the last few, or none."""
+    channels: list[str] | None = None
+    fingerprint: np.ndarray | None = None
+    """From such a file: a sum of the bits of each training row."""
+
+    @classmethod
+    def of(cls, method: Method, train: Rows, channels: list[str] | None = None) -> "Fit":
+        if len(train) < (fewest := method.fewest_training_rows):
+            raise TabNclError(f"{method.name} needs {fewest} training points or more, but got {len(train)}.")
+        return cls(method, method.fit(train), train, channels)
+
+    @property
+    def reach(self) -> Reach | None:
+        return self.method.reach(self.state)
+
+    def training_start_in(self, values: np.ndarray) -> int | None:
+        """Where the training part starts in `values`, if the method needs to know and either holds the other."""
+        if not self.method.remembers_rows:
+            return None
+        if self.fingerprint is not None:
+            return offset_in(self.fingerprint[:, None], values.view(np.uint64).sum(1)[:, None], exactly=True)
+        return offset_in(self.training.values, values)
+
+    def score(self, rows: Rows, explain: bool = False) -> Scores:
+        scores = self.method.score(self.state, rows, explain)
+        total = checked(self.method.name, scores.total, len(rows))
+        return replace(scores, total=total, by_term=scores.by_term or {"score": total})
+
+    @cached_property
+    def training_scores(self) -> np.ndarray:
+        return self.score(self.training).total
+
+    @cached_property
+    def held_out_scores(self) -> np.ndarray:
+        """The first and last thirds of the training part, each scored by a fit on the rest."""
+        train, parts = self.training, [np.empty(0)]
+        third = len(train) // 3 * (self.method.overfits and train.train_start == 0)
+        try:
+            for start, end, scored in ((third, None, slice(third)), (0, -third, slice(-third, None))) * bool(third):
+                fit = Fit.of(self.method.twin(), Rows.for_training(train.values[start:end].copy()))
+                parts.append(fit.score(Rows(train.values, fit.training.standardiser, start)).total[scored])
+        except Exception as error:  # a user's own detector can raise anything
+            warn(
+                f"{self.method.name} fails on two thirds of its training part ({describe(error)}), "
+                "so its threshold rests on the rows that it was fitted on, and may be too low for new rows.",
+                stacklevel=1,
+            )
+        return np.concatenate(parts)
+
+    @cached_property
+    def default_threshold(self) -> float:
+        return self.threshold_for(default_rate(self.training.step))
+
+    def threshold_for(self, false_alarms: float, new_rows: bool = True) -> float:
+        """`new_rows` are those that it was not fitted on, which tend to score higher."""
+        if (own := self.method.threshold(self.state, false_alarms)) is not None:
+            return own
+        samples = [self.training_scores, *([self.held_out_scores] if new_rows else [])]
+        fitted = [threshold_for(scores, false_alarms) for scores in samples if len(scores)]
+        return max(self.method.least_threshold(self.state, false_alarms), *fitted)
+
+
+def checked(name: str, scores: Any, rows: int) -> np.ndarray:
+    scores = np.asarray(scores, dtype=np.float64)
+    if scores.shape not in ((rows,), (rows, 1)):
+        raise TabNclError(f"{name} gave scores of shape {scores.shape} for {rows:,} rows.")
+    if not np.isfinite(scores).all():
+        raise TabNclError(f"{name} gave {(~np.isfinite(scores)).sum():,} non-finite scores.")
+    return scores.ravel()

@@ -1,0 +1,114 @@
+"""The rows that a method is given, and how far around a row it may look."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_FURTHEST = 1e12  # in training deviations; further would overflow float32 once squared
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Each channel's mean and deviation over the training part."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @classmethod
+    def of(cls, train: np.ndarray) -> "Standardiser":
+        # Measuring from the first row makes a constant channel's deviation exactly zero, whatever its level.
+        moments = np.array([(offsets.mean(), offsets.std()) for offsets in (x - x[0] for x in train.T)])
+        return cls(train[0] + moments[:, 0], moments[:, 1].copy())
+
+    def channel(self, values: np.ndarray, index: int, causal: bool = False) -> np.ndarray:
+        """A channel that was constant in training is measured by its own departures: all of them, or the first."""
+        centred = values[:, index] - self.mean[index]
+        unit = self.deviation[index]
+        if unit == 0 and centred.any():
+            unit = _first_departure(centred) if causal else np.sqrt(np.mean(centred**2))
+        return np.clip(centred / (unit or 1.0), -_FURTHEST, _FURTHEST)
+
+    def settled(self, values: np.ndarray) -> "Standardiser":
+        """With the unit of each constant channel that departs in `values` fixed for good."""
+        deviation = self.deviation.copy()
+        for index in np.flatnonzero(deviation == 0):
+            deviation[index] = _first_departure(values[:, index] - self.mean[index])
+        return Standardiser(self.mean, deviation)
+
+
+def _first_departure(centred: np.ndarray) -> float:
+    return abs(centred[(centred != 0).argmax()])
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Consecutive raw rows (T, D), without gaps."""
+
+    values: np.ndarray
+    standardiser: Standardiser
+    train_start: int | None = None
+    """The row at which the training part starts, negative if before these; None if they are unrelated."""
+    position: int = 0
+    """How many rows of a stream came before these."""
+    first_wanted: int = 0
+    """Rows before this are only context, and their scores are not used."""
+    times: np.ndarray | None = None
+    """Each row's time by the local clock, in seconds since 1970, if that is known."""
+    step: float | None = None
+    """The usual seconds from one dated row to the next."""
+    blank: np.ndarray | None = None
+    """(T, D): the cells that were gaps, and hold the value before them. None if there are none."""
+    carried: Any = None
+    """For a method that learns from row to row: the `Scores.carried` of the last row that was scored."""
+
+    @classmethod
+    def for_training(cls, values: np.ndarray, **more: Any) -> "Rows":
+        return cls(values, Standardiser.of(values), 0, **more)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def channels(self) -> int:
+        return self.values.shape[1]
+
+    def channel(self, index: int, causal: bool = True) -> np.ndarray:
+        """One standardised channel (T,)."""
+        return self.standardiser.channel(self.values, index, causal)
+
+    def each_channel(self, causal: bool = True) -> Iterator[np.ndarray]:
+        return (self.channel(index, causal) for index in range(self.channels))
+
+    def table(self, dtype: type = np.float64, causal: bool = True) -> np.ndarray:
+        """All the standardised channels (T, D)."""
+        rows: np.ndarray = np.empty((len(self), self.channels), dtype)
+        for index in range(self.channels):
+            rows[:, index] = self.channel(index, causal)
+        return rows
+
+    def with_gaps(self) -> np.ndarray:
+        """The raw values, with NaN in the cells that were gaps."""
+        return self.values if self.blank is None else np.where(self.blank, np.nan, self.values)
+
+    def cut(self, start: int, end: int | None = None) -> "Rows":
+        """Those rows, which keep their place in the series."""
+        return replace(
+            self,
+            values=self.values[start:end],
+            train_start=None if self.train_start is None else self.train_start - start,
+            position=self.position + start,
+            first_wanted=0,
+            times=None if self.times is None else self.times[start:end],
+            blank=None if self.blank is None else self.blank[start:end],
+        )
+
+
+class Reach(NamedTuple):
+    """A row's score depends on no row more than `back` before it or `ahead` after it."""
+
+    back: int
+    ahead: int
+    stride: int = 1
+    """Scores stay the same only if a multiple of this many rows is cut from the start."""

@@ -1,0 +1,74 @@
+"""The days that the setting `holidays` names."""
+
+import re
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from warnings import catch_warnings
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.errors import TabNclError
+from tab_ncl.names import matching
+from tab_ncl.reading.cells import kind
+from tab_ncl.reading.formats import decoded
+from tab_ncl.reading.times import as_clock
+
+_YEARS = range(1970, 2100)
+
+
+def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
+    """From one or several countries' codes, files and dates: the codes and the dates, which outlast any file."""
+    found: list[str] = []
+    for each in [wanted] if isinstance(wanted, str | PathLike) or not np.iterable(wanted) else wanted:
+        if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00.*)?", text := str(each)):
+            found.append(text[:10])
+        elif Path(text).is_file():
+            found += _dates(_cells_of(Path(text)), date_order)
+        elif kind(text) == "date":
+            found += _dates([text], date_order)
+        else:
+            _of_country(text)
+            found.append(text)
+    return tuple(sorted(set(found)))
+
+
+@cache
+def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
+    """In days since 1970, from what `calendars` gave."""
+    dates = [date for entry in entries for date in ([entry] if entry[0].isdigit() else _of_country(entry))]
+    return np.array(dates, "datetime64[D]").astype(int)
+
+
+def _cells_of(path: Path) -> list[str]:
+    lines = decoded(path.read_bytes(), None, str(path)).splitlines()
+    cells = ([cell.strip('" ') for cell in re.split("[,;\t]", line)] for line in lines if line.strip())
+    found = [(next((cell for cell in row if kind(cell) == "date"), None), row[0]) for row in cells]
+    if wrong := [first for date, first in found[1:] if date is None and not first.startswith("#")]:
+        raise TabNclError(f"The line {wrong[0]!r} of {path} holds no date, such as 2025-12-25.")
+    if not any(date for date, _ in found):
+        raise TabNclError(f"--holidays {path} names no date.")
+    return [date for date, _ in found if date]
+
+
+def _dates(cells: list[str], date_order: str | None) -> list[str]:
+    clock = as_clock(pd.Series(cells), (date_order,) if date_order else ("mdy", "dmy"))
+    if clock.doubt or np.isnan(clock.local).any():
+        raise TabNclError(f"In --holidays, {clock.doubt or f'{cells[np.isnan(clock.local).argmax()]!r} is no date.'}")
+    return list(pd.to_datetime(clock.local, unit="s").strftime("%Y-%m-%d"))
+
+
+@cache
+def _of_country(code: str) -> list[str]:
+    import holidays
+
+    country, _, region = code.partition("-")
+    regions = holidays.list_supported_countries().get(country := country.upper())
+    if regions is None or (region and not matching(region, regions)):
+        raise TabNclError(f"--holidays {code} is neither a file nor a country's code, such as DE or US-CA.")
+    with catch_warnings(action="ignore"):  # some calendars remark on years that they only estimate
+        return list(
+            map(str, holidays.country_holidays(country, matching(region, regions)[0] if region else None, _YEARS))
+        )

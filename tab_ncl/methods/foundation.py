@@ -1,0 +1,153 @@
+"""`X` and `X+NAME`: the squared error of the backbone X, as the adapter NAME reads it, averaged over the channels.
+
+This is the one scoring path of `X`, `X+NCL`, its rivals and its controls.
+"""
+
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from tab_ncl.adapters.readout import Readout, Shots
+from tab_ncl.adapters.spec import adapters
+from tab_ncl.backbones.windows import CHUNK, PADDING_SAMPLE, Layout, Workload, distinct, windows_by_end
+from tab_ncl.detectors.method import Method, Scores
+from tab_ncl.detectors.rows import Reach, Rows
+from tab_ncl.detectors.state import Arrays, flatten, rebuild
+from tab_ncl.factories import imported
+
+
+class Learnt(NamedTuple):
+    readout: Readout
+    weights: Arrays
+    every_channel_moved: bool
+    """One that was constant in training is measured by all its later departures, which rules out a stream."""
+
+
+class BackboneError(Method[Learnt]):
+    overfits = False  # all but a few training windows are new to it already
+
+    @cached_property
+    def layout(self) -> Layout:
+        assert self.recipe.spec.backbone is not None
+        context, task = self.settings["context"], self.recipe.spec.backbone.task
+        task = task if self.settings.get("reconstruction", True) else "forecast"
+        if self.settings.get("target") == "input":
+            return Layout(context, context, reconstructs=True, forecasts=False, repeats_forecast=True)
+        horizon = self.settings["horizon"] if task == "forecast" else min(self.settings["horizon"], context)
+        return Layout(context, horizon, reconstructs=task != "forecast", forecasts=task != "reconstruction")
+
+    def _new_readout(self) -> Readout:
+        kind = imported(((name := self.recipe.spec.adapter) and adapters()[name].readout) or Readout)
+        return kind(self.settings, self.recipe.seed, self.layout, self.encoder)
+
+    def fit(self, train: Rows) -> Learnt:
+        readout, layout = self._new_readout(), self.layout
+        readout.encoder.trained, weights = None, {}
+        if "shots" in self.settings:
+            sampling = self.settings.get("sampling", "random")
+            ends = layout.training_ends(len(train), self.settings["shots"], sampling, readout.seed)
+            windows, targets = [], []
+            for x in train.each_channel():
+                windows.append(windows_by_end(x, layout.context)[ends])
+                targets.append(x.take(ends[:, None] + layout.offsets, mode="clip"))
+            weights = readout.fit(Shots(np.stack(windows), np.stack(targets))) or {}
+        return Learnt(readout, weights, bool(train.standardiser.deviation.all()))
+
+    def score(self, state: Learnt, rows: Rows, explain: bool) -> Scores:
+        return Scores.mean_of(
+            (each[0] for each, _ in shared_pass([state.readout], rows, range(rows.channels))), explain
+        )
+
+    def reach(self, state: Learnt) -> Reach | None:
+        layout, smoothing = self.layout, state.readout.smoothing
+        ahead = (layout.horizon - 1) * layout.reconstructs + smoothing
+        reach = Reach(layout.context + layout.horizon + smoothing + PADDING_SAMPLE, ahead, layout.horizon)
+        return reach if state.every_channel_moved else None
+
+    def stored(self, state: Learnt, train: Rows) -> Arrays:
+        return flatten(state.weights, "state/error/weights")
+
+    def restored(self, arrays: Arrays) -> Learnt:
+        readout, weights = self._new_readout(), rebuild(Arrays, arrays, "state/error/weights")
+        readout.restore(weights)
+        return Learnt(readout, weights, bool(arrays["training/standardiser/deviation"].all()))
+
+    @property
+    def averages_channels(self) -> bool:  # type: ignore[override]
+        return not _mixes_channels(self._new_readout())
+
+    @property
+    def pass_key(self) -> Hashable:
+        """Methods with equal keys see the same windows through the same weights."""
+        assert self.encoder is not None
+        return self.encoder.identity, self.layout, self.averages_channels, self.settings.get("channels")
+
+    def trainable_parameters(self, state: Learnt) -> int:
+        return state.readout.trainable_parameters
+
+    def workload(self, training_points: int, scored_points: int) -> list[Workload]:
+        return [Workload(self.layout.context, len(self.layout.ends(scored_points)))]
+
+    def score_pass(self, states: Sequence[Learnt], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
+        totals, seconds = [np.zeros(len(rows)) for _ in states], np.zeros(len(states))
+        for of_channel, spent in shared_pass([state.readout for state in states], rows, channels):
+            seconds += spent
+            for total, scores in zip(totals, of_channel, strict=True):
+                total += scores
+        return [(total / rows.channels, float(own)) for total, own in zip(totals, seconds, strict=True)]
+
+
+def _mixes_channels(readout: Readout) -> bool:
+    return readout.mixes_channels or readout.settings.get("channels") == "together"
+
+
+def shared_pass(
+    readouts: Sequence[Readout], rows: Rows, channels: range
+) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+    """For each of `channels` in turn, from one pass of the backbone: each readout's scores, and its own seconds."""
+    layout = readouts[0].layout
+    first = max(rows.first_wanted - max(readout.smoothing for readout in readouts), 0)
+    points, scoring_ends = np.arange(first, len(rows)), [ends[first:] for ends in layout.scoring_ends(len(rows))]
+    ends = np.unique(np.concatenate(scoring_ends))
+    for group in [list(channels)] if _mixes_channels(readouts[0]) else ([channel] for channel in channels):
+        series = [rows.channel(channel, causal=False) for channel in group]
+        windows = [windows_by_end(x, layout.context) for x in series]
+        chosen, place = distinct(windows[0], ends) if len(group) == 1 else (ends, np.arange(len(ends)))
+        predictions, window_scores, seconds = _read_all(readouts, windows, chosen, group, len(chosen) * rows.channels)
+        # For each kind of output: the distinct window that scores each point, and the point's column in it.
+        lookups = [(place[np.searchsorted(ends, each)], points - each - layout.offsets[0]) for each in scoring_ends]
+        for member, x in enumerate(series):
+            scores = [np.zeros(len(rows)) for _ in readouts]
+            for readout, total, predicted, second in zip(readouts, scores, predictions, window_scores, strict=True):
+                for row, column in lookups:
+                    errors = (predicted[row, member, column] - x[first:]) ** 2
+                    total[first:] += readout.point_scores(errors, second[row, member])
+            yield scores, seconds / len(group)
+
+
+def _read_all(
+    readouts: Sequence[Readout], windows: list[np.ndarray], rows: np.ndarray, group: list[int], out_of: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    leader, size, seconds = readouts[0], len(group), np.zeros(len(readouts))
+    predictions = np.empty((len(readouts), len(rows), size, len(leader.layout.offsets)))
+    window_scores = np.full((len(readouts), len(rows), size), np.nan, dtype=np.float32)
+    together, step = size if leader.settings.get("channels") == "together" else 1, max(CHUNK // size, 1)
+    for start in range(0, len(rows), step):
+        chunk = slice(start, start + step)
+        batch = np.stack([channel[rows[chunk]] for channel in windows], 1)
+        encoding = leader.encoder.encode(batch.reshape(-1, batch.shape[2]), out_of=out_of, channels=together)
+        encoding = encoding._replace(features=encoding.features.float())
+        channel = group[0] if size == 1 else torch.tensor(group).repeat(len(batch))
+        for index, readout in enumerate(readouts):
+            started = perf_counter()
+            with torch.no_grad():
+                predicted, second = readout.read(encoding, channel)
+            predictions[index, chunk] = predicted.numpy().reshape(len(batch), size, -1)
+            if second is not None:
+                window_scores[index, chunk] = second.numpy().reshape(len(batch), size)
+            seconds[index] += perf_counter() - started
+    return predictions, window_scores, seconds

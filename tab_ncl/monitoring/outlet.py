@@ -1,0 +1,50 @@
+"""Where a pipe's rows go: standard output, or the end of a file in which each row stands once."""
+
+import csv
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tab_ncl.files import guarded
+
+_RECALLED_BYTES = 2**26  # of the file's end; a restart cannot have written more than that unsaved
+
+
+class Outlet:
+    def __init__(self, path: Path | None) -> None:
+        self.path, self.flagged, self._header = path, False, ""
+        self._written: set[tuple] = set()
+
+    def write(self, rows: pd.DataFrame) -> None:
+        header, *lines = guarded(rows).to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
+        start = "" if self._header else self._resume(header)
+        new = [not self._written or self._key(line) not in self._written for line in lines]
+        self.flagged |= bool(rows["flag"][new].any())
+        text = start + "".join(line for line, is_new in zip(lines, new, strict=True) if is_new)
+        if self.path is None:
+            print(text, end="", file=sys.stdout, flush=True)
+            return
+        with self.path.open("a", encoding="utf-8", newline="") as file:
+            file.write(text)
+
+    def _resume(self, header: str) -> str:
+        """Note the rows that a killed run wrote after its last save. Returns what must come before the new ones."""
+        self._header = header
+        if not (self.path and self.path.is_file()):
+            return header
+        with self.path.open("rb+") as file:
+            is_ours = file.readline() == header.encode()
+            start = file.seek(max(self.path.stat().st_size - _RECALLED_BYTES, 0))
+            whole, _, torn = file.read().rpartition(b"\n")
+            if not is_ours:
+                return "\n" * bool(torn) + header
+            file.truncate(start + len(whole) + 1)
+        self._written = set(map(self._key, whole.decode(errors="replace").split("\n")[1:]))
+        return ""
+
+    def _key(self, line: str) -> tuple:
+        """A row's series and time. Any input has row numbers, so those count only together with the score."""
+        names, cells = csv.reader([self._header, line])
+        place = names.index("score")
+        return (*cells[:place], *(cell[:6] for cell in cells[place : place + 1] if "row" in names))

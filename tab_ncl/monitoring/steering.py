@@ -1,0 +1,98 @@
+"""What an operator says about flags: which changes matter, which spans to ignore, and up to when rows are due."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tab_ncl.detectors.stream import Judged
+from tab_ncl.errors import TabNclError
+from tab_ncl.files import unguard
+from tab_ncl.monitoring.findings import id_heading
+from tab_ncl.reading.formats import read_names
+from tab_ncl.reading.table import Table
+from tab_ncl.reading.times import Clock, as_clock
+from tab_ncl.signal.calendar import DAY
+
+_SIGNS = {"rise": 1, "drop": -1}
+
+
+@dataclass(frozen=True)
+class Rules:
+    only: str | None = None
+    min_change: float | None = None
+    """As a share of the expected value."""
+
+    @classmethod
+    def of(cls, only: str | None, min_change: Any) -> "Rules":
+        if only not in (None, *_SIGNS):
+            raise TabNclError(f"--only is rise or drop, not {only!r}.")
+        parts = re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(min_change))
+        if min_change is not None and not (parts and (parts[2] or float(parts[1]) < 1)):
+            raise TabNclError(
+                f"--min-change takes a share of the expected value, such as 20% or 0.2, not {min_change}."
+            )
+        return cls(only, float(parts[1]) / (100 if parts[2] else 1) if parts else None)
+
+    def allow(self, judged: Judged) -> np.ndarray:
+        """(T,): the rows with a cell that is outside its band, as far and in the direction that is asked for."""
+        if self == Rules():
+            return np.ones(len(judged["score"]), bool)
+        observed, (expected, low, high) = judged["observed"], np.moveaxis(judged["band"], 2, 0)
+        sides = (observed > high).astype(int) - (observed < low)
+        far = np.abs(observed - expected) >= (self.min_change or 0) * np.abs(expected)
+        return ((sides == _SIGNS[self.only] if self.only else sides != 0) & far).any(1)
+
+
+def read_spans(source: Any) -> pd.DataFrame:
+    """From a file or a frame with the columns `start` and `end`, and any that name a series."""
+    spans = read_names(source) if isinstance(source, Path) else pd.DataFrame(source).fillna("").astype(str)
+    spans = spans.rename(columns=lambda name: name.lower() if name.lower() in ("start", "end") else unguard(name))
+    if not {"start", "end"} <= set(spans):
+        raise TabNclError(f"--ignore needs the columns start and end, but has {', '.join(spans) or 'none'}.")
+    spans = spans.map(lambda cell: unguard(cell).strip())
+    return spans[(spans != "").any(axis=1)]
+
+
+def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
+    """A span with no name is for every series, and one that ends on a date takes in that whole day."""
+    marks, clock = np.zeros(len(series.channels), bool), series.clock
+    for name, column in () if series.ids is None else series.ids.items():
+        if spans is not None and (heading := id_heading(str(name))) in spans:
+            spans = spans[spans[heading].isin(["", str(column.iloc[0]).strip()])]
+    if spans is None or spans.empty:
+        return marks
+    cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)
+    numbers, places = pd.to_numeric(cells, errors="coerce"), series.channels.index.to_numpy()
+    limits = numbers.to_numpy(float)
+    if clock:
+        written = (numbers if numbers.notna().all() else cells).rename(clock.written.name)
+        read = as_clock(written, likely_order=series.reading.date_order)
+        limits, places = (read.instants, clock.instants) if read.zoned and clock.zoned else (read.local, clock.local)
+        whole_day = numbers.isna() & ~cells.str.contains(":") & (cells.index >= len(spans))
+        limits = limits + whole_day.to_numpy() * (DAY - 1e-3) * clock.dated
+    if np.isnan(limits).any():
+        raise TabNclError(
+            f"In --ignore, {cells[np.isnan(limits).argmax()]!r} is no {'time' if clock else 'row number'}."
+        )
+    for start, end in limits.reshape(2, -1).T:
+        if end < start:
+            raise TabNclError("In --ignore, a span ends before it starts.")
+        marks |= (places >= start) & (places <= end)
+    return marks
+
+
+def instant_of(until: Any, clock: Clock | None) -> float:
+    """`--until` on the footing of the rows' instants. A time without a zone is by their local clock."""
+    if clock is None or not clock.dated:
+        raise TabNclError("--until needs a column of timestamps.")
+    time = pd.Timestamp.now().to_pydatetime().astimezone().isoformat() if until == "now" else str(until)
+    read = as_clock(pd.Series([time]), likely_order=clock.date_order)
+    if np.isnan(read.local[0]) or read.doubt:
+        raise TabNclError(f"--until takes a time such as 2025-03-01T06:00, or now, not {until!r}.")
+    return float(
+        read.instants[0] if read.zoned and clock.zoned else read.local[0] - clock.local[-1] + clock.instants[-1]
+    )
