@@ -9,7 +9,7 @@ from torch import Tensor
 
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.dense import sped_up
-from tab_ncl.backbones.taps import Tap
+from tab_ncl.backbones.taps import Tap, layer_features
 from tab_ncl_plugins.loading import load_pretrained
 
 
@@ -25,7 +25,9 @@ class Chronos2(Backbone):
     def refresh(self) -> None:
         # Only the encoder is sped up: rounding the forecast itself would swamp small errors.
         self.fast = deepcopy(self.model, {id(self.model.encoder): sped_up(self.model.encoder, self.source.precision)})
-        self.encoded = Tap(self.fast.encoder.final_layer_norm)
+        *_, last = later = [*self.fast.encoder.block[1:], self.fast.encoder.final_layer_norm]
+        self.layer = self.source.layer(len(later))
+        self.encoded = Tap(last) if self.layer is None else Tap(later[self.layer], entering=True)
 
     def _forecast(self, model: Any, windows: Tensor, channels: int = 1) -> Tensor:
         groups = torch.arange(len(windows), device=windows.device) // channels
@@ -36,7 +38,8 @@ class Chronos2(Backbone):
 
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         forecast = self._forecast(self.fast, windows.flatten(0, 1), windows.shape[1])
-        return self.encoded.value[:, :-2], forecast  # the last two tokens are the register and the future
+        features = self.encoded.value[:, :-2]  # the last two tokens are the register and the future
+        return features if self.layer is None else layer_features(features), forecast
 
     def quantiles(self, windows: Tensor) -> Tensor:
         return self.fast(context=windows).quantile_preds[:, self.deciles, 0]

@@ -14,6 +14,7 @@ from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import read_checkpoint
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.taps import layer_features
 from tab_ncl.errors import TabNclError
 from tab_ncl_plugins.loading import Weights, load_pretrained
 from tab_ncl_plugins.t5_layers import DecoderStep, EncoderLayer, position_bias, unit_rms
@@ -56,6 +57,7 @@ class ChronosBolt(Backbone):
         self.encoder = [
             EncoderLayer(weights / f"encoder.block.{n}", heads, precision) for n in range(config["num_layers"])
         ]
+        self.layer = self.source.layer(len(self.encoder))
         self.decoder = [
             DecoderStep(weights / f"decoder.block.{n}", heads, precision) for n in range(config["num_decoder_layers"])
         ]
@@ -67,17 +69,21 @@ class ChronosBolt(Backbone):
         self.head = _Residual(weights / "output_patch_embedding", median, "float32")
         self.next_point = _Residual(weights / "output_patch_embedding", [n * steps for n in self.deciles], "float32")
 
-    def _encode(self, windows: Tensor) -> Tensor:
+    def _encode(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """The encoder's output, and the patches' features."""
         patches = windows.unflatten(1, (-1, self.patch))
         tokens = self.embed_patches(torch.cat([patches, torch.ones_like(patches)], 2))
         hidden = torch.cat([tokens, self.register.to(tokens.dtype).expand(len(tokens), 1, -1)], 1)
         bias = position_bias(self.positions, hidden.shape[1], self.config["relative_attention_max_distance"])
-        for layer in self.encoder:
+        for number, layer in enumerate(self.encoder):
             hidden = layer(hidden, bias)
-        return unit_rms(hidden) * self.encoder_gain.to(hidden.dtype)
+            if number == self.layer:
+                tapped = layer_features(hidden)
+        encoded = unit_rms(hidden) * self.encoder_gain.to(hidden.dtype)
+        return encoded, (encoded if self.layer is None else tapped)[:, :-1]
 
     def embed(self, windows: Tensor) -> Tensor:
-        return self._encode(windows)[:, :-1] if self.source.tap == "encoder" else self.forward(windows)[0]
+        return self.forward(windows)[0] if self.source.tap == "decoder" else self._encode(windows)[1]
 
     def _decode(self, encoded: Tensor) -> Tensor:
         hidden, memory = self.start.repeat(len(encoded), 1), encoded.float()
@@ -86,12 +92,12 @@ class ChronosBolt(Backbone):
         return unit_rms(hidden) * self.decoder_gain
 
     def quantiles(self, windows: Tensor) -> Tensor:
-        return self.next_point(self._decode(self._encode(windows)))
+        return self.next_point(self._decode(self._encode(windows)[0]))
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self._decode(encoded := self._encode(windows))
-        features = encoded[:, :-1] if self.source.tap == "encoder" else hidden[:, None]
-        return features, self.head(hidden)
+        encoded, features = self._encode(windows)
+        hidden = self._decode(encoded)
+        return hidden[:, None] if self.source.tap == "decoder" else features, self.head(hidden)
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self.model(context=windows).quantile_preds[:, self.median]

@@ -23,6 +23,7 @@ CHRONOS = BackboneSpec(
     requires=("chronos",),
     install="pip install chronos-forecasting",
     bfloat16=True,
+    has_layers=True,
     verified=_REAL,
 )
 
@@ -40,6 +41,7 @@ CHRONOS_2 = BackboneSpec(
     install="pip install chronos-forecasting",
     bfloat16=True,
     mixes_channels=True,
+    has_layers=True,
     verified=_REAL,
 )
 
@@ -56,6 +58,7 @@ TTM = BackboneSpec(
     requires=("tsfm_public",),
     install='pip install "tab-ncl[ttm]"',
     bfloat16=True,
+    has_layers=True,
     verified=_REAL,
 )
 
@@ -74,6 +77,7 @@ TSPULSE = BackboneSpec(
     requires=("tsfm_public",),
     install='pip install "tab-ncl[tspulse]"',
     bfloat16=True,
+    has_layers=True,
     verified=_REAL,
 )
 
@@ -90,6 +94,7 @@ TIMESFM = BackboneSpec(
     requires=("timesfm",),
     install='pip install "tab-ncl[timesfm]"',
     bfloat16=True,
+    has_layers=True,
     verified=_REAL,
 )
 

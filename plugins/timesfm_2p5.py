@@ -8,6 +8,7 @@ from torch import Tensor
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.dense import sped_up
+from tab_ncl.backbones.taps import layer_features
 
 _MEDIAN, _DECILES = 5, [1, 5, 9]  # output 0 is the mean
 
@@ -23,6 +24,7 @@ class TimesFM(Backbone):
 
     def refresh(self) -> None:
         self.layers = sped_up(self.model.stacked_xf, self.source.precision)
+        self.layer = self.source.layer(len(self.layers))
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         hidden, quantiles = self._run(self.layers, windows)
@@ -41,10 +43,12 @@ class TimesFM(Backbone):
         deviation = torch.stack([prefix.std(1, correction=0) for prefix in prefixes], 1)
         patches = revin(windows.unflatten(1, (-1, self.model.p)), mean, deviation)
         hidden = self.model.tokenizer(torch.cat([patches, torch.zeros_like(patches)], 2))
-        for layer in layers:
+        for number, layer in enumerate(layers):
             hidden, _ = layer(hidden, torch.zeros_like(mean, dtype=torch.bool), None)
+            if number == self.layer:
+                tapped = layer_features(hidden)
         quantiles = self.model.output_projection_point(hidden[:, -1]).unflatten(1, (self.model.o, -1))
-        return hidden, quantiles * deviation[:, -1:, None] + mean[:, -1:, None]
+        return hidden if self.layer is None else tapped, quantiles * deviation[:, -1:, None] + mean[:, -1:, None]
 
     def reference(self, windows: Tensor) -> Tensor:
         padding = torch.zeros_like(windows, dtype=torch.bool)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from tsfm_public.models.tspulse import TSPulseForReconstruction
 
 from tab_ncl.backbones import Backbone, Source
+from tab_ncl.backbones.taps import Tap, layer_features
 from tab_ncl_plugins.loading import load_pretrained
 from tab_ncl_plugins.mixer_layers import Mixer
 
@@ -22,19 +23,25 @@ class TSPulse(Backbone):
 
     def refresh(self) -> None:
         self.fast = deepcopy(self.model)
-        for block in [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]:
-            block.mixers = nn.ModuleList([_OneChannel(Mixer(block.mixers, self.source.precision))])
+        encoder, *_ = blocks = [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]
+        layer = self.source.layer(len(encoder.mixers))
+        for block in blocks:
+            stacks = [block.mixers] if layer is None else [[each] for each in block.mixers]
+            block.mixers = nn.ModuleList([_OneChannel(Mixer(stack, self.source.precision)) for stack in stacks])
+        self.tap = None if layer is None else Tap(encoder.mixers[layer])
         config = self.model.config
         self.time_patches, self.width = config.context_length // config.patch_length, config.d_model
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         output = self.fast(windows[..., None], return_loss=False)
-        tokens = output.backbone_hidden_state.reshape(len(windows), -1, self.width)
-        return tokens[:, : self.time_patches], _prediction(output)
+        return self._features(output.backbone_hidden_state), _prediction(output)
 
     def embed(self, windows: Tensor) -> Tensor:
-        tokens = self.fast.backbone(windows[..., None]).last_hidden_state
-        return tokens.reshape(len(windows), -1, self.width)[:, : self.time_patches]
+        return self._features(self.fast.backbone(windows[..., None]).last_hidden_state)
+
+    def _features(self, last: Tensor) -> Tensor:
+        tokens = layer_features(self.tap.value) if self.tap else last
+        return tokens.reshape(len(last), -1, self.width)[:, : self.time_patches]
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self.reference(windows)

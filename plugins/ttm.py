@@ -6,6 +6,7 @@ from tsfm_public.models.tinytimemixer import TinyTimeMixerForPrediction
 
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.dense import Dense
+from tab_ncl.backbones.taps import layer_features
 from tab_ncl_plugins.loading import load_pretrained
 from tab_ncl_plugins.mixer_layers import Mixer
 
@@ -26,25 +27,29 @@ class TinyTimeMixer(Backbone):
             (level.adaptive_patch_factor, Mixer(level.mixer_layers, precision))
             for level in encoder.mlp_mixer_encoder.mixers
         ]
+        self.layer = self.source.layer(len(self.levels))
         self.adapter = Dense.of(model.decoder.adapter, "float32")
         self.decoder = Mixer(model.decoder.decoder_block.mixers, precision)
         self.head = Dense.of(model.head.base_forecast_block, "float32")
 
-    def _encode(self, windows: Tensor) -> Tensor:
+    def _encode(self, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """The encoder's output, and the features. Each resolution counts as a layer."""
         windows = pad(windows, (self.config.context_length - windows.shape[1], 0))
         hidden = self.embed_patches(windows.unflatten(1, (-1, self.config.patch_length)))
         count, patches, width = hidden.shape
-        for factor, mixer in self.levels:
-            hidden = mixer(hidden.reshape(count, patches * factor, -1))
-        return hidden.reshape(count, patches, width)
+        for number, (factor, mixer) in enumerate(self.levels):
+            hidden = mixer(hidden.reshape(count, patches * factor, -1)).reshape(count, patches, width)
+            if number == self.layer:
+                tapped = layer_features(hidden)
+        return hidden, hidden if self.layer is None else tapped
 
     def embed(self, windows: Tensor) -> Tensor:
-        return self._encode(windows) if self.source.tap == "encoder" else self.forward(windows)[0]
+        return self.forward(windows)[0] if self.source.tap == "decoder" else self._encode(windows)[1]
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        encoded = self._encode(windows)
+        encoded, features = self._encode(windows)
         hidden = self.decoder(self.adapter(encoded))
-        return encoded if self.source.tap == "encoder" else hidden, self.head(hidden.flatten(1))
+        return hidden if self.source.tap == "decoder" else features, self.head(hidden.flatten(1))
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self.reference(pad(windows, (self.config.context_length - windows.shape[1], 0)))

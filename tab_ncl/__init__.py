@@ -6,13 +6,31 @@ from typing import TYPE_CHECKING, Any
 from tab_ncl.errors import TabNclError
 
 if TYPE_CHECKING:
-    from tab_ncl.api import compare, detect, evaluate, run, series, tune
+    from tab_ncl.api import audit, compare, detect, evaluate, plot, run, series, tune
+    from tab_ncl.catalog.adapter_checks import check_adapter
     from tab_ncl.catalog.loading import load
     from tab_ncl.catalog.registry import create
 
-__all__ = ["TabNclError", "compare", "create", "detect", "evaluate", "load", "run", "series", "tune"]
+__all__ = [
+    "TabNclError",
+    "audit",
+    "check_adapter",
+    "compare",
+    "create",
+    "detect",
+    "evaluate",
+    "load",
+    "plot",
+    "run",
+    "series",
+    "tune",
+]
 
-_HOMES = {"create": "tab_ncl.catalog.registry", "load": "tab_ncl.catalog.loading"}
+_HOMES = {
+    "check_adapter": "tab_ncl.catalog.adapter_checks",
+    "create": "tab_ncl.catalog.registry",
+    "load": "tab_ncl.catalog.loading",
+}
 
 
 def __getattr__(name: str) -> Any:

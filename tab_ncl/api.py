@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.comparison import chosen_results, comparison, shared_figures
+from tab_ncl.leaderboard.comparison import chosen_results, committed_rows, comparison, shared_figures
+from tab_ncl.leaderboard.display import one_label
 from tab_ncl.leaderboard.results import read_results
 from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
@@ -23,6 +24,7 @@ from tab_ncl.runs.local import early_workers
 from tab_ncl.runs.options import Options, build_options
 from tab_ncl.runs.plan import make_plan
 from tab_ncl.runs.selection import select
+from tab_ncl.runs.stored import Source, trait_of
 from tab_ncl.suites.registry import find_suite
 
 Location = str | PathLike[str]
@@ -169,7 +171,15 @@ def evaluate(
 
 
 def compare(
-    results: Any = None, detectors: Sequence[str] = (), *, suite: str | None = None, metric: str = "VUS-PR"
+    results: Any = None,
+    detectors: Sequence[str] = (),
+    *,
+    suite: str | None = None,
+    metric: str = "VUS-PR",
+    smooth: int | None = None,
+    by: str | None = None,
+    data: Location | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """Compare detectors on the series that all of them scored, as `tab-ncl compare` does.
 
@@ -180,6 +190,11 @@ def compare(
             default is every detector in `results`.
         suite: Needed only without `results`.
         metric: A metric of the suite. Published figures have VUS-PR only.
+        smooth: The rows of a moving mean that every detector's scores get first. It needs the runs' folders.
+        by: A trait to group the series by in place of their datasets: `length`, `training` or `anomaly-length`, and
+            on TAB `anomaly-type`, `trend`, `season`, `shifting` or `stationary`.
+        data: The suite's data, or the folder that was the suite, for those two.
+        options: For such a folder, the run's `train_size` and ways of reading.
 
     Returns:
         A row for each detector, over `all` datasets and then on each: its source, any `conditions` that another does
@@ -192,12 +207,93 @@ def compare(
         >>> bool(table["p_holm"][1] < 0.001)
         True
     """
+    own, folders = _own_rows(results)
+    suite, detectors = chosen_results(own, suite, detectors)
+    if smooth is not None:
+        if own is None:
+            raise TabNclError("--smooth needs the scores in a run's folder; committed and published figures have none.")
+        detectors = [one_label(name, own["detector"].unique()) for name in detectors]
+        own = own[own["detector"].isin(detectors)]
+        each_series = Source.of(own, data, **options).smoothed(own, folders, [smooth])
+        own = pd.DataFrame(
+            [*own[own["status"] != "ok"].to_dict("records"), *(row for rows in each_series for row in rows)]
+        )
+    shared = shared_figures(own, suite, detectors, metric)
+    if by and (rows := committed_rows(suite) if own is None else own) is not None:
+        return comparison(
+            shared,
+            suite,
+            metric,
+            trait_of(rows[rows["series"].isin(shared.figures.index.unique("series"))], by, data, **options),
+        )
+    return comparison(shared, suite, metric)
+
+
+def _own_rows(results: Any) -> tuple[pd.DataFrame | None, list[Path]]:
     sources = list(results) if isinstance(results, list | tuple) else [results] * (results is not None)
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
-    own = read_results(paths, more=rows) if sources else None
-    suite, detectors = chosen_results(own, suite, detectors)
-    return comparison(shared_figures(own, suite, detectors, metric), suite, metric)
+    return read_results(paths, more=rows) if sources else None, paths
+
+
+def audit(
+    results: Location,
+    detector: str,
+    *,
+    base: str | None = None,
+    data: Location | None = None,
+    out: Location | None = None,
+    listener: Listener | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Ask a reviewer's questions about one detector, as `tab-ncl audit` does.
+
+    Args:
+        results: A run's folder. The controls that it lacks are run into it.
+        detector: One of its detectors.
+        base: What that builds on. The default is its first rival, such as its backbone, or else the best one-liner.
+        data: The suite's data, or the folder that was the suite.
+        out: A folder for the verdict, the tables and the figures.
+        listener: As for `run`.
+        options: `jobs` and, for a folder, the run's `train_size` and ways of reading.
+
+    Returns:
+        A row for each test: its `question`, what it is `against`, the `gain` with its interval and p-value, and the
+        `finding`. `attrs["verdict"]` holds the sentences, of which the first is the conclusion.
+    """
+    from tab_ncl.runs import auditing
+
+    found = auditing.audit(Path(results), detector, base, data, listener or Listener(), **options)
+    table = found.table()
+    table.attrs["verdict"] = found.verdict(table)
+    if out:
+        auditing.write_audit(found, table, Path(out))
+    return table
+
+
+def plot(
+    figure: str,
+    results: Any = None,
+    detectors: Sequence[str] = (),
+    *,
+    out: Location,
+    suite: str | None = None,
+    metric: str | None = None,
+    names: Sequence[str] = (),
+    setting: str | None = None,
+) -> None:
+    """Draw a paper's figure, as `tab-ncl plot` does.
+
+    Args:
+        figure: `critical-difference`, `scatter`, `variances`, `correlation`, `sensitivity` or `cost`.
+        results: As for `compare`, and so are `detectors`, `suite` and `metric`.
+        out: A `.pdf`, `.svg` or `.png` file.
+        names: Display names, such as `Chronos+NCL=Ours`.
+        setting: For `sensitivity`: which one, if several were swept.
+    """
+    from tab_ncl.leaderboard.figures import draw_figure
+
+    draw_figure(figure, _own_rows(results)[0], suite, detectors, Path(out), metric, names, setting)
 
 
 def tune(

@@ -87,5 +87,12 @@ def parse_assignments(assignments: list[str]) -> dict[str, str]:
 ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
 """Settings that say how to reach a backbone, and so are no part of a detector's name."""
 
+
+def label_of(name: str, changed: Mapping[str, Any]) -> str:
+    """A detector's name, with any settings that differ from the defaults."""
+    shown = [f"{key}={value}" for key, value in changed.items() if key not in ONLY_LOCATE_WEIGHTS]
+    return f"{name}[{','.join(shown)}]" if shown else name
+
+
 SEED = Setting(0, low=0, high=2**32 - 1)
 PRECISION = Setting("auto", choices=("auto", "float32", "bfloat16"))

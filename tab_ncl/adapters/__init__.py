@@ -1,5 +1,7 @@
-"""What `X+NAME` does to a backbone. A plugin subclasses `adapters.readout.Readout` and registers an `Adapter`."""
+"""What `X+NAME` does to a backbone. These names describe an adapter, and those in `kit` are for writing one."""
 
+from tab_ncl.adapters.catalog import NCL_SETTINGS
 from tab_ncl.adapters.spec import Adapter
+from tab_ncl.settings import Setting
 
-__all__ = ["Adapter"]
+__all__ = ["NCL_SETTINGS", "Adapter", "Setting"]

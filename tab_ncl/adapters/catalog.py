@@ -9,7 +9,7 @@ _TRAINING = {
     "epochs": Setting(5, "full-batch Adam steps", low=0, high=100_000),
     "learning_rate": Setting(1e-4, "Adam's learning rate", low=0, high=1),
 }
-_NCL_SETTINGS = _TRAINING | {
+NCL_SETTINGS = _TRAINING | {
     "k": Setting(16, "directions of NormSpace", low=1, high=256),
     "margin": Setting(1.0, "ConNC's margin", low=0),
     "parts": Setting("NPC", "the ablations of Table 2", ("NPC", "N", "P", "C", "NP", "PC")),
@@ -27,8 +27,7 @@ NCL = Adapter(
     name="NCL",
     readout="tab_ncl.adapters.ncl.readout:NCLReadout",
     summary="NCL, as the paper has it",
-    settings=_NCL_SETTINGS,
-    random=True,
+    settings=NCL_SETTINGS,
     rivals=("{X}", "{X}+NCL-Untrained", "{X}+Halfway", "{X}+Smooth"),
 )
 UNTRAINED = Adapter(
@@ -36,8 +35,7 @@ UNTRAINED = Adapter(
     readout=NCL.readout,
     summary="control: NCL with no training step",
     control=True,
-    settings=_NCL_SETTINGS | {"epochs": Setting(0, "this control takes no step", low=0, high=0)},
-    random=True,
+    settings=NCL_SETTINGS | {"epochs": Setting(0, "this control takes no step", low=0, high=0)},
     version=NCL.version,
 )
 HALFWAY = Adapter(
@@ -45,12 +43,14 @@ HALFWAY = Adapter(
     readout="tab_ncl.adapters.controls:Halfway",
     summary="control: the prediction moved halfway to the window's mean",
     control=True,
+    random=False,
 )
 SHRUNK = Adapter(
     name="Shrunk",
     readout="tab_ncl.adapters.controls:Shrunk",
     summary="control: the prediction moved toward the training mean",
     control=True,
+    random=False,
     settings={"gate": Setting(0.5, "how far it is moved", low=0.01, high=0.99)},
     rivals=("{X}",),
 )
@@ -59,6 +59,7 @@ SMOOTH = Adapter(
     readout="tab_ncl.adapters.controls:Smooth",
     summary="control: the error's centred moving mean",
     control=True,
+    random=False,
     settings={"smoothing": Setting(100, "points in the centred mean", low=1)},
 )
 LORA = Adapter(
@@ -66,7 +67,6 @@ LORA = Adapter(
     readout="tab_ncl.adapters.tuning:LoRA",
     summary="low-rank updates of every linear layer, trained on NCL's windows",
     settings=_TRAINING | {"rank": Setting(8, "rank of each update", low=1, high=256)},
-    random=True,
     trains_backbone=True,
     rivals=("{X}", "{X}+NCL"),
 )
@@ -76,7 +76,6 @@ FINETUNE = Adapter(
     summary="every weight trained on NCL's windows",
     # At NCL's rate, a step on every weight at once overshoots, and Chronos's training loss rises.
     settings=_TRAINING | {"learning_rate": Setting(1e-5, "Adam's learning rate", low=0, high=1)},
-    random=True,
     trains_backbone=True,
     rivals=("{X}", "{X}+NCL"),
 )
@@ -89,6 +88,5 @@ CORA = Adapter(
         "width": Setting(64, "width of its projections", low=2, high=4096),
         "gate": Setting(0.2, "its initial share of the prediction", low=0.01, high=0.99),
     },
-    random=True,
     rivals=("{X}", "{X}+NCL"),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from tab_ncl.discovery import Plugin, registered
 from tab_ncl.factories import Factory
@@ -21,9 +22,10 @@ class Adapter:
     preset: Factory | None = None
     """In place of a readout: a subclass of `Method`, which chooses its own windows and uses only X's features."""
     summary: str = ""
-    settings: Mapping[str, Setting] = field(default_factory=dict)
-    random: bool = False
-    """Whether the seed matters."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Each is a `Setting`, or just its default. `shots` gives it training windows, and `epochs` an untrained twin."""
+    random: bool = True
+    """Whether the seed may matter. If not, a run scores each series once."""
     trains_backbone: bool = False
     needs_quantiles: bool = False
     rivals: tuple[str, ...] = ()
@@ -34,6 +36,10 @@ class Adapter:
     """Whether it only exists to show what could explain another adapter's gain."""
     plugin: Plugin | None = None
     """Filled in on discovery."""
+
+    def __post_init__(self) -> None:
+        declared = {name: x if isinstance(x, Setting) else Setting(x) for name, x in self.settings.items()}
+        object.__setattr__(self, "settings", declared)
 
 
 @cache

@@ -42,6 +42,8 @@ class BackboneSpec:
     """Steps that one pass forecasts."""
     taps: tuple[str, ...] = ("encoder",)
     """Where features can be read. The first is the default."""
+    has_layers: bool = False
+    """Whether it also takes the tap `encoder.N`, through `Source.layer`."""
     requires: tuple[str, ...] = ()
     """Modules that must be importable."""
     install: str = ""
@@ -107,6 +109,12 @@ class Source:
     tap: str = "encoder"
     device: str = "cpu"
     precision: str = "float32"
+
+    def layer(self, layers: int) -> int | None:
+        """The N of the tap `encoder.N`, in an encoder of that many `layers`. None for any other tap."""
+        if (number := self.tap.partition(".")[2]) and int(number) >= layers:
+            raise TabNclError(f"There is no {self.tap}: this encoder's layers are counted from 0 to {layers - 1}.")
+        return int(number) if number else None
 
 
 @cache

@@ -3,6 +3,12 @@
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+
+def layer_features(hidden: Tensor) -> Tensor:
+    """A layer's output at a root mean square of 1 for each patch, since it grows from layer to layer."""
+    return normalize(hidden.float(), dim=-1) * hidden.shape[-1] ** 0.5
 
 
 class Tap:

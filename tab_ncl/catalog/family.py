@@ -1,20 +1,30 @@
 """The detectors that one backbone yields: itself, and one for each adapter."""
 
+import re
+from functools import partial
+
 from tab_ncl.adapters.spec import Adapter, adapters
 from tab_ncl.backbones import BackboneSpec
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.settings import Setting
 
 _ERROR_PRESET = "tab_ncl.methods.foundation:BackboneError"
-_PLAIN = Adapter(name="", summary="the frozen model's squared error")
+_PLAIN = Adapter(name="", summary="the frozen model's squared error", random=False)
+
+
+def _tap(backbone: BackboneSpec, given: object) -> str:
+    if backbone.has_layers and (layer := re.fullmatch(r"encoder\.(\d+)", str(given).lower())):
+        return f"encoder.{int(layer[1])}"
+    return Setting(backbone.taps[0], choices=backbone.taps).check("features", given)
 
 
 def weight_settings(backbone: BackboneSpec, for_quantiles: bool = False) -> dict[str, Setting]:
     checkpoint = (for_quantiles and backbone.quantile_checkpoint) or backbone.checkpoint
+    places = ", ".join(backbone.taps) + ", or encoder.N for the layer N from 0" * backbone.has_layers
     settings = {
         "checkpoint": Setting(checkpoint, "a Hub repository or a local path"),
         "revision": Setting(None, "a branch, tag or commit of that repository; by default the pinned commit, or main"),
-        "features": Setting(backbone.taps[0], "where features are read", backbone.taps),
+        "features": Setting(backbone.taps[0], f"where features are read: {places}", convert=partial(_tap, backbone)),
     }
     if backbone.repository:
         settings["checkout"] = Setting(None, f"your clone of {backbone.repository}")

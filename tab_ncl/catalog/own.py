@@ -1,4 +1,4 @@
-"""Detectors that are not installed: a subclass of ours, an object with PyOD's interface, or a function."""
+"""Detectors that are not installed: a subclass of ours, an object with PyOD's or aeon's interface, or a function."""
 
 import inspect
 import re
@@ -71,7 +71,12 @@ def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
 
 
 def is_estimator(target: Any) -> bool:
-    return hasattr(target, "decision_function") or scores_normality(target)
+    return hasattr(target, "decision_function") or scores_normality(target) or _is_aeons(target)
+
+
+def _is_aeons(target: Any) -> bool:
+    kinds = (target if isinstance(target, type) else type(target)).__mro__
+    return any(kind.__module__.startswith("aeon.anomaly_detection") for kind in kinds)
 
 
 def scores_normality(target: Any) -> bool:
@@ -110,7 +115,7 @@ def _build(origin: Any, spec: DetectorSpec, **params: Any) -> Detector:
 def _method(origin: Any, recipe: Recipe) -> Any:
     if isinstance(target := _target(origin), DetectorSpec):
         return imported(target.method or "")(recipe)
-    return (_Estimator if is_estimator(target) else _Function)(recipe, target)
+    return (_Aeon if _is_aeons(target) else _Estimator if is_estimator(target) else _Function)(recipe, target)
 
 
 class Wrapped(ThirdParty):
@@ -157,14 +162,16 @@ class _Estimator(Wrapped, ThirdPartyModel):
         with self.isolated():
             return self._fitted(train.values)
 
-    def _fitted(self, values: np.ndarray) -> Any:
+    def _unfitted(self) -> Any:
         keywords = self.keywords()
-        if isinstance(self.target, type):
-            if missing := [name for name in _required(self.target) if name not in keywords]:
-                raise TabNclError(f"{self.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
-            model = self.target(**keywords)
-        else:
-            model = deepcopy(self.target).set_params(**keywords) if keywords else deepcopy(self.target)
+        if not isinstance(self.target, type):
+            return deepcopy(self.target).set_params(**keywords) if keywords else deepcopy(self.target)
+        if missing := [name for name in _required(self.target) if name not in keywords]:
+            raise TabNclError(f"{self.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
+        return self.target(**keywords)
+
+    def _fitted(self, values: np.ndarray) -> Any:
+        model = self._unfitted()
         if scores_normality(model):  # LocalOutlierFactor scores new rows only as a novelty detector
             model.set_params(**{name: True for name in model.get_params() if name.split("__")[-1] == "novelty"})
         mend_base_detectors(type(model))
@@ -179,3 +186,15 @@ class _Estimator(Wrapped, ThirdPartyModel):
         if scores is None:  # TSB-AD's unsupervised models score only what they were fitted on
             scores = self._fitted(rows.values).decision_scores_
         return self._centred(-scores if scores_normality(state) else scores)
+
+
+class _Aeon(_Estimator):
+    """One that cannot learn from normal data is fitted on the rows that it scores. Time is the axis 0."""
+
+    def _fitted(self, values: np.ndarray) -> Any:
+        model = self._unfitted()
+        return model.fit(self._windows(values), axis=0) if model.get_tag("learning_type:semi_supervised") else model
+
+    def _call(self, state: Any, rows: Rows) -> Any:
+        score = state.predict if state.get_tag("learning_type:semi_supervised") else state.fit_predict
+        return self._centred(score(self._windows(rows.values), axis=0).astype(float))

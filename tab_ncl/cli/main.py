@@ -61,14 +61,30 @@ def _parser() -> ArgumentParser:
     add("--name", **_NAMES)
     add("--format", choices=("text", "markdown", "latex", "csv"), default="text")
     add("--overall", action="store_true", help="leave out the rows for each dataset")
+    add("--smooth", type=int, metavar="ROWS", help="first give every detector's stored scores this moving mean")
+    add("--by", metavar="TRAIT", help="in place of datasets: length, training, anomaly-length, or one of TAB's traits")
+    add("--data", type=Path, metavar="DIR", help="the suite's data, for --smooth and --by")
 
-    add = command("plot", "plot:plot", "Draw a paper's figure, on the series that the detectors share.").add_argument
-    add("figure", choices=("critical-difference", "scatter", "variances", "correlation"))
+    audit = command("audit", "research:audit", "Ask what a reviewer would about one detector of a run.")
+    audit.add_argument("results", type=Path, metavar="DIR", help="a run's folder, to which the controls are added")
+    audit.add_argument("--detector", required=True, metavar="NAME")
+    audit.add_argument("--base", metavar="NAME", help="what it builds on (default: its backbone, or its first rival)")
+    audit.add_argument("--data", type=Path, metavar="DIR", help="the suite's data, or the folder that was the suite")
+    audit.add_argument("--train-size", metavar="N", help="for a folder, as in the run")
+    audit.add_argument("--out", type=Path, metavar="FOLDER", help="for the tables and figures (default: DIR/audit)")
+    audit.add_argument("--jobs", metavar="N", help="worker processes (default: one a core)")
+    add_reading_flags(audit)
+
+    add = command(
+        "plot", "research:plot", "Draw a paper's figure, on the series that the detectors share."
+    ).add_argument
+    add("figure", choices=("critical-difference", "scatter", "variances", "correlation", "sensitivity", "cost"))
     add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="yours, committed or published (default: yours)")
     add("--suite", help="without DIR: the suite whose committed and published figures to draw")
     add("--metric", help="default: VUS-PR; for correlation, several such as VUS-PR,AUC-PR (default: all)")
     add("--name", **_NAMES)
+    add("--setting", metavar="NAME", help="for sensitivity, such as shots or noise (default: the one that was swept)")
     add("--out", type=Path, required=True, metavar="FILE", help="a .pdf, .svg or .png")
 
     tune = command("tune", "research:tune", "Search a detector's settings on a Tuning list.")
@@ -104,11 +120,12 @@ def _parser() -> ArgumentParser:
     add("action", nargs="?", choices=("show", "clear"), default="show")
     add("--cache-dir", type=Path, metavar="DIR")
 
-    add = command("check-backbone", "maintenance:check", "Test a backbone against the contract.").add_argument
-    add("name", metavar="NAME")
-    add("--set", dest="settings", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as checkpoint=DIR")
-    add("--device", default="cpu", metavar="D")
-    add("--debug", **SWITCH, help="raise a crash as it is, for a debugger")
+    for kind, handler in (("backbone", "check"), ("adapter", "check_adapter")):
+        add = command(f"check-{kind}", f"maintenance:{handler}", f"Test your {kind} against the contract.").add_argument
+        add("name", metavar="NAME")
+        add("--set", dest="settings", **MANY, default=[], metavar="KEY=VALUE", help="such as checkpoint=DIR")
+        add("--device", default="cpu", metavar="D")
+        add("--debug", **SWITCH, help="raise a crash as it is, for a debugger")
     return parser
 
 

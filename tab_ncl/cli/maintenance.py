@@ -1,7 +1,8 @@
-"""`tab-ncl fetch`, `cache` and `check-backbone`."""
+"""`tab-ncl fetch`, `cache`, `check-backbone` and `check-adapter`."""
 
 from argparse import Namespace
 
+import tab_ncl
 from tab_ncl.backbones.cache import DEFAULT_GIGABYTES, FeatureCache, default_folder
 from tab_ncl.backbones.spec import find_backbone
 from tab_ncl.catalog.family import weight_settings
@@ -36,6 +37,14 @@ def check(arguments: Namespace) -> int:
 
     spec = find_backbone(arguments.name)
     settings = resolve(spec.name, weight_settings(spec), parse_assignments(arguments.settings))
-    problems = run_checks(spec, arguments.device, settings, bool(arguments.debug))
-    show_table((spec.name, "result"), ((name, f"FAILED: {why}" if why else "passed") for name, why in problems.items()))
+    return _report(spec.name, run_checks(spec, arguments.device, settings, bool(arguments.debug)))
+
+
+def check_adapter(arguments: Namespace) -> int:
+    settings = parse_assignments(arguments.settings) | {"device": arguments.device}
+    return _report(arguments.name, tab_ncl.check_adapter(arguments.name, settings, bool(arguments.debug)))
+
+
+def _report(subject: str, problems: dict[str, str]) -> int:
+    show_table((subject, "result"), ((name, f"FAILED: {why}" if why else "passed") for name, why in problems.items()))
     return int(any(problems.values()))

@@ -1,6 +1,7 @@
 """Showing a run: what was found, a progress bar, the failures, and the table."""
 
-from typing import Self
+from collections.abc import Iterator
+from typing import Any, Self
 
 import pandas as pd
 from rich.progress import MofNCompleteColumn, Progress
@@ -72,6 +73,10 @@ class Printer(Listener):
                     problem = "\n".join([problem, *frames, f"  {task.reproduce} --debug"])
                 self._say(f"{record.detector} on {record.series}: {problem}")
         self.bar.advance(self.bar.task_ids[0])
+
+    def counted(self, series: Iterator[Any], total: int) -> Iterator[Any]:
+        self.bar.start()
+        yield from self.bar.track(series, total, description="Smoothing")
 
     def out_of_time(self, jobs_left: int) -> None:
         self.jobs_left = jobs_left

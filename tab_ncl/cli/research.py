@@ -1,4 +1,4 @@
-"""`tab-ncl evaluate`, `compare` and `tune`."""
+"""`tab-ncl evaluate`, `compare`, `audit`, `plot` and `tune`."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -44,7 +44,15 @@ def evaluate(arguments: Namespace) -> int:
 def compare(arguments: Namespace) -> None:
     by_metric = {}
     for metric in arguments.metric.split(","):
-        table = tab_ncl.compare(arguments.sources, arguments.detectors or (), suite=arguments.suite, metric=metric)
+        table = tab_ncl.compare(
+            arguments.sources,
+            arguments.detectors or (),
+            suite=arguments.suite,
+            metric=metric,
+            smooth=arguments.smooth,
+            by=arguments.by,
+            data=arguments.data,
+        )
         table["detector"] = table["detector"].map(display_names(arguments.names or (), table["detector"]))
         by_metric[metric] = table[table["dataset"] == OVERALL] if arguments.overall else table
     if arguments.wide:
@@ -61,7 +69,7 @@ def compare(arguments: Namespace) -> None:
     table = table.drop(
         columns=[name for name, x in ((WITHOUT_TIES, tied), ("conditions", table["conditions"])) if not x.any()]
     )
-    headed = table.rename(columns=_HEADINGS)
+    headed = table.rename(columns=_HEADINGS | ({"dataset": "Trait"} if arguments.by else {}))
     if arguments.format == "text":
         show_frame(headed)
     elif arguments.format == "csv":
@@ -69,6 +77,20 @@ def compare(arguments: Namespace) -> None:
     else:
         print((as_latex if arguments.format == "latex" else as_markdown)(headed, bold))
     note(f"The lead, wins and losses are those of {table['detector'].iloc[0]} against the detector in each row.")
+
+
+def audit(arguments: Namespace) -> None:
+    flags = given(arguments)
+    with Printer(brief=True) as printer:
+        table = tab_ncl.audit(listener=printer, **{"out": arguments.results / "audit"} | flags)
+    print("\n".join(table.attrs["verdict"]))
+    note(f"The tables and figures are in {arguments.out or arguments.results / 'audit'}.")
+
+
+def plot(arguments: Namespace) -> None:
+    flags = given(arguments)
+    tab_ncl.plot(results=flags.pop("sources"), **flags)
+    print(arguments.out)
 
 
 def tune(arguments: Namespace) -> None:

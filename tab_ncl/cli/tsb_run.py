@@ -17,6 +17,12 @@ def _parser() -> ArgumentParser:
     add("--config", metavar="YAML", help="a run file; flags win over it")
     add_series_flags(parser)
     add_execution_flags(parser)
+    harder = parser.add_argument_group(
+        "robustness; each takes several values, and its rows are never official"
+    ).add_argument
+    harder("--contaminate", **MANY, metavar="SHARE", help="put seeded faults into this share of the training rows")
+    harder("--train-share", **MANY, metavar="SHARE", help="train on only the last share of the training part")
+    harder("--noise", **MANY, metavar="SIZE", help="add seeded noise of this many training deviations to the series")
     add("--shard", metavar="I/N", help="run part I of N; `tab-ncl leaderboard` merges the parts")
     add("--time-limit", metavar="MINUTES", help="then stop, keep what is done, and exit with 3")
     add("--dry-run", **SWITCH, help="show the work and estimate its time")

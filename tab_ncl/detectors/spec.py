@@ -58,10 +58,9 @@ class DetectorSpec:
         plugins = [each.plugin.stamp for each in (self, self.backbone) if each and each.plugin]
         return digest([self.name, used, [revision, precision], versions, *filter(None, [self.source_digest]), *plugins])
 
-    def label(self, settings: Mapping[str, Any]) -> str:
-        """Its name, with any settings that differ from the defaults."""
-        shown = [f"{name}={x}" for name, x in self.changed(settings).items() if name not in ONLY_LOCATE_WEIGHTS]
-        return f"{self.name}[{','.join(shown)}]" if shown else self.name
-
     def changed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in sorted(settings.items()) if value != self.settings[name].default}
+        return {
+            name: value
+            for name, value in sorted(settings.items())
+            if name in self.settings and value != self.settings[name].default
+        }

@@ -95,12 +95,16 @@ def footnotes(about: pd.DataFrame) -> list[str]:
     return notes
 
 
-def comparison(shared: Shared, suite: str, metric: str) -> pd.DataFrame:
-    """A row for each detector, overall and then on each dataset. The first detector is tested against each other."""
+def comparison(shared: Shared, suite: str, metric: str, groups: pd.Series | None = None) -> pd.DataFrame:
+    """A row for each detector, overall and then on each dataset or each of the series' `groups`.
+
+    The first detector is tested against each other.
+    """
     if len(shared.about) < 2:
         raise TabNclError("Name two different detectors or more, each once.")
     by_dataset_first, rows = protocol_of(suite).averages_datasets, []
-    for scope, part in [(OVERALL, shared.figures), *shared.figures.groupby("dataset")]:
+    scopes = "dataset" if groups is None else shared.figures.index.get_level_values("series").map(groups)
+    for scope, part in [(OVERALL, shared.figures), *shared.figures.groupby(scopes)]:
         means, merits = (suite_mean(each.loc[part.index], by_dataset_first) for each in (part, shared.earned))
         for place, about in enumerate(shared.about.to_dict("records")):
             row = {"dataset": scope, **about, "series": len(part), metric: means[place], WITHOUT_TIES: merits[place]}

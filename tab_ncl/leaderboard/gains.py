@@ -6,7 +6,14 @@ from typing import Any
 import pandas as pd
 
 from tab_ncl.leaderboard.paired import paired
-from tab_ncl.leaderboard.provenance import RIVAL_SEPARATOR, WINDOW_SETTINGS, changed_settings, conflicts, superseded
+from tab_ncl.leaderboard.provenance import (
+    RIVAL_SEPARATOR,
+    WINDOW_SETTINGS,
+    changed_settings,
+    conflicts,
+    perturbation_of,
+    superseded,
+)
 from tab_ncl.leaderboard.standings import averages_datasets, per_series, scored_rows
 
 OVERALL = "all"
@@ -21,7 +28,7 @@ def pairs(results: pd.DataFrame) -> Iterator[tuple[str, str]]:
         (row, changed_settings(row)) for row in rows[~rows["detector"].isin(superseded(results))].to_dict("records")
     ]
     for ours, changed in current:
-        shared = {name: changed[name] for name in _SHARED_SETTINGS if name in changed}
+        shared = {name: changed[name] for name in _SHARED_SETTINGS if name in changed} | perturbation_of(ours)
         for method in filter(None, ours["rivals"].split(RIVAL_SEPARATOR)):
             rivals = [(row, theirs) for row, theirs in current if row["method"] == method and not conflicts(ours, row)]
             alike = (

@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
-from tab_ncl.leaderboard.paired import mean_ranks
+from tab_ncl.leaderboard.paired import mean_ranks, paired
+from tab_ncl.leaderboard.standings import averages_datasets
 
 VARIANCES = ("Var-10", "Var-100", "Var-1000")
 _WIDTH = 3.4  # inches
@@ -122,6 +123,51 @@ def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
     axes.set_xticks(range(len(table)), list(table), rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(table)), list(table))
     figure.suptitle(_wrapped(f"Pearson's r over {len(by_metric)} results of {detectors}", 2 * _NAME_WIDTH), size=7)
+    return figure
+
+
+def curves_of(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """For each `line` and `x` of scored rows: the suite's mean and its 95% interval, on the series that all share."""
+    by_series = rows.pivot_table(metric, ["dataset", "series"], ["line", "x"]).dropna()
+    if by_series.empty:
+        raise TabNclError(f"No series has a {metric} at every value of the setting.")
+    tests = {key: paired(figures, 0 * figures, averages_datasets(rows)) for key, figures in by_series.items()}
+    return pd.DataFrame(tests).T
+
+
+def sensitivity(curves: pd.DataFrame, metric: str) -> Figure:
+    """From `curves_of`, whose second level is named for the setting."""
+    lines, values = curves.groupby(level=0), curves.index.unique(1).sort_values()
+    figure = _figure(2.4 + 0.13 * lines.ngroups)
+    axes = figure.subplots()
+    for (name, line), marker in zip(lines, cycle(_MARKERS)):
+        places = values.get_indexer(line.index.get_level_values(1))
+        axes.plot(
+            places, line["with"], marker=marker, markersize=3, linewidth=1, label=_wrapped(str(name), _NOTE_WIDTH - 8)
+        )
+        axes.fill_between(places, line["ci_low"], line["ci_high"], alpha=0.12, linewidth=0)
+    axes.set_xticks(
+        range(len(values)), [f"{x:g}" if isinstance(x, float) else str(x).rpartition("/")[2] for x in values]
+    )
+    axes.set(xlabel=curves.index.names[1], ylabel=metric)
+    figure.legend(loc="outside lower center")
+    figure.suptitle(f"Means over {curves['series'].iloc[0]:.0f} series, with 95% intervals.", size=7)
+    return figure
+
+
+def cost(costs: pd.DataFrame, metric: str) -> Figure:
+    """Here a row is a detector, with its figure and its `seconds`."""
+    if (timed := costs.dropna()).empty:
+        raise TabNclError("These detectors have no times on shared series; imported and published figures have none.")
+    figure = _figure(2.4 + 0.13 * len(timed))
+    axes = figure.subplots()
+    for (name, row), marker in zip(timed.iterrows(), cycle(_MARKERS)):
+        axes.plot(
+            max(row["seconds"], 1e-4), row[metric], marker, markersize=4, label=_wrapped(str(name), _NOTE_WIDTH - 8)
+        )
+    axes.set(xscale="log", xlabel="Mean seconds a series, to fit and score", ylabel=metric)
+    axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
+    figure.legend(loc="outside lower center")
     return figure
 
 

@@ -54,7 +54,7 @@ def completed(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _has_configuration(row: Row, spec: DetectorSpec) -> bool:
     try:
-        settings = resolve(spec.name, spec.settings, json.loads(row["changed_settings"] or "{}"))
+        settings = resolve(spec.name, spec.settings, own_settings(row))
     except TabNclError:
         return False
     return row["configuration"] == spec.configuration(settings, row["revision"] or None, row["precision"] or None)
@@ -63,6 +63,24 @@ def _has_configuration(row: Row, spec: DetectorSpec) -> bool:
 def changed_settings(row: Row) -> dict[str, Any]:
     changed = json.loads(row["changed_settings"] or "{}")
     return {name: value for name, value in changed.items() if name not in ONLY_LOCATE_WEIGHTS}
+
+
+def perturbation_of(row: Row) -> dict[str, float]:
+    """How its series was made harder, by flag. It is empty for an official row."""
+    return {name: value for name, value in changed_settings(row).items() if name.startswith("--")}
+
+
+def own_settings(row: Row) -> dict[str, Any]:
+    return {name: x for name, x in json.loads(row["changed_settings"] or "{}").items() if not name.startswith("--")}
+
+
+def unofficial(results: pd.DataFrame) -> list[str]:
+    """The detectors whose series were made harder."""
+    return [
+        row["detector"]
+        for row in separate_makes(results).drop_duplicates("detector").to_dict("records")
+        if perturbation_of(row)
+    ]
 
 
 def _parts(code: str) -> dict[str, str]:
@@ -110,7 +128,7 @@ def _why_outdated(row: Row, specs: Mapping[str, DetectorSpec]) -> str:
     ]:
         return ", ".join(moved)
     try:
-        settings = resolve(spec.name, spec.settings, json.loads(row["changed_settings"] or "{}"))
+        settings = resolve(spec.name, spec.settings, own_settings(row))
     except TabNclError as error:
         return str(error).rstrip(".")
     if spec.backbone and (row["checkpoint"] or None) != settings["checkpoint"]:
@@ -148,5 +166,5 @@ def conditions(rows: list[Row]) -> list[str]:
         words = [f"default {name}" if own[name] is None else f"{name}={own[name]}" for name in unlike]
         made = _parts(row["code"]) | {"revision": row["revision"][:8], "precision": row["precision"]}
         words += [f"{name} {made[name]}" for name in sorted({x for other in rows for x in conflicts(row, other)})]
-        notes.append(", ".join(words))
+        notes.append(", ".join([*words, *(f"{flag} {x}" for flag, x in perturbation_of(row).items())]))
     return notes

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tab_ncl.leaderboard.provenance import separate_makes, superseded
+from tab_ncl.leaderboard.provenance import separate_makes, superseded, unofficial
 from tab_ncl.leaderboard.results import metric_names
 from tab_ncl.metrics.protocols import UNTIED
 from tab_ncl.suites.registry import protocol_of
@@ -51,7 +51,7 @@ def earned(results: pd.DataFrame, metric: str = HEADLINE) -> pd.DataFrame:
 def rankable(results: pd.DataFrame, dataset: str | None = None) -> pd.DataFrame:
     """`earned`, for the current detectors that cover nearly as many series as any does, on those that all share."""
     by_series = earned(results if dataset is None else results[results["dataset"] == dataset])
-    covered = by_series.drop(columns=list(superseded(results)), errors="ignore").count()
+    covered = by_series.drop(columns=[*superseded(results), *unofficial(results)], errors="ignore").count()
     return by_series[covered.index[covered >= _RANKED_COVERAGE * covered.max()]].dropna()
 
 

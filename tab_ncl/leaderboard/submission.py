@@ -13,7 +13,7 @@ from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing, write_csv, write_text
 from tab_ncl.leaderboard.display import display_names, one_label
-from tab_ncl.leaderboard.provenance import separate_makes
+from tab_ncl.leaderboard.provenance import separate_makes, unofficial
 from tab_ncl.sources import IN_MEMORY, digest_of_files, local_sources
 
 _TRACKS = {"tsb-ad-u": "Uni", "tsb-ad-m": "Multi"}
@@ -29,11 +29,10 @@ def export(results: pd.DataFrame, detector: str | None, seed: int, folder: Path,
     if suite not in _TRACKS:
         raise TabNclError(f"A TSB-AD submission holds results of {' or '.join(_TRACKS)}, and these are of {suite}.")
     by_label = dict(list(separate_makes(results).groupby("detector")))
-    # The name in an earlier export's files is accepted too.
-    exported_as = {identifier(label): label for label in by_label}
     if detector is not None:
-        label = one_label(detector if detector in by_label else exported_as.get(detector, detector), by_label)
-        by_label = {label: by_label[label]}
+        by_label = {(label := one_label(detector, by_label)): by_label[label]}
+    if harder := [label for label in unofficial(results) if label in by_label]:
+        raise TabNclError(f"{harder[0]} was run on changed series, and is no submission; name another with --detector.")
     spelt = pd.Series({label: identifier(name) for label, name in display_names(names, by_label).items()})
     if (alike := spelt.str.lower().duplicated(keep=False) | (spelt == "")).any():
         raise TabNclError(f"The files of {' and '.join(spelt.index[alike])} need another name; give one with --name.")

@@ -103,10 +103,10 @@ def all_metrics(evaluator: Evaluator, scores: np.ndarray) -> dict[str, float]:
     return found | {UNTIED: untied_vus_pr(evaluator, scores, found["VUS-PR"])}
 
 
-def untied_vus_pr(evaluator: Evaluator, scores: np.ndarray, tied: float) -> float:
+def untied_vus_pr(evaluator: Evaluator, scores: np.ndarray, tied: float | None = None) -> float:
     """VUS-PR once equal scores are put in a seeded random order. `tied` is that of the scores as they are."""
-    if np.diff(np.sort(scores)).all():
-        return tied
+    if np.diff(ascending := np.sort(scores)).all():
+        return float(evaluator.volume.areas(scores, ascending)[1].mean()) if tied is None else tied
     shuffled = np.random.RandomState(0).permutation(len(scores))  # the legacy generator's stream never changes
     order = shuffled[np.argsort(scores[shuffled], kind="stable")]
     ranks = np.empty(len(scores))

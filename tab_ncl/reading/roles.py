@@ -225,12 +225,18 @@ def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clo
     """The fewest columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
     times = pd.Series(clock.instants).fillna(pd.Series(-0.5 - np.arange(len(rest))))
     repeats, named = times.duplicated().mean(), [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
-    if repeats < _STRAY_REPEATS and not named:
+    if (repeats < _STRAY_REPEATS and not named) or (rest.shape[1] < 2 and len(rest) < _FEW_ROWS):
         return []
     keys = written()[
         [name for name in rest if name not in ("_value", "value") and (repeats >= _STRAY_REPEATS or name in named)]
     ]
-    keys = keys.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip())
+    keys = (
+        keys[[name for name in keys if pd.api.types.infer_dtype(keys[name]) != "bytes"]]
+        .astype(object)
+        .fillna("")
+        .astype(str)
+        .apply(lambda column: column.str.strip())
+    )
     kinds = keys.nunique()
     words = [name for name in keys if name in named or (rest[name].dtype.kind == "O" and not Digits.of(rest[name]))]
     # A column of numbers names series only if it has about as many values as there are rows of one time.

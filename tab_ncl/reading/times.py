@@ -191,9 +191,10 @@ def choose_clock(
 
 
 def _is_named_time(name: str, column: pd.Series) -> bool:
-    sample = column.dropna().head(_SAMPLE).astype(str)
-    named = bool(_TIME_NAME.fullmatch(plain(name))) and column.dtype.kind == "O" and sample.str.contains(r"\d").all()
-    return named and 2 * sum(kind(cell) == "text" for cell in sample) > len(sample)
+    if not (_TIME_NAME.fullmatch(plain(name)) and pd.api.types.infer_dtype(column) == "string"):
+        return False
+    sample = column.dropna().head(_SAMPLE)
+    return sample.str.contains(r"\d").all() and 2 * sum(kind(cell) == "text" for cell in sample) > len(sample)
 
 
 def _may_be_time(name: str, column: pd.Series) -> bool:

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from warnings import warn
 
 import pandas as pd
@@ -35,6 +36,10 @@ class Listener:
     def finished(self, job: Job, outcomes: list[Outcome]) -> None:
         for detector, outcome in {each.record.detector: each for each in outcomes if each.record.error}.items():
             warn(f"{detector} on {job.entry.name}: {outcome.record.error}\n{outcome.frames}".rstrip(), stacklevel=1)
+
+    def counted(self, series: Iterator[Any], total: int) -> Iterator[Any]:
+        """For work on each series that is no job, such as evaluating stored scores."""
+        return series
 
     def out_of_time(self, jobs_left: int) -> None:
         warn(f"The time limit left {jobs_left} job(s) undone; run this again to go on.", stacklevel=1)

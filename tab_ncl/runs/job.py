@@ -8,6 +8,7 @@ from tab_ncl.detectors import DetectorSpec
 from tab_ncl.runs.records import Outcome, Record
 from tab_ncl.runs.sharding import Part
 from tab_ncl.suites.base import Entry, Suite
+from tab_ncl.suites.perturbation import Perturbation
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Job:
     part: Part = field(default_factory=Part)
     debug: bool = False
     """Whether a crash is raised, and not recorded."""
+    perturbation: Perturbation = field(default_factory=Perturbation)
 
     def failed(self, error: str) -> list[Outcome]:
         return [Outcome(replace(task.record, error=error)) for task in self.tasks]

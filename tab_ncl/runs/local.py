@@ -16,7 +16,6 @@ from typing import TypeAlias
 
 from loky import ProcessPoolExecutor
 from loky.process_executor import TerminatedWorkerError
-from tqdm import tqdm
 
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.errors import describe
@@ -80,7 +79,7 @@ def run_locally(
 
 def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    tqdm.set_lock(threading.RLock())  # the Hub's bars would make a semaphore, which a killed worker leaks
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # they would make a semaphore, which a killed worker leaks
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
 
 

@@ -14,10 +14,12 @@ from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.runs.run_file import read_run_file
 from tab_ncl.settings import PRECISION, parse_assignments, setting, settings_of
+from tab_ncl.suites.perturbation import Perturbation
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
 _ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
 _READING = [option.name for option in fields(ReadOptions)]
+_PERTURBING = settings_of(Perturbation)
 MAX_CONFIGURATIONS = 1000
 
 
@@ -61,6 +63,8 @@ class Options:
     force: bool = setting(False)
     debug: bool = setting(False)
     time_limit: float | None = setting(60.0, "in minutes", low=0, unset=True)
+    perturbations: tuple[Perturbation, ...] = (Perturbation(),)
+    """Every detector is run under each."""
     reading: ReadOptions = field(default_factory=ReadOptions)
 
 
@@ -73,12 +77,15 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
         flags.get("settings", {}), "settings"
     )
     given["reading"] = ReadOptions.of(**{name: given.pop(name) for name in _READING if name in given})
+    axes = [[each.check(name, x) for x in _items(given.pop(name, None))] for name, each in _PERTURBING.items()]
+    given["perturbations"] = tuple(Perturbation(*values) for values in product(*axes))
     if flags.get("cache_dir") and not flags.get("no_cache"):
         given["no_cache"] = False
     if not (items := _items(given.get("detectors", []))):
         raise TabNclError("Name a detector, as in --detector Chronos+NCL. `tab-ncl list` shows them all.")
     if (
-        count := sum(math.prod(len(_items(value)) for value in _grid(item).values()) for item in items)
+        count := len(given["perturbations"])
+        * sum(math.prod(len(_items(value)) for value in _grid(item).values()) for item in items)
     ) > MAX_CONFIGURATIONS:
         raise TabNclError(
             f"The grid asks for {count:,} configurations, past the limit of {MAX_CONFIGURATIONS:,} in a run."
@@ -104,7 +111,11 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
 
 def _named(content: Any, what: str) -> dict[str, Any]:
     """The options that are given, under their own names."""
-    known = [*(option.name for option in fields(Options) if option.name != "reading"), *_READING]
+    known = [
+        *(option.name for option in fields(Options) if option.name not in ("reading", "perturbations")),
+        *_READING,
+        *_PERTURBING,
+    ]
     options = {}
     for key, value in _mapping(content, what).items():
         name = _ALIASES.get(key, key.replace("-", "_"))

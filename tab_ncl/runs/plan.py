@@ -63,9 +63,9 @@ def make_plan(options: Options) -> Plan:
                 if not options.force and store.finished(task.record, restore=not options.dry_run):
                     reused.add(task.record.key)
                 elif options.force or part.out_of == 1 or not has_part(store.folder, task.record, part):
-                    by_backbone[setup.spec.backbone].append(task)
-        for tasks in by_backbone.values():
-            jobs.append(Job(suite, entry, tasks, cache, options.reference_metrics, part, options.debug))
+                    by_backbone[setup.spec.backbone, setup.perturbation].append(task)
+        for (_, perturbation), tasks in by_backbone.items():
+            jobs.append(Job(suite, entry, tasks, cache, options.reference_metrics, part, options.debug, perturbation))
     return Plan(options, suite, selection, store, jobs, len(reused), digests)
 
 

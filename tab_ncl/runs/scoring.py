@@ -83,11 +83,9 @@ def _warm_up(task: Task, method: Method, train: np.ndarray, values: np.ndarray) 
 
 
 def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
-    train = Rows.for_training(as_matrix(series.values[: series.train_length]))
-    rows, passes = (
-        Rows(as_matrix(series.values[series.scored_from :]), train.standardiser, -series.scored_from),
-        defaultdict(list),
-    )
+    training, values = job.perturbation.applied(series, job.entry.name)
+    train, start = Rows.for_training(as_matrix(training)), series.train_length - len(training) - series.scored_from
+    rows, passes = Rows(as_matrix(values[series.scored_from :]), train.standardiser, start), defaultdict(list)
     for task, outcome in zip(job.tasks, outcomes, strict=True):
         with _attempt(job, outcome):
             detector = create(task.spec, **task.params)

@@ -13,24 +13,25 @@ from tab_ncl.leaderboard.provenance import describing_fields
 from tab_ncl.runs.job import Task
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.records import Record, software
-from tab_ncl.settings import resolve
+from tab_ncl.settings import label_of, resolve
 from tab_ncl.suites.base import Entry, Suite
+from tab_ncl.suites.perturbation import Perturbation
 
 
 class Setup:
     """What all the tasks of one detector share."""
 
-    def __init__(self, detector: Detector, options: Options) -> None:
+    def __init__(self, detector: Detector, options: Options, perturbation: Perturbation) -> None:
         self.spec, self.settings, self.options = detector.spec, detector.settings, options
-        self.changed = self.spec.changed(self.settings)
-        self.label = self.spec.label(self.settings)
+        self.perturbation, self.changed = perturbation, self.spec.changed(self.settings) | perturbation.changed
+        self.label = label_of(self.spec.name, self.changed)
         self.provenance, self.splits = detector.method_.provenance(), detector.method_.averages_channels
         self.params = detector.get_params() | {"device": options.device}
         if self.spec.backbone:
             # Pinned, so that every worker uses the weights and precision that the key names.
             self.params |= {name: self.provenance[name] for name in ("revision", "precision")}
         self.configuration = self.spec.configuration(
-            self.settings, *map(self.provenance.get, ("revision", "precision"))
+            self.settings | perturbation.changed, *map(self.provenance.get, ("revision", "precision"))
         )
 
     def tasks(self, suite: Suite, entry: Entry, data_digest: str, suite_size: int) -> list[Task]:
@@ -65,7 +66,8 @@ class Setup:
             ("--train-size", options.train_size),
             ("--out", options.out),
             ("--seeds", seed + 1),
-            *(("--set", f"{name}={value}") for name, value in self.changed.items()),
+            *(("--set", f"{name}={value}") for name, value in self.spec.changed(self.settings).items()),
+            *self.perturbation.changed.items(),
             *((f"--{name}", self.provenance.get(name)) for name in ("device", "precision")),
             *((f"--{name.replace('_', '-')}", value) for name, value in reading.items()),
             *(("--channels", name) for name in channels),
@@ -92,8 +94,10 @@ def setups(options: Options) -> list[Setup]:
         settings = {name: value for name, value in options.settings.items() if name in takes}
         settings |= request.settings
         resolve(spec.name, spec.settings, settings)
-        setup = Setup(create(spec, device=device, precision=precision, **settings), options)
-        if (other := by_label.get(setup.label)) and other.spec.source_digest != spec.source_digest:
-            raise TabNclError(f"{other.spec.address} and {spec.address} would share the name {spec.name}; rename one.")
-        by_label[setup.label] = setup
+        detector = create(spec, device=device, precision=precision, **settings)
+        for setup in (Setup(detector, options, each) for each in options.perturbations):
+            if (other := by_label.setdefault(setup.label, setup)).spec.source_digest != spec.source_digest:
+                raise TabNclError(
+                    f"{other.spec.address} and {spec.address} would share the name {spec.name}; rename one."
+                )
     return list(by_label.values())

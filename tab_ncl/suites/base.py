@@ -87,6 +87,12 @@ class Suite(ABC):
     """Whether the suite is whatever its folder now holds, so that a result on any other series is out of date."""
     tunes_for: str | None = None
     """For a list that settings may be tuned on: the list that they are then evaluated on."""
+    trait_names: Sequence[str] = ()
+    """What its publishers say about each series."""
+
+    def traits(self, data: Path | None) -> pd.DataFrame:
+        """Those traits as text, by series."""
+        return pd.DataFrame()
 
     @abstractmethod
     def entries(self, data: Path | None) -> list[Entry]:

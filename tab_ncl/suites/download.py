@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
 from zlib import error as DecompressionError
 
+import gdown
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe, suggest
@@ -15,7 +16,8 @@ from tab_ncl.suites.base import Entry, Suite, manifest
 from tab_ncl.suites.registry import SUITES
 from tab_ncl.suites.storage import download_folder
 from tab_ncl.suites.tab import META
-from tab_ncl.suites.transfer import download
+
+TIMEOUT_SECONDS, RETRIES = 60.0, 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,14 @@ class Fetched:
     kept: Path | None = None
 
 
+def _download(url: str, path: Path) -> None:
+    """`path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call."""
+    try:
+        gdown.download(url, str(path), resume=True, use_cookies=False, timeout=TIMEOUT_SECONDS, retries=RETRIES)
+    except (OSError, gdown.exceptions.DownloadError) as error:
+        raise TabNclError(f"Downloading {url} stopped ({describe(error)}); run this again to resume.") from error
+
+
 def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> Fetched:
     """`source` is a URL or a zip file, in place of the official one."""
     archives = {name: archive for archive in _ARCHIVES for name in archive.suites}
@@ -57,7 +67,7 @@ def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> 
         return _unpack(Path(source), source, archive, suite, folder)
     downloaded = folder / f"download-{digest(source)}.zip"
     if not downloaded.exists():
-        download(source, downloaded)
+        _download(source, downloaded)
     try:
         fetched = _unpack(downloaded, source, archive, suite, folder)
     except TabNclError as error:

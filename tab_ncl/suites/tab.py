@@ -23,6 +23,13 @@ _PAPER_NAMES = {
     "PUMP": "PUMP",
     "NYC": "NYC",
 }
+_TRAITS = {
+    "type_value": "anomaly-type",
+    "trend": "trend",
+    "seasonal": "season",
+    "shifting": "shifting",
+    "stationary": "stationary",
+}
 
 
 class Tab(Suite):
@@ -30,6 +37,12 @@ class Tab(Suite):
     metrics = TAB_METRICS
     averages_datasets = True
     has_reference_metrics = False
+    trait_names = tuple(_TRAITS.values())
+
+    def traits(self, data: Path | None) -> pd.DataFrame:
+        meta = pd.read_csv(locate(data, "tab", META, self.name), dtype=str).drop_duplicates("file_name")
+        traits = meta.set_index("file_name").reindex(columns=list(_TRAITS)).rename(columns=_TRAITS)
+        return traits.replace({"TRUE": "yes", "FALSE": "no"}).fillna("not given")
 
     def entries(self, data: Path | None) -> list[Entry]:
         path = locate(data, "tab", META, self.name)

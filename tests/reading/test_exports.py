@@ -126,16 +126,16 @@ def test_every_time_is_read_an_hour_after_the_last(written, read):
 
 def test_dates_that_could_be_either_way_name_the_flag(read):
     day = FRAME[:24].assign(time=FRAME["time"].dt.strftime("06/05/2024 %H:%M"))
-    with pytest.warns(UserWarning, match="--date-order"):
+    with pytest.raises(TabNclError, match="--date-order"):
         read(day)
     assert read(day, date_order="dmy").clock.instants[0] == pd.Timestamp("2024-05-06").timestamp()
     months = FRAME[:30].assign(time=pd.date_range("2020", periods=30, freq="MS").strftime("%d/%m/%Y"))
     assert read(months).reading.date_order == "dmy"
 
 
-def test_a_point_marks_thousands_beside_decimal_commas_and_is_doubted_alone(read):
+def test_a_point_marks_thousands_beside_decimal_commas_and_is_refused_alone(read):
     assert read("a;b\n19,6;978\n20,5;1.019\n18,1;1.000\n").channels["b"].tolist() == [978, 1019, 1000]
-    with pytest.warns(UserWarning, match="--decimal"):
+    with pytest.raises(TabNclError, match="--decimal"):
         read("a;b\n19;978\n25;1.019\n18;1.000\n")
 
 

@@ -110,7 +110,7 @@ def test_ambiguity_names_the_option_that_settles_it(text, message, options, firs
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "empty"), ("a,b\n", "No row of numbers"), ("a,a\n1,2\n", "Two columns"), ("\0\1\2" * 99, "neither text")],
+    [("", "empty"), ("a,b\n", "a header, but no rows"), ("a,a\n1,2\n", "Two columns"), ("\0\1\2" * 99, "neither text")],
 )
 def test_unusable_files(text, message, read):
     with pytest.raises(TabNclError, match=message):

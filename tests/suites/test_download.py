@@ -38,8 +38,8 @@ def fetch(cli, tmp_path, monkeypatch):
     """Fetches from a local server that sends `content`, with each of `troubles` in one answer in turn."""
     monkeypatch.setenv("TAB_NCL_DATA", str(tmp_path / "data"))
 
-    monkeypatch.setattr("tab_ncl.suites.transfer.PAUSES", (0, 0))
-    monkeypatch.setattr("tab_ncl.suites.transfer.TIMEOUT_SECONDS", 1)
+    monkeypatch.setattr("tab_ncl.suites.download.RETRIES", 2)
+    monkeypatch.setattr("tab_ncl.suites.download.TIMEOUT_SECONDS", 1)
 
     class Handler(BaseHTTPRequestHandler):
         content, troubles, ranges = b"", (), True
@@ -49,6 +49,7 @@ def fetch(cli, tmp_path, monkeypatch):
             start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.ranges
             self.send_response(503 if trouble == "busy" else 206 if start else 200)
             self.send_header("Content-Length", str(len(self.content) - start))
+            self.send_header("Content-Range", f"bytes {start}-{len(self.content) - 1}/{len(self.content)}")
             self.end_headers()
             self.wfile.write(self.content[start : len(self.content) // 2 if trouble else None])
             time.sleep(1.5 * (trouble == "stall"))
@@ -85,7 +86,8 @@ def test_tabs_archive(fetch, tsb_run, tmp_path):
 def test_an_interrupted_transfer_stores_nothing_and_can_be_resumed(ranges, fetch, tmp_path):
     content = zipped(GOOD | {"padding": "x" * 3_000_000})
     assert fetch(content, troubles=["cut"] * 3, ranges=ranges).returncode == 2 and not stored(tmp_path)
-    assert fetch(content, troubles=["busy", "stall"], ranges=ranges).returncode == 0
+    assert "run this again" in fetch(content, troubles=["busy"]).stderr
+    assert fetch(content, troubles=["stall"], ranges=ranges).returncode == 0
     assert stored(tmp_path) == sorted([FIRST, SECOND]) and not list(tmp_path.rglob("download-*"))
 
 

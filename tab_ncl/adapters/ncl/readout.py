@@ -11,16 +11,20 @@ from tab_ncl.backbones.base import Encoding
 
 
 class NCLReadout(Readout):
+    module_type = NCL
+    """A variant names its own subclass here, to change the `loss`, the fusion or the second score."""
     module: NCL
+
+    def directions(self, z: Tensor, generator: torch.Generator) -> Tensor:
+        """Orthonormal directions (k, d) from the training patches z (N, d)."""
+        if "N" in self.settings["parts"]:
+            return normspace(z, self.settings["k"], self.settings["sign"])
+        return random_directions(self.settings["k"], z.shape[1], generator)
 
     def fit(self, shots: Shots) -> Weights:
         settings, examples = self.settings, self._examples(shots)
         generator = torch.Generator().manual_seed(self.seed)
-        z = examples.z.flatten(0, 1)
-        if "N" in settings["parts"]:
-            v = normspace(z, settings["k"], settings["sign"])
-        else:
-            v = random_directions(settings["k"], z.shape[1], generator)
+        v = self.directions(examples.z.flatten(0, 1), generator)
         self.module = module = self._build(v, examples.z.shape[1], len(shots.windows), generator)
         if settings["head_init"] == "zero":
             for parameter in module.head.parameters():
@@ -69,4 +73,6 @@ class NCLReadout(Readout):
     def _build(self, v: Tensor, patches: int, channels: int, generator: torch.Generator) -> NCL:
         settings, outputs = self.settings, len(self.layout.offsets)
         per_patch = settings["head"] == "per-patch"
-        return NCL(v, patches, outputs, channels, generator, settings["parts"], settings["gate"], per_patch)
+        return self.module_type(
+            v, patches, outputs, channels, generator, settings["parts"], settings["gate"], per_patch
+        )

@@ -19,6 +19,7 @@ ALARMS = DetectorSpec(
 MODEL_ALARMS = Adapter(
     name="Alarms",
     preset=ALARMS.method,
+    random=False,
     summary="the alarms, with the model's forecasts in their expectation",
     settings=settings_of(Parameters),
     needs_quantiles=True,

@@ -16,6 +16,7 @@ ENSEMBLE = DetectorSpec(
 NCL_ENSEMBLE = Adapter(
     name="NCL-Ensemble",
     preset=ENSEMBLE.method,
+    random=False,
     summary="the ensemble, with windows also compared by the model's features",
     settings=ENSEMBLE.settings,
     rivals=("Ensemble", "{X}+NCL-Memory"),

@@ -14,6 +14,7 @@ MEMORY = DetectorSpec(
 NCL_MEMORY = Adapter(
     name="NCL-Memory",
     preset=MEMORY.method,
+    random=False,
     summary="distance to remembered normal windows",
     settings=MEMORY.settings,
     rivals=("Memory", "{X}+NCL"),
