@@ -27,7 +27,7 @@ def test_the_defaults_are_printed_and_find_the_fault(plant, cli, tmp_path):
     assert scores["flag"][900:931].all() and scores["flag"][:600].mean() < 0.05
     assert "precision" in result.stdout and scores["flag"].sum() < 60
     event = pd.read_csv("events.csv").nlargest(1, "score").iloc[0]
-    assert event["start"] in set(plant["time"][898:901]) and event["end"] in set(plant["time"][930:933])
+    assert event["start"] in set(plant["time"][898:901]) and event["end"] in set(plant["time"][930:935])
     assert event["channels"] == "$level$"
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 

@@ -8,6 +8,7 @@ import tab_ncl
 from tab_ncl import TabNclError, create
 from tab_ncl.adapters.spec import adapters
 from tab_ncl.catalog.registry import standalone_specs
+from tab_ncl.detectors.stream import HISTORY_ROWS
 from tests.helpers import wave
 
 TRAIN = 700
@@ -52,9 +53,15 @@ def test_pieces_of_any_size_get_the_scores_of_one_call(name, channels, tmp_path)
         scores.append(stream.update(piece))
         fed += len(piece)
         assert sum(map(len, scores)) == max(fed - stream.delay, 0)
-    assert len(stream.history.values) < 1500
     np.testing.assert_allclose(np.concatenate([*scores, stream.flush()]), expected, rtol=2e-3, atol=2e-3)
     assert not len(stream.flush())
+
+
+def test_a_streams_memory_is_bounded():
+    stream = create("Memory").fit(wave(TRAIN)).stream()
+    for piece in np.split(wave(10_000), 20):
+        stream.update(piece)
+    assert len(stream.history) < 2 * HISTORY_ROWS
 
 
 @pytest.mark.parametrize(("name", "settings"), [("Ensemble", {}), ("Memory", {"scaling": "span"}), ("IForest", {})])

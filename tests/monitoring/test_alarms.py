@@ -68,7 +68,7 @@ def test_a_broken_relation_and_a_wrong_shape_are_named():
     shared = random.standard_normal(3000)
     values = np.column_stack([shared, shared]) + random.normal(0, 0.1, (3000, 2))
     values[2000:2100, 1] = random.standard_normal(100)
-    assert [kind for first, _, kind in events(values) if 1980 < first < 2100] == ["relation"]
+    assert {kind for first, _, kind in events(values) if 1980 < first < 2100} == {"relation"}
     values = wave(3000, period=48)
     values[2000:2048] = wave(48, period=12)
     assert {kind for first, _, kind in events(values) if 1970 < first < 2050} == {"shape"}
@@ -116,7 +116,7 @@ def test_newest_first_is_scored_in_time_order_and_written_in_file_order():
     frame = timed(wave(600))
     frame.iloc[500] += 5
     forwards, backwards = (tab_ncl.detect(each, train_size=300) for each in (frame, frame[::-1]))
-    pd.testing.assert_frame_equal(backwards[::-1].reset_index(drop=True), forwards)
+    pd.testing.assert_frame_equal(backwards[::-1], forwards, check_freq=False)
 
 
 @pytest.mark.parametrize("id_column", ["host", None])

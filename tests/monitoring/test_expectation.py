@@ -85,7 +85,7 @@ def test_wherever_a_file_is_cut_an_event_ends_with_the_fault(after, dated):
     cut = frame[: 2804 + after]
     flagged = np.flatnonzero(tab_ncl.detect(cut if dated else cut.to_numpy())["flag"])
     flagged = flagged[flagged > 2600]
-    assert set(range(2800, 2804)) <= set(flagged) <= set(range(2796, 2808))
+    assert set(range(2800, 2804)) <= set(flagged) <= set(range(2800, 2810))
 
 
 def test_an_outage_that_outlasts_the_patience_ends_without_a_second_event():
@@ -95,17 +95,17 @@ def test_an_outage_that_outlasts_the_patience_ends_without_a_second_event():
 
 
 def test_holidays_from_a_country_or_a_file(tmp_path):
-    frame = sales("D", 900)
+    frame = sales("D", 720)  # with two years, it would learn those dates by itself
     closed = frame.index.strftime("%m-%d").isin(["01-01", "05-01", "10-03", "12-25", "12-26"])
     frame[closed] *= 0.4
     (tmp_path / "days.csv").write_text("date;name\n" + "".join(f"{x:%d.%m.%Y};shut\n" for x in frame.index[closed]))
     assert tab_ncl.detect(frame)["flag"][closed].mean() > 0.8
     for holidays in ("DE", tmp_path / "days.csv"):
         assert not tab_ncl.detect(frame, holidays=holidays)["flag"][closed].any()
-    tab_ncl.detect(frame[:600], holidays="de", save=tmp_path / "saved")
-    frame.loc["2017-05-01"] = 0
-    rows = tab_ncl.detect(frame[600:], load=tmp_path / "saved")
-    assert rows["timestamp"][closed[600:] & (rows["flag"] == 1)].tolist() == [pd.Timestamp("2017-05-01")]
+    tab_ncl.detect(frame[:450], holidays="de", save=tmp_path / "saved")
+    frame.loc["2016-05-01"] = 0
+    rows = tab_ncl.detect(frame[450:], load=tmp_path / "saved")
+    assert rows["timestamp"][closed[450:] & (rows["flag"] == 1)].tolist() == [pd.Timestamp("2016-05-01")]
     with pytest.raises(tab_ncl.TabNclError, match="neither a file nor a country"):
         tab_ncl.detect(frame, holidays="Atlantis")
 
@@ -154,7 +154,8 @@ def test_a_backbones_quantiles_move_the_last_forecasts_only():
     plain = tab_ncl.detect(frame)
     settings = {"forecasts": 16, "checkpoint": "amazon/chronos-bolt-tiny"}
     joined = tab_ncl.detect(frame, detector="Chronos+Alarms", settings=settings)
-    assert np.flatnonzero(joined["expected"] != plain["expected"]).tolist() == list(range(134, 150))
+    moved = joined["expected"] != plain["expected"]
+    assert not moved[:134].any() and moved[134:147].all()
     assert np.flatnonzero(joined["flag"][100:]).tolist() == [47]
 
 

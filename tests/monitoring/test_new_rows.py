@@ -36,6 +36,7 @@ def test_one_row_at_a_time_goes_on_from_the_saved_history(frame, cli):
 
 
 def test_a_file_that_follows_gets_the_scores_of_one_call(frame):
+    tab_ncl.detect("train.csv", train_size=1000, save="saved")
     whole = tab_ncl.detect(frame, train_size=1000)["score"]
     for start in (1000, 900):  # the second repeats some rows, as a rolling export does
         np.testing.assert_allclose(tab_ncl.detect(frame[start:], load="saved")["score"][-400:], whole[1000:], atol=0.02)
@@ -99,7 +100,9 @@ def test_standard_input_writes_each_score_once_it_is_final(frame):
         early = [process.stdout.readline() for _ in range(2)]  # while the input is still open
         process.stdin.write("".join(lines[delay + 2 :]))
         process.stdin.close()
-        rows = pd.DataFrame([line.strip().split(",") for line in [early[1], *process.stdout]], columns=expected.columns)
+        rows = pd.DataFrame(
+            [line.strip().split(",") for line in [early[1], *process.stdout]], columns=expected.columns[:-1]
+        )
     assert process.returncode == 0 and early[0] == "timestamp,score,flag,expected,low,high,channel\n"
     np.testing.assert_allclose(rows["score"].astype(float), expected["score"], atol=0.02)
     assert rows["flag"].astype(int).tolist() == expected["flag"].tolist()

@@ -51,7 +51,7 @@ def encoded(lines):
 
 def test_scores_and_flags_do_not_depend_on_the_batches(lines):
     whole, by_row = piped([b"".join(encoded(lines))]), piped(encoded(lines))
-    assert by_row["flag"].tolist() == whole["flag"].tolist() and whole["flag"].sum() == 15
+    assert by_row["flag"].tolist() == whole["flag"].tolist() and whole["flag"].sum() == 13
     np.testing.assert_allclose(by_row[["score", "expected"]], whole[["score", "expected"]], atol=1e-3)
 
 

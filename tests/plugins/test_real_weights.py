@@ -69,3 +69,15 @@ def test_chronos_2_reads_channels_together_as_its_pipeline_does():
 def test_a_checkpoint_of_another_family_is_named(backbone_name, other):
     with pytest.raises(TabNclError, match=r"Chronos-Bolt checkpoint|another family"):
         load(backbone_name, checkpoint=find_backbone(other).checkpoint)
+
+
+def test_any_layer_gives_other_features_and_the_same_prediction(name):
+    def encoded(tap):
+        encoder = create(name, precision="float32", features=tap).method_.encoder
+        return encoder.encode(wave(2 * encoder.spec.context).reshape(2, -1))
+
+    last, first, second = map(encoded, ("encoder", "encoder.0", "encoder.1"))
+    assert first.features.shape == last.features.shape and (first.features - second.features).abs().max() > 0.01
+    assert (first.prediction - last.prediction).abs().max() < 1e-5
+    with pytest.raises(TabNclError, match="counted from 0"):
+        encoded("encoder.99")

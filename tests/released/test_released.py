@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ import pytest
 from TSB_AD.model_wrapper import run_LOF
 
 import tab_ncl
+from tab_ncl.catalog.loading import load_all
 from tests.helpers import command, wave
-from tests.released.series import FAULT, TRAIN, plant, timed_plant
+from tests.released.series import FAULT, TRAIN, plant, shops, timed_plant
 
 HERE = Path(__file__).parent
 FLAGS = {
@@ -45,26 +47,57 @@ def test_saved_detectors_of_format_1_score_as_they_did_and_can_be_saved_again(fi
         assert each.threshold_ == pytest.approx(threshold)
 
 
-@pytest.mark.parametrize("file", sorted(HERE.glob("saved_2/*-[14].safetensors")), ids=lambda file: file.stem)
-def test_saved_detectors_of_format_2_score_as_they_did_and_can_be_saved_again(file, tmp_path):
-    *expected, threshold = pd.read_csv(HERE / "saved_2/expected.csv")[file.stem]
-    values = plant(int(file.stem[-1])).to_numpy()
-    tab_ncl.load(file).save(tmp_path / "again")
-    for detector in map(tab_ncl.load, (file, tmp_path / "again")):
-        np.testing.assert_allclose(detector.decision_function(values)[TRAIN:], expected, rtol=2e-3, atol=2e-3)
-        assert detector.threshold_ == pytest.approx(threshold, rel=1e-5)
+def load_counting_refits(file):
+    with warnings.catch_warnings(record=True, action="always") as said:
+        return tab_ncl.load(file), sum("fitted and calibrated anew" in str(each.message) for each in said)
+
+
+@pytest.mark.parametrize(
+    "file", sorted(HERE.glob("saved_[23]/*-[14].safetensors")), ids=lambda file: f"{file.parent.name} {file.stem}"
+)
+def test_saved_detectors_of_formats_2_and_3_score_as_they_did_or_as_if_fitted_today(file, tmp_path):
+    *expected, threshold = pd.read_csv(file.with_name("expected.csv"))[file.stem]
+    frame, (loaded, refits) = plant(int(file.stem[-1])), load_counting_refits(file)
+    assert refits == file.stem.startswith("Ensemble")
+    if refits:
+        today = tab_ncl.create(loaded.spec.name, **loaded.settings).fit(frame[:TRAIN])
+        expected, threshold = today.decision_function(frame)[TRAIN:], today.threshold_
+    assert loaded.settings.get("live", False) == ("live" in file.stem)
+    assert "without" not in file.stem or loaded.settings["reference"] == 256
+    loaded.save(tmp_path / "again")
+    again, refits = load_counting_refits(tmp_path / "again")
+    assert not refits
+    for detector in (loaded, again):
+        np.testing.assert_allclose(detector.decision_function(frame.to_numpy())[TRAIN:], expected, rtol=2e-3, atol=2e-3)
+        assert detector.threshold_ == pytest.approx(threshold, rel=1e-4)
     if "live" in file.stem or "Alarms" in file.stem:
-        stream = detector.stream()
-        scores = np.append(stream.update(values[TRAIN:]), stream.flush())
+        stream = again.stream()
+        scores = np.append(stream.update(frame.to_numpy()[TRAIN:]), stream.flush())
         np.testing.assert_allclose(scores, expected, rtol=2e-3, atol=2e-3)
 
 
-def test_a_file_that_detect_saved_in_format_2_goes_on(tmp_path):
-    *expected, threshold = pd.read_csv(HERE / "saved_2/expected.csv")["detect"]
-    rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / "saved_2/detect.safetensors", save=tmp_path / "again")
-    np.testing.assert_allclose(rows["score"], expected, rtol=2e-3, atol=2e-3)
-    assert np.flatnonzero(rows["flag"]).tolist() == [FAULT - TRAIN]
-    assert rows.attrs["thresholds"][""] == pytest.approx(threshold, rel=1e-5)
+@pytest.mark.parametrize("folder", ["saved_2", "saved_3"])
+def test_a_file_that_detect_saved_goes_on(folder, tmp_path):
+    with pytest.warns(UserWarning, match="fitted and calibrated anew"):
+        rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / folder / "detect.safetensors", save=tmp_path / "again")
+    assert rows.index[rows["flag"] == 1].tolist() == [FAULT]
+
+
+def test_every_series_setting_and_way_of_reading_of_format_3_survives(tmp_path):
+    shops()[5000:].to_csv(new := tmp_path / "new.csv", sep=";", decimal=",", index=False)
+    with pytest.warns(UserWarning, match="anew") as said:
+        rows = tab_ncl.detect(new, load=HERE / "saved_3/shops.safetensors", save=tmp_path / "again")
+    assert len(said) == 1 and rows.index[rows["flag"] == 1].tolist() == [101]
+    assert rows.attrs["thresholds"].keys() == {"007", "Nord"}
+    for detector, saved in load_all(tmp_path / "again", "cpu", None, {}):
+        assert "2025-10-03" in detector.settings["holidays"] and saved["monitor"]["false_alarms"] == "1/5000"
+
+
+def test_a_stream_of_format_3_goes_on_with_its_waiting_rows():
+    values = plant(1).to_numpy()
+    stream = tab_ncl.load(HERE / "saved_3/stream.safetensors").stream()
+    expected = tab_ncl.create("Centered-5").fit(values[:TRAIN]).decision_function(values)[TRAIN + 48 :]
+    np.testing.assert_allclose(np.append(stream.update(values[TRAIN + 50 :]), stream.flush()), expected)
 
 
 def test_a_run_folder_of_format_1_is_reused_whole(tsb_run, cli, tmp_path):

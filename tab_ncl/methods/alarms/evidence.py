@@ -26,10 +26,13 @@ class Evidence:
     """For each length, the most that one row adds to a mean, so that half of a window must be off."""
     rarities: np.ndarray
     """(lengths, sides, SIZES). A length that only shows whether a longer one still holds has zeros."""
+    blatant: float = np.inf
+    """A row beyond this is flagged by itself. It adds nothing to later rows' means, in which it would echo."""
 
     def _sums_before(self, signal: np.ndarray, rows: int) -> list[np.ndarray]:
         """For each length: the sum (rows,) of the capped signal over the rest of each last row's window."""
         ends = np.arange(len(signal) - rows, len(signal))
+        signal = np.where(np.abs(signal) > self.blatant, 0, signal)
         totals = (np.append(0, np.clip(signal, -cap, cap).cumsum()) for cap in self.caps[1:])
         sums = (x[ends] - x[np.maximum(ends - n + 1, 0)] for x, n in zip(totals, self.lengths[1:], strict=True))
         return [np.zeros(rows), *sums]
@@ -93,6 +96,7 @@ def of_means(signal: np.ndarray, lengths: list[int], shortest: int, doubt: float
     for length in lengths:
         means, block = (totals[length:] - totals[:-length]) / length, max(2 * length, tuned.block_rows)
         units = np.maximum(np.quantile(SIDES * (means - np.median(means)), 0.75, 1) / ndtri(0.75), length**-0.5)
+        units = units if length > 1 else np.ones(2)
         # Windows that overlap are not so many chances of a false alarm as rows are.
         sides = [
             np.interp(SIZES / unit, SIZES, student) + tuned.overlap * math.log(length) * np.tanh(SIZES / unit)
@@ -108,7 +112,7 @@ def of_means(signal: np.ndarray, lengths: list[int], shortest: int, doubt: float
         tables.append(np.array(sides) * (length >= shortest))
     reached = [max(np.interp(-math.log(DEFAULT_RATE), x, SIZES) if x.any() else 0 for x in each) for each in tables]
     caps = [np.inf, *(max(2 * size, _SMALLEST_CAP) for size in reached[1:])]
-    return Evidence(np.array(lengths), np.array(caps), np.array(tables, np.float32))
+    return Evidence(np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * reached[0] or np.inf)
 
 
 def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:

@@ -195,7 +195,9 @@ class Alarms(Method[Learnt]):
         before = np.array([past.recent[name][-1] for name in ("raw", "flat")] if past.recent else [np.nan, 0])
         new |= {"raw": raw, "flat": standstill(raw, ~((seasonal & as_expected) | timeline.holidays), before)}
         if watched.cycles:
-            new["joined"] = np.where(adjacent & np.isfinite(raw), new["mended"], np.nan)
+            new["joined"] = np.where(
+                adjacent & (y == new["mended"]), y, np.nan
+            )  # a window with a spike would be its echo
             ends = (
                 None
                 if rows.train_start is None

@@ -116,7 +116,8 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
 
         if size <= fault:
             pull = (error if size <= influence else error * influence / size) / (noise * noise if noise > 1 else 1.0)
-            gain = alpha if unseen <= 1 else 1 - (1 - alpha) ** unseen
+            drift = (unseen - 1) * alpha * alpha if unseen > 1 else 0.0  # the level's added variance, as Kalman has it
+            gain = (alpha + drift) / (1 + drift)
             level += gain * pull
             slope += beta * pull / (unseen if unseen > 1 else 1.0)
             baseline += baseline_gain * (level - baseline)

@@ -15,7 +15,7 @@ from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.rule import baseline_of, surprise
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.signal.descriptors import amplitude, outline, resample, roughness, shape
-from tab_ncl.signal.neighbours import GROUPS, Reference, Space
+from tab_ncl.signal.neighbours import GROUPS, Reference, Space, projected
 from tab_ncl.signal.periods import any_cycle_of
 from tab_ncl.signal.whitening import unit_whitening
 from tab_ncl.signal.windows import described, onto_rows, scored_ends, stride_of
@@ -125,6 +125,11 @@ class Grid:
                 distances.append(trained.best_of_groups(queries, ends - span.training.start)[:, 0])
             first, last = np.searchsorted(ends - cell.length // 2, [span.training.start, span.training.stop])
             smooth = _smoothed(np.array(distances))
+            if len(pieces) > 1:  # rows that do not follow the training part may be sampled half a step out of its phase
+                later = self._windows(np.append(x[scored][1:], x[-1]), cell, habits)[0]
+                step = np.subtract(*(projected(each, everywhere.space) for each in (later, pieces[1][0])))
+                new, usual = smooth[:, -len(step) :], np.median(smooth[:, first:last], 1, keepdims=True)
+                new[:] = np.minimum(new, np.sqrt(np.maximum(new**2 - (step**2).sum(1) / 4, usual**2)))
             found = surprise(
                 smooth, baseline_of(smooth[:, first : max(last, first + 2)]), baseline_of(smooth), self.tuned
             )

@@ -141,9 +141,9 @@ class Ensemble(Method[Learnt]):
         found = {"relations": (weight * scores.mean(0), np.abs(squares), related)}
         if len(switches := np.setdiff1d(np.arange(rows.channels), sensors)):
             (low, high), centre = state.activity[..., None, switches], rows.standardiser.mean[switches]
-            values, still = rows.values[:, switches], rows.standardiser.deviation[switches] == 0
+            values, still = rows.values[:, switches], high[0] == 0
             active = activity(np.where(still, values != centre, values > centre), tuned)
-            beyond = tuned.switches * np.maximum(np.maximum(low - active, active - high), 0).sum(0)
+            beyond = tuned.switches[tuned.live] * np.maximum(np.maximum(low - active, active - high), 0).sum(0)
             found["switches"] = beyond.sum(1, np.float64), beyond, switches
         return found
 
@@ -172,7 +172,8 @@ class Ensemble(Method[Learnt]):
 def _remoteness(x: np.ndarray, train: np.ndarray, tuned: Parameters) -> np.ndarray:
     """How many training ranges a sensor stays beyond that range: a z-score is bounded if a fault fills the span."""
     beyond = np.maximum(np.abs(x - (train.min() + train.max()) / 2) / max(np.ptp(train), 1) - 0.5, 0)
-    return tuned.remoteness * np.log1p(grey_opening(beyond, tuned.lengths[0]))
+    weight = tuned.remoteness if len(x) >= tuned.lengths[0] else 1  # fewer rows than a window have no other evidence
+    return weight * np.log1p(grey_opening(beyond, tuned.lengths[0]))
 
 
 def _related(sensors: np.ndarray, busy: np.ndarray) -> np.ndarray:

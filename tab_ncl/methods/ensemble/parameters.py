@@ -50,7 +50,7 @@ class Parameters:
     relations: float = 0.13  # times the root of the number of sensors, up to nine
     lags: int = 16  # that the autoregression reads, at most
     widths: tuple[int, ...] = (1, 5, 21, 85)  # that its misses are averaged over
-    switches: float = 0.3
+    switches: tuple[float, float] = (0.3, 1.5)  # over a span; and live, where a channel that stood still is one too
     busy_share: float = 0.15  # a switch that is on and off for this share of the time is related to the sensors
     remoteness: float = 0.35  # more would rank the drift of a healthy sensor above its faults
     episode_rows: int = 97  # among many sensors, flare-ups that are closer belong together

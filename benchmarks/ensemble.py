@@ -1,0 +1,57 @@
+"""VUS-PR-untied under TSB-AD's protocol, with the training rows and without them.
+
+python -m benchmarks.ensemble runs RUN ... --data DIR     of every detector in those runs, from its stored scores
+python -m benchmarks.ensemble terms RUN ... --data DIR    of `Ensemble` on those runs' series, less each term in turn
+"""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tab_ncl
+from tab_ncl.files import result_path
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.methods.ensemble.parameters import TERMS
+from tab_ncl.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer, untied_vus_pr
+from tab_ncl.runs.stored import Source
+from tab_ncl.suites.base import Series
+
+
+def without_each_term(series: Series) -> dict[str, np.ndarray]:
+    detector = tab_ncl.create("Ensemble").fit(series.values[: series.train_length])
+    scores, terms = detector.explain(series.values, by="term")
+    return {"nothing": scores} | {name: scores - np.asarray(terms.get(name, 0)) for name in TERMS}
+
+
+def figures(run: Path, data: Path, part: str) -> Iterator[dict[str, object]]:
+    rows = read_results([run]).query("status == 'ok' and seed == 0")
+    source = Source.of(rows, data)
+    for entry in source.entries.values():
+        series, names = source.suite.load(entry), rows.loc[rows["series"] == entry.name, "detector"]
+        stored = {name: np.load(result_path(run, "scores", name, 0, entry.name)) for name in names}
+        scores = without_each_term(series) if part == "terms" else stored
+        for judged, first in (("all rows", 0), ("after training", series.train_length)):
+            if 0 < (labels := series.labels[first:]).mean() < 1:
+                evaluator = TsbAdEvaluator(labels, tsb_ad_buffer(series.values))
+                for name, own in scores.items():
+                    figure = untied_vus_pr(evaluator, own[first:])
+                    yield {"run": run.name, "dataset": entry.dataset, "judged": judged, "name": name, "figure": figure}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=("runs", "terms"))
+    parser.add_argument("runs", nargs="+", type=Path)
+    parser.add_argument("--data", type=Path, required=True)
+    arguments = parser.parse_args()
+    table = pd.DataFrame(row for run in arguments.runs for row in figures(run, arguments.data, arguments.part))
+    print(table.pivot_table("figure", "name", ["run", "judged"], ["mean", "count"]).round(3).to_string())
+    later = table[table["judged"] == "after training"]
+    print(later.pivot_table("figure", ["run", "dataset"], "name").round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()

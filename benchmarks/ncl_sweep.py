@@ -1,0 +1,69 @@
+"""Whether any setting in a sweep of NCL beats its untrained twin, at the smoothing that suits the twin best.
+
+python -m benchmarks.ncl_sweep RUN --data DIR     writes the table to leaderboards/ncl-sweep, and the figure to docs
+"""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from benchmarks.pages import ROOT
+from tab_ncl.files import write_csv
+from tab_ncl.leaderboard.paired import paired
+from tab_ncl.leaderboard.plots import write_figure
+from tab_ncl.leaderboard.provenance import changed_settings
+from tab_ncl.leaderboard.results import read_results
+from tab_ncl.metrics.protocols import UNTIED
+from tab_ncl.runs.auditing import WIDTHS
+from tab_ncl.runs.stored import Source
+from tab_ncl.settings import label_of
+
+SHARED = ("horizon", "shortest_window", "memory")
+
+
+def twin_of(row: dict) -> str:
+    """The memory trains nothing, so its twin is the memory with no backbone."""
+    settings = {name: x for name, x in changed_settings(row).items() if name != "learning_rate"}
+    if row["adapter"] == "NCL":
+        return label_of(
+            row["method"], dict(sorted((settings | {"epochs": 0}).items(), key=lambda x: (x[0][0] == "-", x[0])))
+        )
+    return label_of("Memory", {name: x for name, x in settings.items() if name not in ("features", "checkpoint")})
+
+
+def gains(run: Path, data: Path) -> pd.DataFrame:
+    rows, found = read_results([run]), []
+    smoothed = pd.DataFrame(row for each in Source.of(rows, data).smoothed(rows, [run], WIDTHS, False) for row in each)
+    figures = smoothed.pivot_table(UNTIED, ["dataset", "series"], ["detector", "width"])
+    for row in rows.drop_duplicates("detector").to_dict("records"):
+        if (twin := twin_of(row)) != row["detector"]:
+            width = figures[twin].mean().idxmax()
+            both = figures[[(row["detector"], width), (twin, width)]].dropna()
+            shown = (f"{name.strip('-')}={x}" for name, x in changed_settings(row).items() if name not in SHARED)
+            name = " ".join([row["adapter"], *shown]).replace("checkpoint=amazon/chronos-", "").replace("learning_", "")
+            found.append(
+                {"setting": name, "twin": twin, "width": width} | paired(both.iloc[:, 0], both.iloc[:, 1], False)
+            )
+    return pd.DataFrame(found).sort_values("gain", ignore_index=True)
+
+
+def draw(table: pd.DataFrame, metric: str) -> Figure:
+    figure = Figure(figsize=(5.5, 0.6 + 0.14 * len(table)), layout="constrained")
+    axes = figure.subplots()
+    axes.hlines(table["setting"], table["ci_low"], table["ci_high"], linewidth=1)
+    axes.plot(table["gain"], table["setting"], "o", markersize=3)
+    axes.axvline(0, color="0.6", linewidth=0.6)
+    axes.set_xlabel(f"Gain over the twin in {metric}, with its 95% interval")
+    return figure
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--data", type=Path, required=True)
+    table = gains(**vars(parser.parse_args()))
+    write_csv(ROOT / "leaderboards/ncl-sweep/against-twins.csv", table.round(6))
+    write_figure(ROOT / "docs/ncl-sweep.png", draw, table, UNTIED)
+    print(table[["setting", "width", "without", "gain", "p_value"]].round(3).to_string())
