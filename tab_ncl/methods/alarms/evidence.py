@@ -23,7 +23,7 @@ class Evidence:
 
     lengths: np.ndarray
     caps: np.ndarray
-    """For each length, the most that one row adds to a mean, so that half of a window must be off."""
+    """For each length, the most that one row adds to a mean, so that a part of the window must be off."""
     rarities: np.ndarray
     """(lengths, sides, SIZES). A length that only shows whether a longer one still holds has zeros."""
     blatant: float = np.inf
@@ -66,14 +66,15 @@ def of_single_rows(rarities: np.ndarray) -> Evidence:
     return Evidence(np.ones(1, int), np.full(1, np.inf), np.array([rarities], np.float32))
 
 
-def of_steps(signal: np.ndarray, slow_rows: bool, tuned: Parameters) -> Evidence:
+def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, tuned: Parameters) -> Evidence:
     """Student's t, or on each side the tail of its own peaks if that is heavier.
 
     Faults are mostly on one side, and would be its whole tail, so no side's is heavier than that of both together.
+    In a channel that mostly `rests` on one value, bursts are its way of working, and are no faults.
     """
     student, tails = _student(signal, tuned), []
     for sizes in (np.abs(signal), *np.maximum(SIDES * signal, 0)):
-        sizes = _without_faults(sizes, tuned)
+        sizes = sizes if rests else _without_faults(sizes, tuned)
         heavy = len(sizes) >= tuned.tail_rows[slow_rows] and len(runs(sizes > tuned.fault)[0]) >= tuned.tail_faults
         tails.append(
             np.minimum(student, Tail.of(sizes, tuned.burst_rows, 1.0, tuned.widening).surprise(SIZES))
@@ -89,30 +90,44 @@ def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
     return of_single_rows(np.array([0 * SIZES, Tail.of(sizes, max(apart, JOINED_GAP), floor).surprise(SIZES)]))
 
 
-def of_means(signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, tuned: Parameters) -> Evidence:
-    """Student's t, or on each side an exponential tail from the middle of its blocks' peaks if that is heavier."""
+def of_means(
+    signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, habit: int, tuned: Parameters
+) -> Evidence:
+    """Means over fewer rows than `shortest` raise nothing. `doubt` and `habit` are as for one side."""
     totals, student, tables = np.append(0, np.clip(signal, -1e6, 1e6).cumsum()), _student(signal, tuned), []
     lengths = [n for n in lengths if n == 1 or tuned.fewest_blocks * max(2 * n, tuned.block_rows) <= len(signal)]
     for length in lengths:
-        means, block = (totals[length:] - totals[:-length]) / length, max(2 * length, tuned.block_rows)
-        units = np.maximum(np.quantile(SIDES * (means - np.median(means)), 0.75, 1) / ndtri(0.75), length**-0.5)
-        units = units if length > 1 else np.ones(2)
-        # Windows that overlap are not so many chances of a false alarm as rows are.
-        sides = [
-            np.interp(SIZES / unit, SIZES, student) + tuned.overlap * math.log(length) * np.tanh(SIZES / unit)
-            for unit in units
-        ]
-        for side, sizes in enumerate(SIDES * means if len(means) >= tuned.fewest_blocks * block / 2 else ()):
-            middle, high = np.quantile(sizes[len(sizes) % block :].reshape(-1, block).max(1), [0.5, tuned.high_peaks])
-            fall = doubt * max(high - middle, 0.3 * units[side]) / math.log(0.5 / (1 - tuned.high_peaks))
-            rarity, high = math.log(tuned.block_rows / (1 - tuned.high_peaks)), max(high, units[side])
-            sides[side] = np.minimum(
-                sides[side], np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall)
-            )
+        means = (totals[length:] - totals[:-length]) / length
+        sides = [_of_one_side(sizes, length, student, doubt, habit, shortest == 1, tuned) for sizes in SIDES * means]
         tables.append(np.array(sides) * (length >= shortest))
     reached = [max(np.interp(-math.log(DEFAULT_RATE), x, SIZES) if x.any() else 0 for x in each) for each in tables]
-    caps = [np.inf, *(max(2 * size, _SMALLEST_CAP) for size in reached[1:])]
-    return Evidence(np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * reached[0] or np.inf)
+    caps = [np.inf, *(max(tuned.cap * size, _SMALLEST_CAP) for size in reached[1:])]
+    return Evidence(np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or np.inf)
+
+
+def _of_one_side(
+    means: np.ndarray, length: int, student: np.ndarray, doubt: float, habit: int, bursts: bool, tuned: Parameters
+) -> np.ndarray:
+    """Student's t, or an exponential tail from its blocks' peaks if that is heavier, falling `doubt` times as slowly.
+
+    Whatever the tail says, a size that `habit` events reached is no alarm. In a signal that can have `bursts`, one that
+    dwarfs all but a few is an alarm.
+    """
+    quartile = np.quantile(means, 0.75) - np.median(means)
+    unit, block = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1, max(2 * length, tuned.block_rows)
+    # Windows that overlap are not so many chances of a false alarm as rows are.
+    table = lightest = np.interp(SIZES / unit, SIZES, student) + tuned.overlap * math.log(length) * np.tanh(
+        SIZES / unit
+    )
+    if len(means) >= tuned.fewest_blocks * block / 2:
+        middle, high = np.quantile(means[len(means) % block :].reshape(-1, block).max(1), [0.5, tuned.high_peaks])
+        fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - tuned.high_peaks))
+        rarity, high = math.log(tuned.block_rows / (1 - tuned.high_peaks)), max(high, unit)
+        table = np.minimum(table, np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall))
+    heights = np.maximum(np.append(means[peaks(means, max(length, tuned.burst_apart))], 0), 1e-9)
+    usual, habitual = (heights[min(rank, len(heights) - 1)] for rank in (tuned.usual_rank, habit))
+    outstanding = np.minimum(lightest, tuned.usual_rarity * SIZES / max(usual, tuned.least_usual * unit))
+    return np.minimum(np.maximum(table, outstanding * bursts), tuned.habit_rarity * SIZES / habitual)
 
 
 def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:

@@ -13,7 +13,6 @@ from tab_ncl.methods.alarms.model import Model, Scale, Search
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.methods.alarms.smoother import Forecast, Gains, State, smooth
 from tab_ncl.methods.alarms.special_days import date_of, holiday_shares, yearly_offsets
-from tab_ncl.methods.alarms.warm_up import first_state
 from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, Season, seasons_of
 from tab_ncl.signal.levels import grid_of, wanders
 
@@ -57,6 +56,7 @@ class Channel:
     """Of the training values, or 0 if that is lower."""
     yearly: np.ndarray
     holiday: np.ndarray
+    steadiness: float
 
     @property
     def scale(self) -> Scale:
@@ -95,9 +95,11 @@ def learn(raw: np.ndarray, timeline: Timeline, step: float | None, tuned: Parame
     y, seconds = quick.scale.transformed(x), timeline.seconds
     yearly = yearly_offsets(y, seconds, tuned) if seconds is not None and step and step <= DAY else np.empty(0)
     shares = holiday_shares(np.empty(0), np.empty(0), tuned)
-    channel = Channel(models, [], by_calendar, grid, min(float(np.nanmin(x)), 0), yearly, shares)
+    channel = Channel(
+        models, [], by_calendar, grid, min(float(np.nanmin(x)), 0), yearly, shares, tuned.steadiness * (not slow_rows)
+    )
     y = y - channel.offsets(timeline)
-    channel = replace(channel, first=[first_state(x.inputs(y, times, 0), x.periods, x.gains.slope > 0) for x in models])
+    channel = replace(channel, first=[model.first_state(y, times) for model in models])
     if seconds is not None and timeline.holidays.any():
         usual = quick.scale.restored(forecast(channel, raw, timeline, channel.first, True, step, tuned)[0][0].centre)
         seen = np.where(timeline.holidays & (usual > channel.lowest + grid), raw, np.nan) - channel.lowest
@@ -145,7 +147,7 @@ def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, 
     """With the room that a holiday has, and that a step back to the lasting expectation has."""
     found = list[Expected]()
     for centre, spread, _, calm in forecasts:
-        spread = spread * (calm / spread) ** (0 if found else tuned.steadiness)
+        spread = spread * (calm / spread) ** (0 if found else channel.steadiness)
         centre, room, scale = centre.copy(), np.zeros((2, len(centre))), channel.scale
         if holidays.any():
             ordinary = np.maximum(scale.restored(centre[holidays]) - channel.lowest, 0)

@@ -110,19 +110,28 @@ class Alarms(Method[Learnt]):
         lengths = [
             n for n in tuned.lengths if not step or n * step <= tuned.longest_days * DAY or n <= tuned.lengths[1]
         ]
+        at_rest = np.mean(raw[known] == np.median(raw[known]))
+        habit = max(
+            int(len(raw) / (tuned.habit_days * DAY / step if step else tuned.habit_rows)), tuned.fewest_of_a_habit
+        )
         usual_noise = float(normal["noise"].mean())
         seen.signals["noise"] -= usual_noise
-        found = {"spike": evidence.of_steps(normal["spike"], bool(step and step >= DAY), tuned)}
+        found = {"spike": evidence.of_steps(normal["spike"], bool(step and step >= DAY), at_rest > 0.5, tuned)}
         if "level" in normal:
             found["level"] = evidence.of_means(
-                normal["level"], lengths, 1, tuned.lasting_doubt if channel.by_calendar else tuned.noise_doubt, tuned
+                normal["level"],
+                lengths,
+                1,
+                tuned.lasting_doubt if channel.by_calendar else tuned.noise_doubt,
+                habit,
+                tuned,
             )
         if "relation" in normal:
-            found["relation"] = evidence.of_means(normal["relation"], lengths, 1, tuned.noise_doubt, tuned)
+            found["relation"] = evidence.of_means(normal["relation"], lengths, 1, tuned.noise_doubt, habit, tuned)
         found["noise"] = evidence.of_means(
-            normal["noise"] - usual_noise, lengths, tuned.lengths[2], tuned.noise_doubt, tuned
+            normal["noise"] - usual_noise, lengths, tuned.lengths[2], tuned.noise_doubt, habit, tuned
         )
-        if grid_of(raw[known]) and np.mean(raw[known] == np.median(raw[known])) < tuned.resting:
+        if grid_of(raw[known]) and at_rest < tuned.resting:
             found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, tuned.harmless_run)
         if cycles := None if channel.by_calendar else cycles_of(seen.signals["mended"], tuned):
             distances = wrong_shape(cycles, seen.signals["mended"], len(raw), np.arange(len(raw)) + 1)

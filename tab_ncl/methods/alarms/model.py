@@ -52,6 +52,12 @@ class Model:
     gains: Gains
     noise: np.ndarray
     """A factor on the spread at each phase of the longer season."""
+    usual_spread: float = 0.0
+
+    def first_state(self, y: np.ndarray, times: np.ndarray) -> State:
+        """The first rows show the level and the seasons, but say too little of how large the errors get."""
+        state = first_state(self.inputs(y, times, 0), self.periods, self.gains.slope > 0)
+        return replace(state, spread=max(state.spread, self.usual_spread), calm=self.usual_spread)
 
     @property
     def periods(self) -> tuple[int, int]:
@@ -151,8 +157,9 @@ class Search:
     def with_noise(self, trial: Trial) -> Model:
         """The mean error by hour, weekday and expected value, where chance or one fault cannot explain it."""
         (short, long), known = trial.model.periods, np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
+        model = replace(trial.model, usual_spread=float(np.median(trial.forecast.spread)))
         if long == 1:
-            return trial.model
+            return model
         sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long)
         at, day = trial.rows.long_phases[known], short if short > 1 else long
         heights = np.bincount(at, trial.forecast.slow_centre[known], long) / np.maximum(np.bincount(at, None, long), 1)
@@ -167,4 +174,4 @@ class Search:
             logs -= np.median(logs)
             factors = np.exp(logs * np.maximum(1 - self.tuned.noise_evidence / (rows * logs**2 + 1e-9), 0))
             sizes, noise = sizes / factors[part], noise * factors[groups]
-        return replace(trial.model, noise=noise)
+        return replace(model, noise=noise)

@@ -22,7 +22,7 @@ class Parameters:
     first_gains: tuple[float, float, float] = (0.2, 0.12, 0.01)  # of those three, where the search starts
     powers: tuple[float, ...] = (0.0, 0.5)  # Box-Cox's, for noise that grows as the value does, or as a count's does
     offset: float = 0.02  # of the mean, added first, so that a zero is far but not infinitely so
-    count_offset: float = 3  # or this many steps of the grid, at which small counts are as noisy as large ones
+    count_offset: float = 5  # or this many steps of the grid, at which small counts are as noisy as large ones
     search_rows: int = 2000  # the last of the training part, that the choices are made on
     search_cycles: int = 6  # or this many of the longest season, if that is more
     season_margin: float = 0.02  # the likelihood that a season must add to a row, since its cycles are few
@@ -35,6 +35,7 @@ class Parameters:
         2.5  # times that usual size; a wider spread was left by a fault, and is averaged as a young one is
     )
     young_rows: int = 12  # the first spread counts as this many rows, and is doubled at first because it is a guess
+    settling: float = 0.2  # of the rows that a slow level takes to follow: for so long its first errors are doubted
     noise_evidence: float = 4  # rows times the squared log ratio that shows an hour or weekday to be noisier
     smallest_spread: float = 0.5  # in steps of the channel's grid
     rounding: float = 1e-5  # of the level of a channel that stood still: a smaller change is no event
@@ -66,14 +67,23 @@ class Parameters:
     tail_faults: int = 3  # but only on a side that has this many faults
     burst_rows: int = 4  # errors that are this close are one peak, so that a few bursts do not make up a tail
     widening: float = 1.5  # the most that peaks which recur may widen it; by more, repeated faults would hide
-    overlap: float = 0.4  # the power of a length by which its overlapping windows are fewer chances than rows
-    steadiness: float = 0.85  # the usual spread's weight against the present one: a calm hour should not magnify errors
+    overlap: float = 0.3  # the power of a length by which its overlapping windows are fewer chances than rows
+    steadiness: float = 0.8  # the usual spread's weight against the present one, for rows under a day apart
     gap: float = 3  # peaks this many times as high as the next are faults, however often they come
     block_rows: int = 32  # or twice the length: the tail of a mean is read from the peak of each such block
     fewest_blocks: int = 8
     high_peaks: float = 0.75  # the quantile of those peaks from which it falls off; faults lie above it
     lasting_doubt: float = 0.5  # the factor on how slowly it falls
     noise_doubt: float = 2.0  # the same for noise and relations, whose regimes are many and seldom faults
+    habit_days: float = 10  # a mean that is reached once in this many days is the series' habit
+    habit_rows: int = 2000  # the same without a calendar
+    fewest_of_a_habit: int = 3
+    habit_rarity: float = 7.7  # which is under any default threshold for rows of under a day
+    usual_rank: int = 8  # and the event of this rank
+    usual_rarity: float = 6.5  # has this rarity at least, so that one of two fifths more is an alarm
+    least_usual: float = 2.5  # unless it is under this many deviations of the means
+    burst_apart: int = 16  # rows between two events that count as separate
+    cap: float = 6  # times the size that is an alarm: the most that one row adds to a mean
     linear_up_to: float = 30  # a score grows by its logarithm beyond this, where a tail is only a guess
 
     # The other signals.

@@ -87,6 +87,7 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
     fault_rows, fault_size, fault_spread = state.fault_rows, state.fault_size, state.fault_spread
     former_shift, former_spread, former_rows = state.former_shift, state.former_spread, state.former_rows
     short, long, short_misses, long_misses = (each.tolist() for each in (*state.profiles, *state.misses))
+    settling = max(young, tuned.settling / alpha)
     period, has_short = len(long), len(short) > 1
     baseline_gain = 1 / max(period, tuned.plain_patience)
     # Errors on the cycles that a profile was fitted to are smaller than those on new ones.
@@ -100,7 +101,7 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
         steps = abs(steps)
         age, unseen, warming, former_rows = age + steps, unseen + steps, warming - steps, former_rows - 1
         seasonal = short[p] + long[q]
-        doubt = 1 + (young / (age + young)) ** 2
+        doubt = 1 + (settling / (age + settling)) ** 2
         unit = spread * noise * doubt
         unit = unit if unit > smallest else smallest
         width = unit * math.sqrt(1 + (unseen - 1) * alpha * alpha) if unseen > 1 else unit
@@ -118,6 +119,7 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
             pull = (error if size <= influence else error * influence / size) / (noise * noise if noise > 1 else 1.0)
             drift = (unseen - 1) * alpha * alpha if unseen > 1 else 0.0  # the level's added variance, as Kalman has it
             gain = (alpha + drift) / (1 + drift)
+            gain = gain if gain * (age + young) > 1 else 1 / (age + young)  # a young level is the mean so far
             level += gain * pull
             slope += beta * pull / (unseen if unseen > 1 else 1.0)
             baseline += baseline_gain * (level - baseline)
@@ -155,7 +157,7 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
         seen = used * (size if size < influence else influence) / clipped_mean
         is_unsettled = spread > unsettled * calm > 0 and age > spread_rows
         spread += (seen - spread) / (young if is_unsettled else age + young if age < spread_rows else spread_rows)
-        calm += ((unsettled * calm if is_unsettled else spread) - calm) / (age + 1 if age < calm_rows else calm_rows)
+        calm += ((unsettled * calm if is_unsettled else spread) - calm) / min(age + spread_rows, calm_rows)
 
     profiles, misses = [np.array(short), np.array(long)], [np.array(short_misses), np.array(long_misses)]
     ages, of_fault = (warming, state.warm_up_cycles, age, unseen), (fault_rows, fault_size, fault_spread)
