@@ -14,13 +14,12 @@ from tab_ncl.suites.base import manifest
 
 OURS = {
     "Ensemble": "ours, no model",
-    "Chronos+NCL-Ensemble": "ours",
     "Ensemble[live=True]": "ours, causal",
     "Memory": "ours, no model",
     "Var-100": "a moving variance",
 }
 THEIRS = ("SHADE", "DualRefKNN", "ChakraTSAD", "CHARM_kNN", "TimeRCD_MAFT", "StreamVAE")
-ON_TAB = ("Chronos+NCL-Ensemble", "Ensemble", "Memory", "Var-100", "Chronos+NCL", "Chronos")
+ON_TAB = ("Ensemble", "Memory", "Var-100", "Chronos+NCL", "Chronos")
 DATASETS = ("NAB", "MSL", "SMAP", "UCR", "IOPS")
 
 

@@ -1,6 +1,7 @@
 """Speed, as ratios measured side by side on one core with the weights loaded. Run it on an otherwise idle machine.
 
 python -m benchmarks.speed [metrics backbones seeds fit scaling ensemble] --data TSB_AD_FOLDER
+python -m benchmarks.speed audit --tab TAB_FOLDER --run FOLDER
 """
 
 import os
@@ -19,6 +20,7 @@ import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 
+import tab_ncl
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
@@ -175,13 +177,22 @@ def ensemble(arguments: Any) -> None:
     print(f"40,000 x 1: Chronos+NCL-Ensemble {backed / plain:.1f} times Ensemble")
 
 
+def audit(arguments: Any) -> None:
+    """On every core. The first audit stores the one-liners' scores, and the second is timed."""
+    tab_ncl.run("Var-100", "tab", arguments.tab, arguments.run)
+    work = partial(tab_ncl.audit, arguments.run, "Var-100", base="Last-1", data=arguments.tab)
+    print(f"an audit of stored scores on {work()['series'].max()} series: {seconds(work):.0f} s")
+
+
 def main() -> None:
     if any(os.environ.get(name) != value for name, value in ENVIRONMENT.items()):
         os.execve(sys.executable, sys.orig_argv, os.environ | ENVIRONMENT)  # become like a worker
-    parts = {part.__name__.replace("_", "-"): part for part in (metrics, backbones, seeds, fit, scaling, ensemble)}
+    parts = {part.__name__: part for part in (metrics, backbones, seeds, fit, scaling, ensemble, audit)}
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path, help="the folder that holds TSB-AD-U/")
+    parser.add_argument("--tab", type=Path, help="the folder that holds DETECT_META.csv")
+    parser.add_argument("--run", type=Path, default=Path("results/audit-speed"), help="for the audit's scores")
     arguments = parser.parse_args()
     warnings.showwarning = lambda *_, **__: None  # get_metrics remarks on every empty threshold
     for name in arguments.parts:

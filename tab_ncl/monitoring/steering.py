@@ -13,7 +13,7 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.files import unguard
 from tab_ncl.monitoring.findings import id_heading
 from tab_ncl.reading.formats import read_names
-from tab_ncl.reading.table import Table
+from tab_ncl.reading.table import Table, series_name
 from tab_ncl.reading.times import Clock, as_clock
 from tab_ncl.signal.calendar import DAY
 
@@ -50,7 +50,7 @@ class Rules:
 def read_spans(source: Any) -> pd.DataFrame:
     """From a file or a frame with the columns `start` and `end`, and any that name a series."""
     spans = read_names(source) if isinstance(source, Path) else pd.DataFrame(source).fillna("").astype(str)
-    spans = spans.rename(columns=lambda name: name.lower() if name.lower() in ("start", "end") else unguard(name))
+    spans = spans.rename(columns=lambda name: unguard(str(name)).lower())
     if not {"start", "end"} <= set(spans):
         raise TabNclError(f"--ignore needs the columns start and end, but has {', '.join(spans) or 'none'}.")
     spans = spans.map(lambda cell: unguard(cell).strip())
@@ -61,8 +61,8 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     """A span with no name is for every series, and one that ends on a date takes in that whole day."""
     marks, clock = np.zeros(len(series.channels), bool), series.clock
     for name, column in () if series.ids is None else series.ids.items():
-        if spans is not None and (heading := id_heading(str(name))) in spans:
-            spans = spans[spans[heading].isin(["", str(column.iloc[0]).strip()])]
+        if spans is not None and (heading := id_heading(str(name)).lower()) in spans:
+            spans = spans[(spans[heading] == "") | (spans[heading].map(lambda x: series_name([x])) == series_name(column[:1]))]
     if spans is None or spans.empty:
         return marks
     cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)

@@ -1,5 +1,6 @@
 """A user's table: its series, and their order in time."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from warnings import warn
@@ -38,7 +39,7 @@ class Table:
         """By name. A file of one series gives it the empty name."""
         if self.ids is None:
             return {"": self}
-        cells = self.ids.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip())
+        cells = self.ids.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip().str.normalize("NFC"))
         groups = cells.groupby(list(cells), sort=False).indices.values()
         return {series_name(cells.iloc[rows[0]]): self.rows(rows) for rows in sorted(groups, key=lambda rows: rows[0])}
 
@@ -84,7 +85,7 @@ class Table:
 
 
 def series_name(ids: Iterable[object]) -> str:
-    return ", ".join(str(cell).strip() or "(blank)" for cell in ids)
+    return ", ".join(unicodedata.normalize("NFC", str(cell).strip()) or "(blank)" for cell in ids)
 
 
 def _filled(instants: np.ndarray, step: float) -> np.ndarray:

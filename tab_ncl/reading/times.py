@@ -90,7 +90,7 @@ def as_clock(
         return Clock(column, _seconds(column), _seconds(column.dt.tz_localize(None)), True, column.dt.tz is not None)
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        if re.search("date|stamp", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
+        if re.search("date|stamp|^time$", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
             return Clock(column, seconds := np.round((numbers - _SERIAL_1970) * DAY), seconds, dated=True, zoned=False)
         if not column.between(19000101, 21001231).all():
             unit = next((each for each in (1, 1e3, 1e6, 1e9) if _EPOCHS[0] < column.median() / each < _EPOCHS[1]), 0)

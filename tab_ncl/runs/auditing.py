@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from tab_ncl.adapters.spec import UNTRAINED_SUFFIX, adapters
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import write_csv, write_text
@@ -43,7 +44,10 @@ def audit(folder: Path, name: str, base: str | None, data: Any, listener: Listen
     elif base := base or row["rivals"].split(RIVAL_SEPARATOR)[0]:
         shared = {key: x for key, x in own_settings(row).items() if key in (*WINDOW_SETTINGS, "revision")}
         base = _ask_for(base, shared, wanted)
-    if row["adapter"] and "epochs" in find_detector(row["method"]).settings:
+    if row["adapter"] + UNTRAINED_SUFFIX in adapters():
+        settings = {key: x for key, x in own_settings(row).items() if key not in ("epochs", "learning_rate")}
+        twin = _ask_for(row["method"] + UNTRAINED_SUFFIX, settings, wanted)
+    elif row["adapter"] and "epochs" in find_detector(row["method"]).settings:
         twin = _ask_for(row["method"], own_settings(row) | {"epochs": 0}, wanted)
     with TemporaryDirectory() as scratch:
         write_csv(file_list := Path(scratch) / "series.csv", pd.DataFrame({"file_name": list(source.entries)}))

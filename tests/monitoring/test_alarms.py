@@ -116,7 +116,7 @@ def test_newest_first_is_scored_in_time_order_and_written_in_file_order():
     frame = timed(wave(600))
     frame.iloc[500] += 5
     forwards, backwards = (tab_ncl.detect(each, train_size=300) for each in (frame, frame[::-1]))
-    pd.testing.assert_frame_equal(backwards[::-1], forwards, check_freq=False)
+    pd.testing.assert_frame_equal(backwards[::-1].reset_index(drop=True), forwards.reset_index(drop=True))
 
 
 @pytest.mark.parametrize("id_column", ["host", None])

@@ -80,7 +80,7 @@ def test_an_adapter_gets_its_base_and_its_twin_and_few_series_show_nothing(tsb_r
     first, again = (cli("audit", "results/demo", "--detector", "Toy+NCL") for _ in range(2))
     assert "too few series with Toy[horizon=8]" in first.stdout and "0 results to compute" in again.stderr
     table = pd.read_csv(tmp_path / "results/demo/audit/audit.csv")
-    assert set(table["finding"]) == {"not shown"} and "Toy+NCL[epochs=0,horizon=8]" in set(table["against"])
+    assert set(table["finding"]) == {"not shown"} and "Toy+NCL-Untrained[horizon=8]" in set(table["against"])
     assert (tmp_path / "results/demo/audit/cost.pdf").exists()
 
 
@@ -114,6 +114,8 @@ def test_the_example_adapter_installs_passes_its_checks_and_runs(tmp_path):
     flags = ("--series", "*spikes*", "--set", "horizon=64", "--debug")
     assert command("tsb-run", "--detector", "Chronos+CentredNCL", *flags, **options).returncode == 0
     assert len(pd.read_csv(tmp_path / "results/demo/results.csv")) == 3
+    assert command("tab-ncl", "audit", "results/demo", "--detector", "Chronos+CentredNCL", **options).returncode == 0
+    assert "Chronos+CentredNCL[epochs=0,horizon=64]" in (tmp_path / "results/demo/audit/audit.csv").read_text()
 
 
 def test_the_check_finds_an_adapter_that_forgets_its_weights(monkeypatch):

@@ -1,4 +1,2 @@
 suite: tab
-detectors:
-  - {name: Ensemble, live: [false, true]}
-  - Chronos+NCL-Ensemble
+detectors: [Ensemble]

@@ -1,4 +1,3 @@
 suite: tsb-ad-m
 detectors:
   - {name: Ensemble, live: [false, true]}
-  - Chronos+NCL-Ensemble

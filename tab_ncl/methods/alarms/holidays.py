@@ -44,7 +44,7 @@ def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
 
 def _cells_of(path: Path) -> list[str]:
     lines = decoded(path.read_bytes(), None, str(path)).splitlines()
-    cells = ([cell.strip('" ') for cell in re.split("[,;\t]", line)] for line in lines if line.strip())
+    cells = ([cell.strip('" ') for cell in re.split("[,;\t]", line)] for line in lines if line.strip(",;\t "))
     found = [(next((cell for cell in row if kind(cell) == "date"), None), row[0]) for row in cells]
     if wrong := [first for date, first in found[1:] if date is None and not first.startswith("#")]:
         raise TabNclError(f"The line {wrong[0]!r} of {path} holds no date, such as 2025-12-25.")

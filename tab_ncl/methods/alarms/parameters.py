@@ -83,7 +83,7 @@ class Parameters:
     usual_rarity: float = 6.5  # has this rarity at least, so that one of two fifths more is an alarm
     least_usual: float = 2.5  # unless it is under this many deviations of the means
     burst_apart: int = 16  # rows between two events that count as separate
-    cap: float = 6  # times the size that is an alarm: the most that one row adds to a mean
+    caps: tuple[float, float] = (2, 6)  # times an alarm's size: the most that a row adds to a mean of noise, or another
     linear_up_to: float = 30  # a score grows by its logarithm beyond this, where a tail is only a guess
 
     # The other signals.

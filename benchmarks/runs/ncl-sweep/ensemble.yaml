@@ -1,0 +1,7 @@
+# Give --data a folder with the Tuning and development series, and one of the board's results files as --file-list.
+suite: tsb-ad-u-tuning
+precision: float32
+seeds: 1
+detectors:
+  - Ensemble
+  - {name: Chronos+NCL-Ensemble, features: encoder.2}
