@@ -62,7 +62,9 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     marks, clock = np.zeros(len(series.channels), bool), series.clock
     for name, column in () if series.ids is None else series.ids.items():
         if spans is not None and (heading := id_heading(str(name)).lower()) in spans:
-            spans = spans[(spans[heading] == "") | (spans[heading].map(lambda x: series_name([x])) == series_name(column[:1]))]
+            spans = spans[
+                (spans[heading] == "") | (spans[heading].map(lambda x: series_name([x])) == series_name(column[:1]))
+            ]
     if spans is None or spans.empty:
         return marks
     cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)

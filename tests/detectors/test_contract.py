@@ -76,7 +76,8 @@ def test_hard_series_get_finite_aligned_scores(name):
 @given(exponent=st.integers(-12, 12), shift=st.floats(-1e4, 1e4), flat_training=st.booleans())
 def test_rescaling_and_shifting_a_channel_keeps_the_ranking(name, exponent, shift, flat_training):
     values = wave(500, 2)
-    values[:200, 1] *= not flat_training
+    # For the alarms, what counts as a change in a channel that stood still is a share of its level.
+    values[:200, 1] *= not flat_training or "Alarms" in name
     moved = (values + np.array([0, shift])) * [1, 10.0**exponent]
     before, after = (create(name).fit(x[:200]).decision_function(x) for x in (values, moved))
     assert spearmanr(before, after).statistic > 0.999

@@ -59,7 +59,9 @@ def test_one_pass_feeds_all_and_changes_no_score():
     detectors = [create(name, seed).fit(values[:100]) for name, seed in names]
     alone = [detector.decision_function(values) for detector in detectors]
     Toy.windows_seen = 0
-    shared = detectors[0].score_pass(detectors[::-1], detectors[0].block_of(values), range(2))
+    shared = detectors[0].method_.score_pass(
+        [x.fit_.state for x in detectors[::-1]], detectors[0]._rows(values), range(2)
+    )
     np.testing.assert_array_equal([scores for scores, _ in shared[::-1]], alone)
     assert Toy.windows_seen == values.size
     assert len({scores.tobytes() for scores in alone}) == len(names)
@@ -87,7 +89,7 @@ def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_chang
     model = load_backbone(encoder.spec, encoder.source, encoder.revision).model
     before = {key: weight.clone() for key, weight in model.state_dict().items()}
     scores = detector.fit(wave(600)).decision_function(wave(300))
-    monkeypatch.setattr("tab_ncl.methods.foundation.error.CHUNK", 37)
+    monkeypatch.setattr("tab_ncl.methods.foundation.CHUNK", 37)
     np.testing.assert_allclose(detector.decision_function(wave(300)), scores, rtol=1e-4, atol=1e-7)
     torch.testing.assert_close(dict(model.state_dict()), before, rtol=0, atol=0)
 

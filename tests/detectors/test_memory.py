@@ -29,7 +29,9 @@ def test_training_windows_never_match_themselves(name):
     detector = create(name).fit(values[1000:2000])
     assert abs(detector.decision_function(values)[1200:1800].mean()) < 0.7
     assert abs(detector.decision_function(values[1200:1900]).mean()) < 0.7
-    unrecognised = detector.decision_function(values + 1e-9)
+    cast = detector.decision_function(values.astype(np.float32))
+    np.testing.assert_allclose(cast, detector.decision_function(values), atol=1e-2)
+    unrecognised = detector.decision_function(values, train_start=-10_000)
     assert unrecognised[1200:1800].mean() < -3
     assert detector.predict(values[2000:]).mean() < 0.1
 

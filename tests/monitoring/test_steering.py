@@ -123,11 +123,16 @@ def test_saving_keeps_the_mode_and_the_link_and_spares_a_read_only_file(tmp_path
     tab_ncl.detect(counts()[800:900], load=link, save=link)
     assert link.is_symlink() and stat.S_IMODE(state.stat().st_mode) == 0o600
     state.chmod(0o400)
+    with pytest.raises(TabNclError, match="read-only"):
+        tab_ncl.detect(counts()[900:], load=link, save=state)
+
+
+def test_a_fifo_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(fifo := tmp_path / "fifo")
-    for target in (state, fifo):
-        with pytest.raises(TabNclError):
-            tab_ncl.detect(counts()[900:], load=link, save=target)
-    assert fifo.is_fifo()
+    with ThreadPoolExecutor() as pool:
+        read = pool.submit(fifo.read_text)
+        tab_ncl.detect(counts()[:100], out=fifo)
+        assert read.result().count("\n") == 101 and fifo.is_fifo()
 
 
 def test_a_restarted_pipe_writes_each_row_once(tmp_path):

@@ -102,7 +102,9 @@ def of_means(
         tables.append(np.array(sides) * (length >= shortest))
     reached = [max(np.interp(-math.log(DEFAULT_RATE), x, SIZES) if x.any() else 0 for x in each) for each in tables]
     caps = [np.inf, *(max(tuned.caps[shortest == 1] * size, _SMALLEST_CAP) for size in reached[1:])]
-    return Evidence(np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or np.inf)
+    return Evidence(
+        np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or tuned.blatant_noise
+    )
 
 
 def _of_one_side(

@@ -203,21 +203,12 @@ class Alarms(Method[Learnt]):
         )
         before = np.array([past.recent[name][-1] for name in ("raw", "flat")] if past.recent else [np.nan, 0])
         new |= {"raw": raw, "flat": standstill(raw, ~((seasonal & as_expected) | timeline.holidays), before)}
+        new["joined"] = np.where(adjacent & (y == new["mended"]), y, np.nan)  # a window with a spike would be its echo
         if watched.cycles:
-            new["joined"] = np.where(
-                adjacent & (y == new["mended"]), y, np.nan
-            )  # a window with a spike would be its echo
-            ends = (
-                None
-                if rows.train_start is None
-                else numbers + 1 - rows.train_start - max(state.training_rows - tuned.calibration_rows, 0)
-            )
-            new["shape"] = wrong_shape(
-                watched.cycles,
-                np.append(past.recent.get("joined", past.recent.get("mended", [])), new["joined"]),
-                len(raw),
-                ends,
-            )
+            skipped = max(state.training_rows - tuned.calibration_rows, 0)
+            ends = None if rows.train_start is None else numbers + 1 - rows.train_start - skipped
+            joined = np.append(past.recent.get("joined", []), new["joined"])
+            new["shape"] = wrong_shape(watched.cycles, joined, len(raw), ends)
         return Seen(y, expected, {name: np.append(past.recent.get(name, []), x) for name, x in new.items()}, smoothers)
 
     def _past(self, seen: Seen) -> Past:

@@ -84,6 +84,7 @@ class Parameters:
     least_usual: float = 2.5  # unless it is under this many deviations of the means
     burst_apart: int = 16  # rows between two events that count as separate
     caps: tuple[float, float] = (2, 6)  # times an alarm's size: the most that a row adds to a mean of noise, or another
+    blatant_noise: float = 3.4  # of the noise signal, which an error of the size of a fault exceeds
     linear_up_to: float = 30  # a score grows by its logarithm beyond this, where a tail is only a guess
 
     # The other signals.
