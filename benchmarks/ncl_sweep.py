@@ -24,8 +24,10 @@ SHARED = ("horizon", "shortest_window", "memory")
 
 
 def twin_of(row: dict) -> str:
-    """The memory trains nothing, so its twin is the memory with no backbone."""
+    """The memory and the ensemble train nothing, so their twins are the same with no backbone."""
     settings = {name: x for name, x in changed_settings(row).items() if name != "learning_rate"}
+    if "Ensemble" in row["method"]:
+        return "Ensemble"
     if row["adapter"] == "NCL":
         return label_of(
             row["method"], dict(sorted((settings | {"epochs": 0}).items(), key=lambda x: (x[0][0] == "-", x[0])))

@@ -14,7 +14,6 @@ from tab_ncl.suites.base import manifest
 
 OURS = {
     "Ensemble": "ours, no model",
-    "Ensemble[live=True]": "ours, causal",
     "Memory": "ours, no model",
     "Var-100": "a moving variance",
 }

@@ -34,7 +34,8 @@ def audit(folder: Path, name: str, base: str | None, data: Any, listener: Listen
     """Without a `base` or a rival, the best one-liner stands in for one."""
     rows = read_results([folder])
     labels = rows["detector"].unique().tolist()
-    ours = scored_rows(rows).query("detector == @label", local_dict={"label": one_label(name, labels)})
+    label = one_label(name, [each for each in labels if each == name or "epochs=0" not in each])  # but for twins
+    ours = scored_rows(rows).loc[lambda scored: scored["detector"] == label]
     if ours.empty or perturbation_of(row := ours.iloc[0]):
         raise TabNclError(f"{folder} has no finished official row of {name} to audit.")
     source, wanted = Source.of(ours, data, out=folder, **flags), {each: Request(each) for each in ONE_LINERS}

@@ -15,6 +15,7 @@ from tab_ncl.files import read_array, result_path
 from tab_ncl.metrics.events import runs
 from tab_ncl.metrics.protocols import UNTIED, all_metrics, untied_vus_pr
 from tab_ncl.runs.options import Options, build_options
+from tab_ncl.runs.worker import ENVIRONMENT
 from tab_ncl.signal.smoothing import centred_mean
 from tab_ncl.suites.base import Entry, Suite
 from tab_ncl.suites.registry import SUITES, find_suite
@@ -55,7 +56,7 @@ class Source:
             raise TabNclError(f"--smooth is a number of rows, 1 or more, not {min(widths)}.")
         parts = {name: part.to_dict("records") for name, part in rows[rows["status"] == "ok"].groupby("series")}
         workers = min(self.options.jobs, len(parts) // _SERIES_A_WORKER)
-        each: Callable = get_reusable_executor(workers).map if workers > 1 else map
+        each: Callable = get_reusable_executor(workers, env=ENVIRONMENT).map if workers > 1 else map
         return each(
             partial(_smoothed, self.suite, folders, widths, every_metric), map(self.entries.get, parts), parts.values()
         )

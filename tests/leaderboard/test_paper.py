@@ -18,7 +18,7 @@ def test_the_wide_table_marks_the_best_the_second_and_the_published(cli):
     assert published[0] == "Sub-PCA†" and published[-1].startswith("<u>") and random[-1].endswith(r"\*")
     assert "published, not rerun" in lines[-1]
     by_metric = cli("compare", *RIVALS[:5], "--wide", "--metric", "VUS-PR,AUC-PR", "--format", "csv").stdout
-    assert by_metric.startswith("detector,source,VUS-PR,AUC-PR\nMemory,")
+    assert by_metric.startswith("detector,source,VUS-PR,AUC-PR,without_ties\nMemory,")
     assert "DETECTOR=NAME" in cli("compare", *RIVALS, "Ours").stderr
     assert "same name" in cli("compare", *RIVALS, "Random=Sub-PCA").stderr
 

@@ -4,4 +4,4 @@ precision: float32
 seeds: 1
 settings: {horizon: 32}
 detectors:
-  - {name: Chronos+NCL, checkpoint: [amazon/chronos-bolt-small, amazon/chronos-bolt-base], epochs: [0, 5]}
+  - {name: Chronos+NCL, checkpoint: amazon/chronos-bolt-small, epochs: [0, 5]}

@@ -1,3 +1,2 @@
 suite: tsb-ad-m
-detectors:
-  - {name: Ensemble, live: [false, true]}
+detectors: [Ensemble]

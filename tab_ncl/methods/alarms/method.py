@@ -97,6 +97,10 @@ class Alarms(Method[Learnt]):
                 seen[index].signals.update({"relation": misfits[:, index]} if relations.related[index] else {})
         for channel, each, x in zip(channels, seen, raw[skipped:].T, strict=True):
             watched.append(self._calibrated(channel, each, x, timeline, step))
+        if relations:  # later rows follow on from the misfits that scoring gives, and not from the held-out ones
+            known = np.isfinite(raw[skipped:]).all(1) & ~timeline.holidays
+            for each, misfit in zip(seen, relations.misfits(latest.values).T, strict=True):
+                each.signals["relation"] = misfit * known
         return replace(state, channels=watched, relations=relations, last=[self._past(each) for each in seen])
 
     def _calibrated(
