@@ -260,6 +260,12 @@ def audit(
     Returns:
         A row for each test: its `question`, what it is `against`, the `gain` with its interval and p-value, and the
         `finding`. `attrs["verdict"]` holds the sentences, of which the first is the conclusion.
+
+    Example:
+        >>> import tab_ncl
+        >>> rows = tab_ncl.run("Last-3", out="run", debug=True)
+        >>> tab_ncl.audit("run", "Last-3", base="Last-1", debug=True).attrs["verdict"][0]
+        'Last-3 shares too few series with Last-1 to tell.'
     """
     from tab_ncl.runs import auditing
 
@@ -286,10 +292,17 @@ def plot(
 
     Args:
         figure: `critical-difference`, `scatter`, `variances`, `correlation`, `sensitivity` or `cost`.
-        results: As for `compare`, and so are `detectors`, `suite` and `metric`.
+        results: As for `compare`.
+        detectors: As for `compare`.
+        suite: As for `compare`.
+        metric: The default is VUS-PR. For `correlation`, several with commas between.
         out: A `.pdf`, `.svg` or `.png` file.
         names: Display names, such as `Chronos+NCL=Ours`.
         setting: For `sensitivity`: which one, if several were swept.
+
+    Example:
+        >>> import tab_ncl
+        >>> tab_ncl.plot("cost", detectors=["Ensemble", "Memory"], suite="demo", out="cost.svg")
     """
     from tab_ncl.leaderboard.figures import draw_figure
 

@@ -27,6 +27,11 @@ def check_adapter(name: str, settings: Mapping[str, Any] | None = None, debug: b
 
     Returns:
         For each check, what is wrong, or the empty string.
+
+    Example:
+        >>> import tab_ncl
+        >>> any(tab_ncl.check_adapter("Halfway", {"horizon": 32}).values())
+        False
     """
     spec, problems = find_detector(name if "+" in name else f"Chronos+{name}"), {}
     values = np.sin(np.arange(_ROWS)[:, None] / [8, 5]) + np.random.default_rng(0).normal(0, 0.1, (_ROWS, 2))

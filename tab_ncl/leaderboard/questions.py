@@ -89,7 +89,7 @@ class Audit:
             sentences += [f"It {verb} at {'; '.join(cases)}."] * bool(len(cases))
         seconds = self.costs()["seconds"]
         sentences += [
-            f"It takes {seconds[self.detector] / max(seconds[self.base], 1e-4):.2g} times as long as {self.base}."
+            f"It takes {seconds[self.detector] / max(seconds[self.base], 1e-4):#.2g} times as long as {self.base}."
         ]
         conclusion = {
             GAIN: f"beats {self.base}, "

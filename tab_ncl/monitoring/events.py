@@ -78,7 +78,7 @@ def find_events(judged: Judged, threshold: float) -> list[Event]:
             continue
         if (outside := np.count_nonzero(sides)) and 2 * outside >= max(shares.values(), default=0):
             kind = (
-                "shape"
+                ("flat" if "flat" in shares else "shape")
                 if (sides == side).sum() < _ONE_SIDED * outside
                 else "spike"
                 if outside <= _SPIKE_ROWS

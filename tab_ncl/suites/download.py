@@ -46,11 +46,15 @@ class Fetched:
     kept: Path | None = None
 
 
-def _download(url: str, path: Path) -> None:
+def _download(url: str, path: Path, restarts: bool = True) -> None:
     """`path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call."""
     try:
         gdown.download(url, str(path), resume=True, use_cookies=False, timeout=TIMEOUT_SECONDS, retries=RETRIES)
     except (OSError, gdown.exceptions.DownloadError) as error:
+        if "byte range" in str(error) and restarts:  # this server cannot resume
+            for partial in path.parent.glob(f"{path.name}*.part*"):
+                partial.unlink()
+            return _download(url, path, restarts=False)
         raise TabNclError(f"Downloading {url} stopped ({describe(error)}); run this again to resume.") from error
 
 

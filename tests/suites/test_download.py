@@ -85,8 +85,8 @@ def test_tabs_archive(fetch, tsb_run, tmp_path):
 @pytest.mark.parametrize("ranges", [True, False])
 def test_an_interrupted_transfer_stores_nothing_and_can_be_resumed(ranges, fetch, tmp_path):
     content = zipped(GOOD | {"padding": "x" * 3_000_000})
-    assert fetch(content, troubles=["cut"] * 3, ranges=ranges).returncode == 2 and not stored(tmp_path)
-    assert "run this again" in fetch(content, troubles=["busy"]).stderr
+    assert fetch(content, troubles=["cut"] * 9, ranges=ranges).returncode == 2 and not stored(tmp_path)
+    assert "run this again" in fetch(content, troubles=["busy"] * 3).stderr
     assert fetch(content, troubles=["stall"], ranges=ranges).returncode == 0
     assert stored(tmp_path) == sorted([FIRST, SECOND]) and not list(tmp_path.rglob("download-*"))
 

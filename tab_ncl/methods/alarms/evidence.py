@@ -129,7 +129,10 @@ def _of_one_side(
     heights = np.maximum(np.append(means[peaks(means, max(length, tuned.burst_apart))], 0), 1e-9)
     usual, habitual = (heights[min(rank, len(heights) - 1)] for rank in (tuned.usual_rank, habit))
     outstanding = np.minimum(lightest, tuned.usual_rarity * SIZES / max(usual, tuned.least_usual * unit))
-    return np.minimum(np.maximum(table, outstanding * bursts), tuned.habit_rarity * SIZES / habitual)
+    return np.minimum(
+        np.maximum(table, outstanding * (bursts and len(means) >= tuned.ranked_rows)),
+        tuned.habit_rarity * SIZES / habitual,
+    )
 
 
 def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:

@@ -82,6 +82,7 @@ class Parameters:
     usual_rank: int = 8  # and the event of this rank
     usual_rarity: float = 6.5  # has this rarity at least, so that one of two fifths more is an alarm
     least_usual: float = 2.5  # unless it is under this many deviations of the means
+    ranked_rows: int = 1000  # with fewer, the event of that rank is mere noise
     burst_apart: int = 16  # rows between two events that count as separate
     caps: tuple[float, float] = (2, 6)  # times an alarm's size: the most that a row adds to a mean of noise, or another
     blatant_noise: float = 3.4  # of the noise signal, which an error of the size of a fault exceeds
