@@ -166,7 +166,7 @@ def test_a_run_file_has_limits(text, limit, tsb_run, tmp_path):
 
 def test_an_outside_adapter_yields_a_detector_with_its_rivals_and_its_version(tsb_run, cli, tmp_path, monkeypatch):
     run = ("--detector", "Toy", "Toy+Mine", *ONE)
-    mine = Adapter(name="Mine", readout="tab_ncl.adapters.controls:Halfway", rivals=("{X}",))
+    mine = Adapter(name="Mine", readout="tab_ncl.adapters.controls:Halfway", rivals=("{X}",), random=False)
     monkeypatch.setitem(adapters(), "Mine", mine)
     tsb_run(*run)
     assert untimed(tmp_path / "out")[["backbone", "adapter"]].to_numpy().tolist() == [["Toy", ""], ["Toy", "Mine"]]
