@@ -232,7 +232,7 @@ def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clo
     ]
     keys = (
         keys[[name for name in keys if pd.api.types.infer_dtype(keys[name]) != "bytes"]]
-        .astype(object)
+        .astype("string")
         .fillna("")
         .astype(str)
         .apply(lambda column: column.str.strip())

@@ -39,9 +39,7 @@ class Table:
         """By name. A file of one series gives it the empty name."""
         if self.ids is None:
             return {"": self}
-        cells = (
-            self.ids.astype(object).fillna("").astype(str).apply(lambda column: column.str.strip().str.normalize("NFC"))
-        )
+        cells = self.ids.astype("string").fillna("").apply(lambda column: column.str.strip().str.normalize("NFC"))
         groups = cells.groupby(list(cells), sort=False).indices.values()
         return {series_name(cells.iloc[rows[0]]): self.rows(rows) for rows in sorted(groups, key=lambda rows: rows[0])}
 

@@ -15,7 +15,7 @@ from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.leaderboard.results import read_results, write_results
 from tab_ncl.runs.options import build_options
-from tab_ncl.settings import Setting, label_of, resolve
+from tab_ncl.settings import Setting, label_of
 from tests.helpers import ROOT, untimed
 from tests.leaderboard.test_tables import results
 
@@ -160,7 +160,8 @@ def test_every_committed_detector_has_a_run_file():
         for options in (build_options({}, file) for file in folder.glob("*.yaml")):
             for request in options.detectors:
                 spec = find_detector(request.name)
-                labels.add(label_of(spec.name, spec.changed(resolve(spec.name, spec.settings, request.settings))))
+                changed = spec.changed(options.settings | request.settings)
+                labels |= {label_of(spec.name, changed | each.changed) for each in options.perturbations}
         committed = {unquote(path.stem) for path in ROOT.glob(f"leaderboards/{folder.name}/results/*.csv")}
         assert committed <= labels
     assert {path.name for path in ROOT.glob("benchmarks/runs/*")} == {

@@ -37,7 +37,7 @@ def run(tmp_path_factory):
             "Base": base,
             "Copy": other,
             "Smoother": centred_mean(base, 30),
-            "Narrow": base + 4 * labels if dataset == "a" else other if number % 2 else base,
+            "Narrow": base + 4 * labels * (dataset == "a"),
             "Better": base + 4 * labels,
         }.items():
             scores.setdefault(name, {})[f"{number}.csv"] = found
