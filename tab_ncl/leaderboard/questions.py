@@ -75,7 +75,7 @@ class Audit:
                 line = of[question].loc[of[question]["theirs"].idxmax()]
                 sentences += [f"Against {line['against']} at its best, {line['case']} rows: {_in_words(line)}."]
                 least = _SURVIVING * untied["gain"] * (question == SMOOTHING)
-                doubts += [doubt] * (line["finding"] != GAIN or line["gain"] < least)
+                doubts += [doubt] * bool(line["finding"] != GAIN or line["gain"] < least)
         sentences += ["Whether it is learnt is not shown: it has no setting `epochs`."] * (self.twin is None)
         for question, noun in ((DATASET, "dataset"), (SEED, "seed")):
             if question in of and of[question]["gain"].notna().any():
