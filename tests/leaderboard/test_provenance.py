@@ -160,7 +160,8 @@ def test_every_committed_detector_has_a_run_file():
         for options in (build_options({}, file) for file in folder.glob("*.yaml")):
             for request in options.detectors:
                 spec = find_detector(request.name)
-                changed = spec.changed(options.settings | request.settings)
+                shared = {name: value for name, value in options.settings.items() if name in spec.settings}
+                changed = spec.changed(resolve(spec.name, spec.settings, shared | request.settings))
                 labels |= {label_of(spec.name, changed | each.changed) for each in options.perturbations}
         committed = {unquote(path.stem) for path in ROOT.glob(f"leaderboards/{folder.name}/results/*.csv")}
         assert committed <= labels
