@@ -15,7 +15,7 @@ from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.leaderboard.results import read_results, write_results
 from tab_ncl.runs.options import build_options
-from tab_ncl.settings import label_of, resolve
+from tab_ncl.settings import Setting, label_of, resolve
 from tests.helpers import ROOT, untimed
 from tests.leaderboard.test_tables import results
 
