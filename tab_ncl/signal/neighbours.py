@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -56,10 +57,9 @@ class Reference:
         """(B, groups), ascending: the distance to the best match in each group."""
         queries, groups = projected(descriptions, self.space), 1 if len(self.ends) % GROUPS else GROUPS
         best = np.empty((len(queries), groups), np.float32)
-        for rows, squares in self._squares(queries, ends):
-            by_group = squares.reshape(len(squares) * groups, -1)
-            lowest = by_group[np.arange(len(by_group)), by_group.argmin(1)]  # argmin is faster than min
-            best[rows] = lowest.reshape(-1, groups)
+        # With the queries innermost in memory, a group's lowest is one vector operation across them.
+        for rows, squares in self._squares(queries, ends, "F"):
+            best[rows] = squares.T.reshape(groups, -1, len(squares)).min(1).T
         found = np.sort(np.sqrt(np.maximum(best + np.einsum("ij,ij->i", queries, queries)[:, None], 0)), 1)
         if np.isinf(found[:, -1]).any():  # a group that is all overlap counts as the furthest of the others
             found = np.maximum.accumulate(np.where(np.isfinite(found), found, 0), 1)
@@ -69,7 +69,7 @@ class Reference:
         """For projected `queries`: the mean distance (B,) to the `count` nearest windows, and which (B, count)."""
         nearest = np.empty((len(queries), min(count, len(self.points))), int)
         allowed = np.empty(nearest.shape, bool)
-        for rows, squares in self._squares(queries, ends):
+        for rows, squares in self._squares(queries, ends, "C"):
             for rank in range(nearest.shape[1]):
                 cells = np.arange(len(squares)), squares.argmin(1)
                 nearest[rows, rank], allowed[rows, rank] = cells[1], np.isfinite(squares[cells])
@@ -83,12 +83,14 @@ class Reference:
     def _expanded(self) -> np.ndarray:
         return np.vstack([-2 * self.points.T, np.einsum("ij,ij->i", self.points, self.points)])
 
-    def _squares(self, queries: np.ndarray, ends: np.ndarray | None) -> Iterator[tuple[slice, np.ndarray]]:
+    def _squares(
+        self, queries: np.ndarray, ends: np.ndarray | None, order: Literal["C", "F"]
+    ) -> Iterator[tuple[slice, np.ndarray]]:
         """A few queries at a time: their squared distances to every window, but for each query's own square."""
         step = max(_DISTANCES_AT_ONCE // len(self.ends), 1)
         queries = np.column_stack([queries, np.ones(len(queries), np.float32)])
         for rows in (slice(start, start + step) for start in range(0, len(queries), step)):
-            squares = queries[rows] @ self._expanded
+            squares = queries[rows] @ self._expanded if order == "C" else (self._expanded.T @ queries[rows].T).T
             if ends is not None:
                 own = ends[rows]
                 low, high = np.searchsorted(self.ends, [own[0] - self.length + 1, own[-1] + self.length])

@@ -200,3 +200,22 @@ def test_a_short_input_is_judged_by_the_latest_fit():
     detector, values = create("Ensemble"), wave(900, noise=0.1)
     assert detector.fit(values[:800] + 50).predict(values[800:]).all()
     assert not detector.fit(values[:800]).predict(values[800:]).any()
+
+
+@EITHER
+@pytest.mark.parametrize("share_on", [0.02, 0.5])
+def test_a_stuck_switch_without_a_rhythm_is_flagged(share_on, live):
+    values = np.column_stack([wave(4000, 2, noise=0.1), np.random.default_rng(0).random(4000) < share_on])
+    values[3000:3300, 2] = 1
+    flags = create("Ensemble", live=live).fit(values[:2000]).predict(values)
+    assert flags[3050:3250].all() and not flags[:2900].any()
+
+
+def test_the_seam_between_the_training_part_and_the_next_rows_is_no_fault():
+    """TAB's two parts can be separate recordings, and its own runner does not say that one follows the other."""
+    train, later = np.linspace(-1, 1, 2000) + wave(2000) / 50, np.linspace(-1, 1, 4000) + wave(4000) / 50
+    later[3000:] += 0.1
+    detector = create("Ensemble").fit(train)
+    scores = detector.decision_function(later, train_start=-len(train))
+    assert abs(scores.argmax() - 3000) < 20
+    np.testing.assert_allclose(scores, detector.decision_function(later))

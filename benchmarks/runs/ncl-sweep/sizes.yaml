@@ -2,6 +2,6 @@
 suite: tsb-ad-u-tuning
 precision: float32
 seeds: 1
-settings: {horizon: 32}
 detectors:
-  - {name: Chronos+NCL, checkpoint: amazon/chronos-bolt-small, epochs: [0, 5]}
+  - {name: Chronos+NCL, checkpoint: [amazon/chronos-bolt-small, amazon/chronos-bolt-base], horizon: 32, epochs: [0, 5, 100]}
+  - {name: Chronos+NCL-Memory, checkpoint: [amazon/chronos-bolt-small, amazon/chronos-bolt-base], shortest_window: 256, memory: 250}

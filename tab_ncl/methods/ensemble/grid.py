@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 Terms = dict[str, np.ndarray]
 _WHITENED = ("amplitude", "texture", "backbone")
 _FEWEST_WINDOWS, _SHORTEST = 8, 2  # that must fit side by side in a series; and rows in a window
-_ENCODED_ROWS, _ENCODED_POINTS, _ENCODED_WINDOWS = 256, 128, 256  # a backbone is costly, so it has one small cell
+_ENCODED_ROWS, _ENCODED_POINTS = 256, 128  # a backbone is costly, so it has one small cell
+_FEW_WINDOWS = 256  # in a reference of that cell, or of one among many sensors
 _OF_DISTANCES = (1, 1, 2)  # to the closest and the middle stretches of the span, and to the training part
 _FLAT = 1e-3  # a smaller window has no shape
 
@@ -68,6 +69,7 @@ class Grid:
         tuned, weights = self.tuned, defaultdict[tuple[str, int], float](float)
         terms = ("amplitude",) if self.is_thin else ("level", "shape", "amplitude", "texture")
         wanted = [(term, length, 1.0) for length in tuned.lengths for term in terms]
+        wanted += [("amplitude", tuned.shortest, 1.0)]
         if habits.cycle and not self.is_thin:
             wanted += [(term, habits.cycle, tuned.cycle_weight) for term in (*terms, "cycle")]
         wanted += [("backbone", _ENCODED_ROWS, len(tuned.lengths))] * bool(self.encoder)
@@ -98,10 +100,14 @@ class Grid:
         return descriptions.mean(0), whitening
 
     def _reference(self, x: np.ndarray, cell: Cell, habits: Habits, space: Space | None = None) -> Reference:
-        size = min(self.tuned.windows_a_row * max(cell.length, GROUPS), self.tuned.reference) // (1 + 3 * self.is_thin)
+        costly = self.is_thin or cell.term == "backbone"
+        size = min(
+            _FEW_WINDOWS if costly else self.tuned.windows_a_row * max(cell.length, GROUPS), self.tuned.reference
+        )
         space_of = partial(self._space, cell.term) if space is None else lambda _: space
-        size = _ENCODED_WINDOWS if cell.term == "backbone" else size // GROUPS * GROUPS
-        return Reference.sampled(x, cell.length, size, partial(self.describe, cell.term, habits), space_of)
+        return Reference.sampled(
+            x, cell.length, size // GROUPS * GROUPS, partial(self.describe, cell.term, habits), space_of
+        )
 
     def _windows(self, x: np.ndarray, cell: Cell, habits: Habits) -> tuple[np.ndarray, np.ndarray]:
         """Their descriptions and their ends. Rows that are too few for one are repeated back and forth."""
@@ -125,7 +131,7 @@ class Grid:
                 distances.append(trained.best_of_groups(queries, ends - span.training.start)[:, 0])
             first, last = np.searchsorted(ends - cell.length // 2, [span.training.start, span.training.stop])
             smooth = _smoothed(np.array(distances))
-            if len(pieces) > 1:  # rows that do not follow the training part may be sampled half a step out of its phase
+            if len(pieces) > 1:  # another recording may be sampled half a step out of the training part's phase
                 later = self._windows(np.append(x[scored][1:], x[-1]), cell, habits)[0]
                 step = np.subtract(*(projected(each, everywhere.space) for each in (later, pieces[1][0])))
                 new, usual = smooth[:, -len(step) :], np.median(smooth[:, first:last], 1, keepdims=True)
@@ -161,7 +167,7 @@ class Grid:
     def workload(self, rows: int) -> list[Workload]:
         if not self.encoder:
             return []
-        windows = rows // stride_of(_ENCODED_ROWS) + 2 * min(_ENCODED_WINDOWS, rows)
+        windows = rows // stride_of(_ENCODED_ROWS) + 2 * min(_FEW_WINDOWS, rows)
         return [Workload(self.encoder.spec.context_for(_ENCODED_POINTS), windows, pooled=True)]
 
 

@@ -143,7 +143,7 @@ class Ensemble(Method[Learnt]):
             (low, high), centre = state.activity[..., None, switches], rows.standardiser.mean[switches]
             values, still = rows.values[:, switches], high[0] == 0
             active = activity(np.where(still, values != centre, values > centre), tuned)
-            beyond = tuned.switches[tuned.live] * np.maximum(np.maximum(low - active, active - high), 0).sum(0)
+            beyond = tuned.switches * np.maximum(np.maximum(low - active, active - high), 0).sum(0) ** 2
             found["switches"] = beyond.sum(1, np.float64), beyond, switches
         return found
 

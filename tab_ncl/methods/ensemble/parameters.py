@@ -35,6 +35,7 @@ class Parameters:
 
     # The grid, which has a weight of 1.
     lengths: tuple[int, ...] = (32, 128, 512)  # and one cycle
+    shortest: int = 8  # for amplitudes alone, which place a brief fault; so few rows have no shape
     cycle_weight: float = 4  # against 1 for each of those: a window of one cycle has the same content at any phase
     windows_a_row: int = 16  # of its length, in a reference: a shorter window has fewer phases
     outline_points: int = 32  # that a window is averaged down to
@@ -50,7 +51,7 @@ class Parameters:
     relations: float = 0.13  # times the root of the number of sensors, up to nine
     lags: int = 16  # that the autoregression reads, at most
     widths: tuple[int, ...] = (1, 5, 21, 85)  # that its misses are averaged over
-    switches: tuple[float, float] = (0.3, 1.5)  # over a span; and live, where a channel that stood still is one too
+    switches: float = 4  # times the square of a share: commands that come a little more often are no fault
     busy_share: float = 0.15  # a switch that is on and off for this share of the time is related to the sensors
     remoteness: float = 0.35  # more would rank the drift of a healthy sensor above its faults
     episode_rows: int = 97  # among many sensors, flare-ups that are closer belong together

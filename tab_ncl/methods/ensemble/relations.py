@@ -35,6 +35,7 @@ class Autoregression:
         )
         slopes = np.linalg.solve(inputs.T @ inputs + _PENALTY * rows * np.eye(inputs.shape[1]), inputs.T @ table)
         misses = held_out_residuals(inputs, table, np.arange(rows) * _FOLDS // rows, _PENALTY * rows)
+        misses[:lags] = 0  # they have no past
         covariance = misses.T @ misses / rows
         precision = np.linalg.inv(covariance + (_SHRINKAGE * covariance.trace() / channels + 1e-4) * np.eye(channels))
         lengths = at_each_width((misses @ precision * misses).mean(1), tuned)
@@ -49,7 +50,7 @@ class Autoregression:
         padded, misses = np.pad(table, ((self.lags, 0), (0, 0)), "edge"), table - self.slopes[-1]
         for lag, slopes in enumerate(np.split(self.slopes[:-1], self.lags), 1):
             misses -= padded[self.lags - lag : -lag] @ slopes
-        misses[: self.lags] = 0  # they have no past
+        misses[: self.lags] = 0
         if train_start is not None:
             known = self.held_out[max(-train_start, 0) :][: max(len(misses) - max(train_start, 0), 0)]
             misses[max(train_start, 0) :][: len(known)] = known

@@ -19,7 +19,7 @@ class Span:
     wanted: slice
     """The rows that were asked for."""
     pieces: tuple[slice, ...]
-    """Unbroken stretches. The training part is put before rows that lack it, and is one with them if they follow it."""
+    """Unbroken stretches. The training part is put before rows that lack it. No window crosses that seam."""
 
     @classmethod
     def of(cls, train: Rows, rows: Rows) -> "Span":
@@ -35,4 +35,4 @@ class Span:
             return cls(train, slice(0, count), slice(-start, len(rows) - start), (slice(0, count),))
         both = Rows(np.concatenate([train.values, rows.values]), train.standardiser, 0)
         first, later = slice(0, count), slice(count, len(both))
-        return cls(both, first, later, (slice(0, len(both)),) if start == -count else (first, later))
+        return cls(both, first, later, (first, later))
