@@ -42,6 +42,8 @@ class Setting:
         if isinstance(self.default, Real):
             return self._check_number(name, value)
         if isinstance(self.default, str | None):
+            if isinstance(value, list | tuple | dict):
+                raise TabNclError(f"{name} takes one value, not {value}. To try several, list them under one detector.")
             return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
         return value
 

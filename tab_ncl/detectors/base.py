@@ -114,9 +114,9 @@ class Detector:
         return scores.total, scores.by_channel if by == "channel" else pd.DataFrame(scores.by_term)
 
     def predict(self, values: Any) -> np.ndarray:
-        """1 for each row of `values` that is flagged, else 0. A flagged row's score is above `threshold_`."""
+        """1 for each row of `values` that is flagged, else 0."""
         rows = self._rows(values)
-        return flags_of(self.fit_, rows, self.fit_.score(rows).total, self.threshold_).astype(int)
+        return flags_of(self.fit_, rows, self.fit_.score(rows), self.threshold_).astype(int)
 
     @property
     def decision_scores_(self) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tab_ncl.detectors.fit import Fit
+from tab_ncl.detectors.method import Scores
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.signal.residuals import MEDIAN_ROWS, local_median
 
@@ -18,7 +19,11 @@ def extra_delay(fit: Fit) -> int:
     return (spill := fit.method.spill(fit.state)) and 2 * spill + MEDIAN_ROWS
 
 
-def flags_of(fit: Fit, rows: Rows, scores: np.ndarray, threshold: float) -> np.ndarray:
+def flags_of(fit: Fit, rows: Rows, scores: Scores, threshold: float) -> np.ndarray:
+    return _hugging(fit, rows, scores.total, threshold) | scores.blatant
+
+
+def _hugging(fit: Fit, rows: Rows, scores: np.ndarray, threshold: float) -> np.ndarray:
     """Of the rows above the threshold: any spikes, and the core of what is still above it once those are mended."""
     above, spill = scores > threshold, fit.method.spill(fit.state)
     if not (spill and above.any()):

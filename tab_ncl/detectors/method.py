@@ -31,6 +31,8 @@ class Scores:
     """From a threshold to (3, T, D): each cell's expected value, and the lowest and highest that stay under it."""
     carried: Any = None
     """For a method that learns from row to row: what it knows after the last one."""
+    blatant: np.ndarray | bool = False
+    """(T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills much of it cannot score high."""
 
     @classmethod
     def mean_of(cls, channels: Iterable[np.ndarray], explain: bool) -> "Scores":

@@ -147,7 +147,7 @@ class Stream:
         self.history, self.waiting = replace(self.history, carried=scores.carried), self.waiting - count
         found: dict[str, Any] = {"score": scores.total}
         if threshold is not None:
-            found |= {"flag": flags_of(self.fit, rows, scores.total, threshold)}
+            found |= {"flag": flags_of(self.fit, rows, scores, threshold)}
             found |= {"by channel": scores.by_channel} | {f"term {name}": x for name, x in scores.by_term.items()}
             found |= {"band": np.moveaxis(scores.band(threshold), 0, 2)} if scores.band else {}
         return {name: array[wanted] for name, array in found.items()}

@@ -15,7 +15,7 @@ BASE, ONE_LINER, LEARNT, SMOOTHING = "Beats its base?", "Beats the best one-line
 TIES, DATASET, SEED, WHERE = "Is it ties?", "Is it one dataset?", "Is it one seed?", "Where does it win?"
 COLUMNS = ["question", "against", "case", "series", "ours", "theirs", "gain", "ci_low", "ci_high", "p_value", "finding"]
 _FEWEST_SERIES = 6  # with fewer, no sign-flip test can reach 5%
-_SURVIVING = 1 / 3  # of the gain: smoothing twice is a little better than once, and that is no finding
+_SURVIVING = 1 / 3  # of the gain: a control can be beaten by a sliver, significantly, and that is no finding
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,15 @@ class Audit:
         untied, doubts = of[TIES].iloc[0], []
         sentences = [f"Against {self.base}, without ties: {_in_words(untied)}."]
         sentences += [f"Against {self.one_liner}, the best one-liner here: {_in_words(of[ONE_LINER].iloc[0])}."]
-        for question, doubt in ((SMOOTHING, "smoothing explains it"), (LEARNT, "an untrained twin does as well")):
+        for question, doubt in (
+            (SMOOTHING, "smoothing explains it"),
+            (LEARNT, "an untrained twin has most of the gain"),
+        ):
             if question in of and of[question]["theirs"].notna().any():
                 line = of[question].loc[of[question]["theirs"].idxmax()]
                 sentences += [f"Against {line['against']} at its best, {line['case']} rows: {_in_words(line)}."]
-                least = _SURVIVING * untied["gain"] * (question == SMOOTHING)
-                doubts += [doubt] * bool(line["finding"] != GAIN or line["gain"] < least)
+                survives = line["finding"] == GAIN and _share_of_room(line) >= _SURVIVING * _share_of_room(untied)
+                doubts += [doubt] * (not survives)
         sentences += ["Whether it is learnt is not shown: it has no setting `epochs`."] * (self.twin is None)
         for question, noun in ((DATASET, "dataset"), (SEED, "seed")):
             if question in of and of[question]["gain"].notna().any():
@@ -112,6 +115,11 @@ def costs(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
     return pd.DataFrame(
         {metric: suite_mean(figures, averages_datasets(rows)), "seconds": seconds.reindex(figures.index).mean()}
     )
+
+
+def _share_of_room(line: Any) -> float:
+    """Of what the other side left to gain. A smoothed base leaves less, also to a method that is truly better."""
+    return float(line["gain"] / max(1 - line["theirs"], 1e-9))
 
 
 def _in_words(line: Any) -> str:

@@ -1,6 +1,7 @@
 """The result rows: their columns, and reading, merging and writing them."""
 
 import csv
+import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
 from tab_ncl.leaderboard.provenance import IMPORTED, MAKE, completed
 from tab_ncl.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
+from tab_ncl.reading.formats import decoded
 from tab_ncl.suites.registry import protocol_of
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
@@ -21,6 +23,7 @@ _PROVENANCE = ["configuration", "changed_settings", "checkpoint", "revision", "p
 _FAMILY = ["method", "backbone", "adapter", "rivals"]
 _ORIGIN = ["origin", "address", "source_digest", "code"]
 _COUNTS = ["seed", *_SPAN, "train_rows", "trainable_parameters"]
+_NUMBERS = [*_COUNTS, *TIMINGS, *TAB_METRICS, *TSB_AD_METRICS, UNTIED]
 _TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software", *_FAMILY, *_ORIGIN]
 
 
@@ -64,7 +67,9 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     with catch_warnings(action="ignore", category=FutureWarning):  # about columns that one table leaves empty
         rows = pd.concat(tables, ignore_index=True)
     suites = sorted(rows["suite"].unique())
-    if len(suites) != 1:
+    if not suites:
+        raise TabNclError("These results have a header, but no rows.")
+    if len(suites) > 1:
         raise TabNclError(f"One table takes the results of exactly one suite, but these hold {suites}.")
     rows = _tidy(rows, suites[0])
     scored = rows[rows["status"] == "ok"]
@@ -103,39 +108,37 @@ def laid_over(new: pd.DataFrame, folder: Path) -> pd.DataFrame:
 
 
 def _read_file(path: Path) -> pd.DataFrame:
+    """It may have been through a spreadsheet, but unlike a user's series it must have every row whole."""
     try:
-        rows = pd.read_csv(
-            path,
-            dtype=dict.fromkeys(_TEXT, object),
-            keep_default_na=False,
-            na_values=[""],
-            float_precision="round_trip",
-        )
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            widths = [len(cells) for cells in csv.reader(file) if cells]
-    except (OSError, ValueError, csv.Error) as error:
+        heading = (text := decoded(path.read_bytes(), None, str(path))).partition("\n")[0]
+        delimiter = max(",;\t", key=heading.count)
+        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=", " in heading)
+        names, *body = [cells for cells in lines if "".join(cells).strip()] or [[]]
+    except (OSError, csv.Error) as error:
         raise TabNclError(f"{path} cannot be read: {describe(error)}") from error
-    if missing := [column for column in [*IDENTITY, "status", "VUS-PR"] if column not in rows]:
-        raise TabNclError(f"{path} is not a results file: it has no column {missing[0]}.")
-    if short := [number for number, width in enumerate(widths) if width != widths[0]]:
-        raise TabNclError(f"{path} is damaged: its row {short[0]} has {widths[short[0]]} of {widths[0]} fields.")
-    rows = rows.dropna(how="all")
-    _require_sound(rows, path)
-    for column in rows.columns.intersection(_TEXT):
-        rows[column] = rows[column].map(unguard)
-    return rows
+    known = {name.lower(): name for name in (*_TEXT, *_NUMBERS)}
+    names = [known.get(name.strip().lower(), name) for name in names]
+    if missing := [column for column in [*IDENTITY, "status", "VUS-PR"] if names.count(column) != 1]:
+        raise TabNclError(f"{path} is not a results file: its first line must name the column {missing[0]} once.")
+    for number, cells in enumerate(body, 1):
+        if len(cells) != len(names):
+            raise TabNclError(f"{path} is damaged: its row {number} has {len(cells)} of {len(names)} fields.")
+    cells = pd.DataFrame(body, columns=names, dtype=object)
+    return pd.DataFrame({name: _typed(cells, name, path) for name in names})
 
 
-def _require_sound(rows: pd.DataFrame, path: Path) -> None:
-    wrong = {name: rows[name].isna() for name in IDENTITY}
-    wrong["status"] = ~rows["status"].isin(["ok", "failed", "unscorable"])
-    for name in rows.columns.intersection([*_COUNTS, *TIMINGS, *TAB_METRICS, *TSB_AD_METRICS, UNTIED]):
-        numbers = pd.to_numeric(rows[name], errors="coerce")
-        fits = (
-            numbers % 1 == 0 if name in _COUNTS else numbers.notna() if name in TIMINGS else numbers.between(0, 1.001)
+def _typed(cells: pd.DataFrame, name: str, path: Path) -> pd.Series:
+    given = (column := cells[name]) != ""
+    if name in _NUMBERS:
+        column = column.str.replace(",", ".") if name not in _COUNTS else column
+        column = column.where(pd.to_numeric(column, errors="coerce").notna()).astype(float)  # which reads them exactly
+        fits = column % 1 == 0 if name in _COUNTS else column.notna() if name in TIMINGS else column.between(0, 1.001)
+        fits |= ~(given | (name == "seed") | ((cells["status"] == "ok") & (name == "VUS-PR")))
+    else:
+        fits = column.isin(["ok", "failed", "unscorable"]) if name == "status" else given | (name not in IDENTITY)
+        column = column.map(unguard)
+    if not fits.all():
+        raise TabNclError(
+            f"{path} is damaged: in its row {fits.idxmin() + 1}, {name} is {cells[name][fits.idxmin()]!r}."
         )
-        wrong[name] = ~fits & (rows[name].notna() | (name == "seed") | ((rows["status"] == "ok") & (name == "VUS-PR")))
-    for name, cells in wrong.items():
-        if cells.any():
-            row = cells.idxmax()
-            raise TabNclError(f"{path} is damaged: in its row {row + 1}, {name} is {rows.loc[row, name]!r}.")
+    return column

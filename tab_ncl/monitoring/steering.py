@@ -18,6 +18,7 @@ from tab_ncl.reading.times import Clock, as_clock
 from tab_ncl.signal.calendar import DAY
 
 _SIGNS = {"rise": 1, "drop": -1}
+_LAST_DATE = 21001231  # a larger number counts seconds, and is no whole day
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,12 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     numbers, places = pd.to_numeric(cells, errors="coerce"), series.channels.index.to_numpy()
     limits = numbers.to_numpy(float)
     if clock:
-        written = (numbers if numbers.notna().all() else cells).rename(clock.written.name)
+        written = (numbers if numbers.notna().all() else cells).rename("date" if clock.dated else clock.written.name)
         read = as_clock(written, likely_order=series.reading.date_order)
         limits, places = (read.instants, clock.instants) if read.zoned and clock.zoned else (read.local, clock.local)
-        whole_day = numbers.isna() & ~cells.str.contains(":") & (cells.index >= len(spans))
-        limits = limits + whole_day.to_numpy() * (DAY - 1e-3) * clock.dated
+        only_dates = ~cells.str.contains(":").to_numpy() & (limits % DAY == 0) & ~(numbers.to_numpy() > _LAST_DATE)
+        limits = limits + only_dates * (cells.index >= len(spans)) * (DAY - 1e-3) * clock.dated
+        limits = np.where(read.dated == clock.dated, limits, np.nan)
     if np.isnan(limits).any():
         raise TabNclError(
             f"In --ignore, {cells[np.isnan(limits).argmax()]!r} is no {'time' if clock else 'row number'}."

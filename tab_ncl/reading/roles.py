@@ -1,7 +1,6 @@
 """Which columns are times, labels, series names and channels."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -12,10 +11,11 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.names import plain
-from tab_ncl.reading.cells import Digits
-from tab_ncl.reading.delimited import ONE_COLUMN, RawTable
+from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
+from tab_ncl.reading.numbers import numeric_columns
 from tab_ncl.reading.options import NO_COLUMN, Reading, ReadOptions
+from tab_ncl.reading.series import FEW_ROWS, series_columns
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates, joined
 from tab_ncl.reading.zones import in_saved_zone, sampled_offsets
@@ -25,12 +25,7 @@ _LABEL_LIKE_NAME = re.compile(
     r"(.*_)?(is)?(label|anomal|outlier|attack|att_flag|change_?point|ground_truth|incident).*"
 )
 _INDEX_NAME = re.compile(r"|column_1|unnamed_\d+(_\d+)?|index|level_0|idx|row|id|index_level_\d+")
-_SERIES_NAME = re.compile(
-    r"(.*_)?(id|sensor|host|device|metric|series|entity|instance|node|tag|station|meter|store|sku|item|site)(_name)?"
-)
-_FEW_ROWS = 20
 _UNREAD_SHARE, _UNREAD_ROWS = 0.05, 2  # more unreadable times than both are a form of writing, and no accident
-_STRAY_REPEATS, _POOLED_REPEATS = 0.01, 0.25  # shares of repeated times: of a logger's slips, and of several series
 _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False) | dict.fromkeys(
     ["1", "1.0", "1,0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack"], True
 )
@@ -58,17 +53,17 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
     time_columns, clock = _clock(rest, frame, bool(chosen), options, known)
     rest = rest.drop(columns=time_columns, errors="ignore")
     if options.id_column is None and clock is not None and not ids:
-        ids = _series_columns(rest, written, clock)
+        ids = series_columns(rest, written, clock)
     rest = rest.drop(columns=ids, errors="ignore")
     if options.channels and len(rest.columns):
         warn(f"The columns {list(rest)} are not among the channels asked for, and are left out.", stacklevel=2)
     elif chosen and (new := [name for name in rest if name not in known.columns]):
         warn(f"The columns {new} are not among the saved channels, and are left out.", stacklevel=2)
-    found, decimals, units = _numbers(frame[chosen or list(rest)], written, raw.delimiter, options, known)
+    found, decimals, units = numeric_columns(frame[chosen or list(rest)], written, raw.delimiter, options, known)
     channels = {}
     for name in chosen or rest:
         numbers, is_known = found.get(name), familiar and name in known.channels
-        if numbers is None and (is_known or (chosen and len(frame) < _FEW_ROWS)):
+        if numbers is None and (is_known or (chosen and len(frame) < FEW_ROWS)):
             numbers = pd.Series(np.nan, frame.index)  # in a row or two, a fault code does not make a column text
         if not is_known and (why := _why_not_a_channel(name, numbers, frame, bool(chosen) or rest.shape[1] == 1)):
             warn(f"Column {name!r} {why}, and is left out.", stacklevel=2)
@@ -113,64 +108,6 @@ def _names(raw: RawTable, known: Reading | None) -> dict[int, str]:
 
 def _named(frame: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
     return frame.iloc[:, list(names)].set_axis(list(names.values()), axis=1).reset_index(drop=True)
-
-
-def _numbers(
-    frame: pd.DataFrame,
-    written: Callable[[], pd.DataFrame],
-    delimiter: str | None,
-    options: ReadOptions,
-    known: Reading,
-) -> tuple[dict[str, pd.Series], dict[str, str], dict[str, str]]:
-    """The columns that hold numbers, and the decimal mark and the unit of each."""
-    found, digits, decimals, units = {}, {}, {}, dict[str, str]()
-    for name, column in sorted(frame.items(), key=lambda item: pd.api.types.is_numeric_dtype(item[1])):  # text first
-        if pd.api.types.is_timedelta64_dtype(column):
-            column = column.dt.total_seconds()
-        if not pd.api.types.is_numeric_dtype(column):
-            digits[name] = Digits.of(column)
-            continue
-        found[name] = numbers = column.astype("float64")
-        if delimiter and not options.decimal and pd.api.types.is_float_dtype(column):
-            sizes = numbers.dropna().abs()
-            if not (sizes.round(3).eq(sizes) & (sizes.between(1, 1000) | sizes.eq(0))).all():
-                decimals[name] = "."
-            elif (
-                delimiter != ","
-                or any(digits.values())
-                or "," in known.decimals.values()
-                or (sizes % 1 == 0).mean() > 0.1
-            ):
-                # Its points may mark thousands.
-                digits[name] = Digits.of(written()[name].where(numbers.notna()))
-    evident = {name: mark for name, each in digits.items() if each and (mark := each.evident_mark)} | decimals
-    of_table = "," if "," in evident.values() and "." not in evident.values() else "." if evident else None
-    for name, each in digits.items():
-        remembered = known.decimals.get(name) if of_table in (None, *known.decimals.values()) else None
-        mark = options.decimal or evident.get(name) or remembered or of_table
-        if each and not mark:
-            mark = _unambiguous_mark(name, each.text, delimiter)
-        if each and (read := each.numbers(mark or ".", known.units.get(name))):
-            found[name] = read[0].reindex(frame.index)
-            decimals |= {name: mark} if mark else {}
-            units |= {} if read[1] is None else {name: read[1]}
-    everywhere = {
-        name: mark for name in found if (mark := options.decimal or (None if name in known.decimals else of_table))
-    }
-    return found, everywhere | decimals, {name: "" for name in found if name not in {*digits, *known.units}} | units
-
-
-def _unambiguous_mark(name: str, text: pd.Series, delimiter: str | None) -> str | None:
-    """For numbers that either mark reads: the one that goes with the delimiter, unless 950 stands beside 1.009."""
-    if not (marked := text.str.contains("[.,]")).any():
-        return None
-    mark = "," if "," in (example := text[marked].iloc[0]) else "."
-    usual = {";": ",", ONE_COLUMN: mark}.get(delimiter or "", ".")
-    if mark != usual or text[~marked].str.fullmatch(r"-?\d{3}").any():
-        raise TabNclError(
-            f"In column {name}, the mark in {example} could mark decimals or thousands; give --decimal , or --decimal ."
-        )
-    return mark
 
 
 def _find(wanted: str, frame: pd.DataFrame, flag: str) -> str:
@@ -221,57 +158,11 @@ def _clock(
     return names, clock
 
 
-def _series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clock: Clock) -> list[str]:
-    """The fewest columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
-    times = pd.Series(clock.instants).fillna(pd.Series(-0.5 - np.arange(len(rest))))
-    repeats, named = times.duplicated().mean(), [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
-    if (repeats < _STRAY_REPEATS and not named) or (rest.shape[1] < 2 and len(rest) < _FEW_ROWS):
-        return []
-    keys = written()[
-        [name for name in rest if name not in ("_value", "value") and (repeats >= _STRAY_REPEATS or name in named)]
-    ]
-    keys = (
-        keys[[name for name in keys if pd.api.types.infer_dtype(keys[name]) != "bytes"]]
-        .astype("string")
-        .fillna("")
-        .astype(str)
-        .apply(lambda column: column.str.strip())
-    )
-    kinds = keys.nunique()
-    words = [name for name in keys if name in named or (rest[name].dtype.kind == "O" and not Digits.of(rest[name]))]
-    # A column of numbers names series only if it has about as many values as there are rows of one time.
-    most = {name: len(rest) / 2 if name in words else 2 * times.value_counts().max() for name in keys}
-    names = sorted(
-        (name for name in keys if 1 < kinds[name] <= most[name]), key=lambda x: (x in words, x in named, -kinds[x])
-    )
-
-    def tell_apart(chosen: list[str]) -> bool:
-        return bool(chosen) and keys[chosen].assign(**{"": times}).duplicated().mean() < _STRAY_REPEATS
-
-    for name in list(names):
-        names = fewer if tell_apart(fewer := [other for other in names if other != name]) else names
-    in_order = keys[names].iloc[np.argsort(clock.instants, kind="stable")]
-    take_turns = (in_order != in_order.shift()).any(axis=1).mean() > 0.25
-    own_clocks = take_turns and len(keys) >= _FEW_ROWS * len(in_order.drop_duplicates())
-    if tell_apart(names) and (
-        repeats >= _POOLED_REPEATS or own_clocks or (repeats >= _STRAY_REPEATS and len(rest) > 10 * _FEW_ROWS)
-    ):
-        names = [name for name in rest if name in names]
-        warn(f"The file holds one series for each {', '.join(names)}; --id-column chooses otherwise.", stacklevel=3)
-        return names
-    if repeats >= _POOLED_REPEATS and len(rest) >= _FEW_ROWS and not clock.only_times_of_day:
-        raise TabNclError(
-            f"{repeats:.0%} of the rows repeat a timestamp, and no column tells them apart. Name the columns that do "
-            "with --id-column, or give --id-column none if the rows are one series."
-        )
-    return []
-
-
 def _why_not_a_channel(name: str, numbers: pd.Series | None, frame: pd.DataFrame, wanted: bool) -> str:
     if numbers is None:
         binary = pd.api.types.infer_dtype(frame[name]) == "bytes"
         return "holds binary data" if binary else "holds other times" if holds_dates(frame[name]) else "holds text"
-    if not np.isfinite(numbers).any() and (len(frame) >= _FEW_ROWS or not wanted):
+    if not np.isfinite(numbers).any() and (len(frame) >= FEW_ROWS or not wanted):
         return "holds no values"
     if wanted:
         return ""

@@ -34,7 +34,8 @@ def audit(folder: Path, name: str, base: str | None, data: Any, listener: Listen
     """Without a `base` or a rival, the best one-liner stands in for one."""
     rows = read_results([folder])
     labels = rows["detector"].unique().tolist()
-    label = one_label(name, [each for each in labels if each == name or "epochs=0" not in each])  # but for twins
+    twins = {row["detector"] for row in rows.to_dict("records") if own_settings(row).get("epochs") == 0} - {name}
+    label = one_label(name, [each for each in labels if each not in twins])
     ours = scored_rows(rows).loc[lambda scored: scored["detector"] == label]
     if ours.empty or perturbation_of(row := ours.iloc[0]):
         raise TabNclError(f"{folder} has no finished official row of {name} to audit.")

@@ -15,6 +15,7 @@ from tab_ncl.leaderboard.provenance import IMPORTED
 from tab_ncl.metrics.protocols import all_metrics, tsb_ad_buffer
 from tab_ncl.reading.options import NO_COLUMN, ReadOptions
 from tab_ncl.reading.roles import read_table
+from tab_ncl.reading.times import counts
 from tab_ncl.runs.execution import write_tables
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.plan import open_suite
@@ -106,7 +107,7 @@ def _evaluated(outcome: Outcome, source: Any, suite: Suite, entry: Entry, refere
     try:
         series = suite.load(entry)
         record.provenance |= series.span
-        scores = checked_scores(_read(source) if isinstance(source, Path) else source, len(series.scored_labels))
+        scores = (_read if isinstance(source, Path) else checked_scores)(source, len(series.scored_labels))
         record.key = digest([record.provenance["data_digest"], record.detector, array_digest(scores)])
         if series.scorable:
             outcome.scores = scores
@@ -142,14 +143,19 @@ def _files(folder: Path) -> dict[str, Path]:
     return files
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, rows: int) -> np.ndarray:
     if path.suffix.lower() == ".npy":
         if (scores := read_array(path)) is None:
             raise TabNclError(f"{path} is damaged, or holds no array of numbers.")
-        return np.array(scores)
-    with catch_warnings(action="ignore"):  # what matters of a row that is skipped shows in the length
+        return checked_scores(np.array(scores), rows)
+    with catch_warnings(record=True, action="always") as remarks:
         columns = read_table(path, ReadOptions(label_column=NO_COLUMN)).channels
     named = [column for column in columns if "score" in column.lower()] or list(columns)
     if len(named) > 1:
         raise TabNclError(f"Each of the columns {named} could hold the scores; call one `score`.")
-    return columns[named[0]]
+    if counts(scores := columns[named[0]]) and "score" not in named[0].lower():
+        raise TabNclError(f"Its only column of numbers, {named[0]!r}, counts the rows, and holds no scores.")
+    try:
+        return checked_scores(scores.to_numpy(), rows)
+    except TabNclError as error:  # a line that was skipped may be the cause
+        raise TabNclError(" ".join([str(error), *(str(each.message) for each in remarks)])) from None

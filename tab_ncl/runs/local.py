@@ -79,7 +79,6 @@ def run_locally(
 
 def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # they would make a semaphore, which a killed worker leaks
     threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
 
 

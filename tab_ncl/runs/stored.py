@@ -66,6 +66,7 @@ def _smoothed(
     suite: Suite, folders: Sequence[Path], widths: Sequence[int], every_metric: bool, entry: Entry, rows: list[dict]
 ) -> list[dict[str, Any]]:
     evaluator, found = suite.evaluator(series := suite.load(entry)), []
+    of_labels = {ANOMALY_LENGTH: _anomaly_length(series.scored_labels)}
     for row in rows:
         paths = (result_path(folder, "scores", row["detector"], row["seed"], entry.name) for folder in folders)
         scores = next((read_array(path) for path in paths if path.exists()), None)
@@ -74,7 +75,7 @@ def _smoothed(
         for width in widths:
             smooth = centred_mean(scores, width) if width > 1 else scores
             metrics = all_metrics(evaluator, smooth) if every_metric else {UNTIED: untied_vus_pr(evaluator, smooth)}
-            found.append(row | metrics | {"width": width, ANOMALY_LENGTH: _anomaly_length(series.scored_labels)})
+            found.append(row | metrics | of_labels | {"width": width})
     return found
 
 

@@ -14,7 +14,7 @@ ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # it would take loaded weights for a leak, and restart the worker
-    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",  # they would make a semaphore, which a killed worker leaks
 }
 
 

@@ -189,6 +189,14 @@ def test_a_long_change_of_level_outranks_bursts():
     assert average_precision_score(np.arange(12_000) // 600 == 14, scores) > 0.9
 
 
+@pytest.mark.parametrize("start", [1800, 4000, 5500])
+def test_a_far_level_is_flagged_however_much_of_the_span_it_fills(start):
+    values = np.random.default_rng(0).normal(size=6000)
+    values[start:] += 10
+    flags = create("Ensemble").fit(values[:1000]).predict(values)
+    assert flags[start:].mean() > 0.95 and flags[:start].mean() < 0.01
+
+
 def test_the_calm_between_two_flare_ups_belongs_to_the_episode():
     values = wave(3000, 20, noise=0.1)
     values[[2000, 2080]] += 3

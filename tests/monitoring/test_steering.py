@@ -65,6 +65,26 @@ def test_an_edited_events_file_is_ignored_by_series(tmp_path):
     assert events[["shop", "direction"]].to_numpy().tolist() == [["a", "drop"], ["b", "rise"], ["b", "drop"]]
 
 
+def test_ignored_spans_may_be_a_spreadsheets_serial_dates_but_not_row_numbers():
+    day = (TIMES[RISE] - pd.Timestamp("1899-12-30")).days
+    assert flagged(spiked(), ignore={"start": [day], "end": [day]}) == [DROP]
+    with pytest.raises(TabNclError, match="'850' is no time"):
+        flagged(spiked(), ignore={"start": [RISE], "end": [RISE]})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2025-04-18\n2025-12-25\n",
+        "# closed\n18.04.2025\n25.12.2025\n",
+        "Our holidays\nfor all shops\n\nname;day\nGood Friday;2025-04-18\nChristmas;2025-12-25\n",
+    ],
+)
+def test_a_file_of_holidays_is_read_as_any_table(text, tmp_path):
+    (path := tmp_path / "days.txt").write_text(text)
+    assert tab_ncl.create("Ensemble-Alarms", holidays=path).settings["holidays"] == ("2025-04-18", "2025-12-25")
+
+
 def test_a_feed_that_died_is_an_event_and_an_unfinished_period_is_no_drop():
     assert tab_ncl.detect(counts(), until=TIMES[-1] + pd.Timedelta("9h")).events["kind"].tolist() == ["missing"]
     (values := counts()).iloc[-1] *= 0.2

@@ -51,7 +51,7 @@ def run(tmp_path_factory):
     [
         ("Better", "and no control here explains it."),
         ("Smoother", "but smoothing explains it."),
-        ("Narrow", "it depends on the dataset."),
+        ("Narrow", "but it depends on the dataset."),
         ("Copy", "does not clearly beat Base."),
     ],
 )

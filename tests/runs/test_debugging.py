@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import tab_ncl
+from tab_ncl.leaderboard.results import read_results
 from tests.helpers import wave
 
 CRASHES = "def helper(values):\n    return values[10**9]\n\ndef Mine(values):\n    return helper(values)\n"
@@ -79,3 +80,9 @@ def test_damaged_results_name_their_file(column, damage, tsb_run, cli):
     tsb_run("--detector", "Last-1", *SPIKES)
     pd.read_csv("out/results.csv").assign(**{column: damage}).to_csv("rows.csv", index=False)
     assert f"rows.csv is damaged: in its row 1, {column} is" in cli("report", "rows.csv").stderr
+
+
+def test_results_read_the_same_after_a_spreadsheet_has_saved_them(tmp_path):
+    rows = tab_ncl.run("Last-1", out=tmp_path, debug=True)
+    rows.rename(columns=str.upper).to_csv(saved := tmp_path / "saved.csv", sep=";", decimal=",", index=False)
+    pd.testing.assert_frame_equal(read_results([saved]), read_results([tmp_path]))

@@ -115,6 +115,14 @@ def test_imported_scores_get_the_rows_of_a_run_and_wrong_ones_are_named(tsb_run,
         assert words in result.stderr
 
 
+def test_a_file_without_scores_is_not_taken_for_them_and_a_skipped_line_is_named(tmp_path):
+    pd.DataFrame({"row": range(2400)}).to_csv(tmp_path / "synthetic_spikes.csv", index=False)
+    pd.DataFrame({"score": ["broken", *wave(2399).ravel()]}).to_csv(tmp_path / "synthetic_flatline.csv", index=False)
+    with pytest.warns(UserWarning):
+        flatline, spikes = tab_ncl.evaluate(tmp_path)["error"]
+    assert "counts the rows" in spikes and "2,399 scores" in flatline and "were skipped" in flatline
+
+
 def test_untied_vus_pr_takes_away_what_ties_gain():
     labels = np.arange(2000) // 100 == 7
     constant, distinct = (tab_ncl.evaluate(x, labels, suite="tab").iloc[0] for x in (np.ones(2000), wave(2000)))

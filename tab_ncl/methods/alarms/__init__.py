@@ -14,7 +14,7 @@ ALARMS = DetectorSpec(
     method="tab_ncl.methods.alarms.method:Alarms",
     summary="the rarest of several kinds of evidence, each calibrated by itself, for flags that hug an event",
     settings={name: each for name, each in settings_of(Parameters).items() if name != "forecasts"},
-    version=3,
+    version=4,
 )
 MODEL_ALARMS = Adapter(
     name="Alarms",

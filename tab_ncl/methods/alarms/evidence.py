@@ -1,7 +1,7 @@
 """From a signal to how rare its latest rows are: its means over several lengths, each side calibrated by itself."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import betaln, ndtr, ndtri, stdtr, stdtrit
@@ -28,6 +28,9 @@ class Evidence:
     """(lengths, sides, SIZES). A length that only shows whether a longer one still holds has zeros."""
     blatant: float = np.inf
     """A row beyond this is flagged by itself. It adds nothing to later rows' means, in which it would echo."""
+
+    def weighted(self, weight: float) -> "Evidence":
+        return replace(self, rarities=weight * self.rarities)
 
     def _sums_before(self, signal: np.ndarray, rows: int) -> list[np.ndarray]:
         """For each length: the sum (rows,) of the capped signal over the rest of each last row's window."""
@@ -81,8 +84,9 @@ def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, tuned: Parameters
             if heavy
             else student
         )
-    tables = np.maximum(tails[1:], tails[0])
-    return of_single_rows(tables)
+    outstanding = [_outstanding(_heights(sizes, 1, tuned), 1, len(signal), tuned) for sizes in SIDES * signal]
+    least = np.minimum(student, tuned.outstanding_spike * np.array(outstanding))
+    return of_single_rows(np.maximum(np.maximum(tails[1:], tails[0]), least))
 
 
 def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
@@ -126,13 +130,20 @@ def _of_one_side(
         fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - tuned.high_peaks))
         rarity, high = math.log(tuned.block_rows / (1 - tuned.high_peaks)), max(high, unit)
         table = np.minimum(table, np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall))
-    heights = np.maximum(np.append(means[peaks(means, max(length, tuned.burst_apart))], 0), 1e-9)
-    usual, habitual = (heights[min(rank, len(heights) - 1)] for rank in (tuned.usual_rank, habit))
-    outstanding = np.minimum(lightest, tuned.usual_rarity * SIZES / max(usual, tuned.least_usual * unit))
-    return np.minimum(
-        np.maximum(table, outstanding * (bursts and len(means) >= tuned.ranked_rows)),
-        tuned.habit_rarity * SIZES / habitual,
-    )
+    heights = _heights(means, length, tuned)
+    table = np.maximum(table, np.minimum(lightest, _outstanding(heights, unit, len(means), tuned)) * bursts)
+    return np.minimum(table, tuned.habit_rarity * SIZES / heights[min(habit, len(heights) - 1)])
+
+
+def _heights(sizes: np.ndarray, length: int, tuned: Parameters) -> np.ndarray:
+    """Of the separate events, highest first."""
+    return np.maximum(np.append(sizes[peaks(sizes, max(length, tuned.burst_apart))], 0), 1e-9)
+
+
+def _outstanding(heights: np.ndarray, unit: float, rows: int, tuned: Parameters) -> np.ndarray:
+    """The least rarity of each size: however heavy the tail, an event that dwarfs all but a few is an alarm."""
+    usual = max(heights[min(tuned.usual_rank, len(heights) - 1)], tuned.least_usual * unit)
+    return tuned.usual_rarity * SIZES / usual * (rows >= tuned.ranked_rows)
 
 
 def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:
@@ -152,5 +163,6 @@ def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:
 def _without_faults(sizes: np.ndarray, tuned: Parameters) -> np.ndarray:
     """A heavy tail has peaks of every height. Those beyond a wide gap are of another kind, and must not hide."""
     heights = np.maximum(sizes[peaks(sizes, tuned.burst_rows)], tuned.fault)
-    gaps = np.flatnonzero(heights[:-1] > tuned.gap * heights[1:])
+    few = heights[:-1] >= np.quantile(sizes, 1 - tuned.most_faults)
+    gaps = np.flatnonzero(few & (heights[:-1] > tuned.gap * heights[1:]))
     return np.where(sizes < heights[gaps[-1]], sizes, 0) if len(gaps) else sizes

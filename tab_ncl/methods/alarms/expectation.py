@@ -44,6 +44,19 @@ class Expected(NamedTuple):
         return np.nan_to_num((y - self.centre - np.clip(y - self.centre, *self.room)) / self.spread)
 
 
+class Smoothed(NamedTuple):
+    """Some rows of one channel, with each smoother's state before them, its forecasts, and its state after them."""
+
+    raw: np.ndarray
+    steps: np.ndarray
+    before: list[State]
+    forecasts: list[Forecast]
+    after: list[State]
+
+    def is_of(self, raw: np.ndarray, timeline: Timeline, before: list[State]) -> bool:
+        return before is self.before and np.array_equal([raw, timeline.steps], [self.raw, self.steps], equal_nan=True)
+
+
 @dataclass(frozen=True)
 class Channel:
     models: list[Model]
@@ -101,7 +114,9 @@ def learn(raw: np.ndarray, timeline: Timeline, step: float | None, tuned: Parame
     y = y - channel.offsets(timeline)
     channel = replace(channel, first=[model.first_state(y, times) for model in models])
     if seconds is not None and timeline.holidays.any():
-        usual = quick.scale.restored(forecast(channel, raw, timeline, channel.first, True, step, tuned)[0][0].centre)
+        usual = quick.scale.restored(
+            forecast(channel, raw, timeline, channel.first, True, step, tuned).forecasts[0].centre
+        )
         seen = np.where(timeline.holidays & (usual > channel.lowest + grid), raw, np.nan) - channel.lowest
         channel = replace(
             channel, holiday=holiday_shares(np.maximum(seen / (usual - channel.lowest), 0), seconds, tuned)
@@ -117,9 +132,9 @@ def forecast(
     relearns: bool | np.ndarray,
     step: float | None,
     tuned: Parameters,
-) -> tuple[list[Forecast], list[State]]:
-    """Each smoother's forecasts as for ordinary days, and its state after the last row."""
-    offsets, found = channel.offsets(timeline), []
+) -> Smoothed:
+    """Each smoother's forecasts as for ordinary days."""
+    offsets, found = channel.offsets(timeline), Smoothed(raw, timeline.steps, states, [], [])
     y = np.where(timeline.holidays, np.nan, channel.scale.transformed(raw)) - offsets
     # Unless it relearns, the last smoother of a channel that has a level keeps a lasting change flagged.
     holds = channel.by_calendar and len(states) == 1
@@ -129,24 +144,17 @@ def forecast(
     ]
     for model, state, patience in zip(channel.models, states, patiences, strict=False):
         each, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, tuned)
-        finest = (
-            tuned.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(each.centre + offsets))
-        )
-        found.append(
-            (
-                Forecast(
-                    each.centre + offsets, np.maximum(each.spread, finest), each[2], np.maximum(each.calm, finest)
-                ),
-                after,
-            )
-        )
-    return [each for each, _ in found], [after for _, after in found]
+        centre = each.centre + offsets
+        finest = tuned.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(centre))
+        found.forecasts.append(Forecast(centre, np.maximum(each.spread, finest), np.maximum(each.calm, finest)))
+        found.after.append(after)
+    return found
 
 
 def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, tuned: Parameters) -> list[Expected]:
     """With the room that a holiday has, and that a step back to the lasting expectation has."""
     found = list[Expected]()
-    for centre, spread, _, calm in forecasts:
+    for centre, spread, calm in forecasts:
         spread = spread * (calm / spread) ** (0 if found else channel.steadiness)
         centre, room, scale = centre.copy(), np.zeros((2, len(centre))), channel.scale
         if holidays.any():
@@ -176,7 +184,7 @@ def restarted(channel: Channel, states: list[State], raw: np.ndarray, steps: np.
         keeps = not len(known) or (is_last and not (channel.by_calendar and (relearns or steps[0] <= state.time)))
         level = state.level if keeps else float(np.median(_levels(model, state, raw[known], steps[known])))
         time = state.time if keeps and steps[0] > state.time else steps[0] - 1
-        found.append(replace(state, time=time, level=level, baseline=level, fault_rows=0, former_rows=0))
+        found.append(replace(state, time=time, level=level, fault_rows=0, former_rows=0))
     return found
 
 

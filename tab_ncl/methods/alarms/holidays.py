@@ -13,8 +13,9 @@ import pandas as pd
 from tab_ncl.errors import TabNclError
 from tab_ncl.names import matching
 from tab_ncl.reading.cells import kind
-from tab_ncl.reading.formats import decoded
-from tab_ncl.reading.times import as_clock
+from tab_ncl.reading.formats import read_cells
+from tab_ncl.reading.options import ReadOptions
+from tab_ncl.reading.times import as_clock, holds_dates
 
 _YEARS = range(1970, 2100)
 
@@ -43,14 +44,10 @@ def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
 
 
 def _cells_of(path: Path) -> list[str]:
-    lines = decoded(path.read_bytes(), None, str(path)).splitlines()
-    cells = ([cell.strip('" ') for cell in re.split("[,;\t]", line)] for line in lines if line.strip(",;\t "))
-    found = [(next((cell for cell in row if kind(cell) == "date"), None), row[0]) for row in cells]
-    if wrong := [first for date, first in found[1:] if date is None and not first.startswith("#")]:
-        raise TabNclError(f"The line {wrong[0]!r} of {path} holds no date, such as 2025-12-25.")
-    if not any(date for date, _ in found):
-        raise TabNclError(f"--holidays {path} names no date.")
-    return [date for date, _ in found if date]
+    for _, column in read_cells(path, ReadOptions()).frame.items():
+        if holds_dates(column):
+            return list(column.dropna().astype(str))
+    raise TabNclError(f"--holidays {path} has no column of dates, such as 2025-12-25.")
 
 
 def _dates(cells: list[str], date_order: str | None) -> list[str]:

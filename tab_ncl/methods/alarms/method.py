@@ -6,16 +6,16 @@ No score depends on a later row. All that later rows need is carried, so any way
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tab_ncl.detectors.method import Method, Scores
 from tab_ncl.detectors.rows import Reach, Rows
-from tab_ncl.detectors.state import Arrays
+from tab_ncl.detectors.state import Arrays, flatten
 from tab_ncl.methods.alarms import evidence, expectation
 from tab_ncl.methods.alarms.evidence import Evidence
-from tab_ncl.methods.alarms.expectation import Channel, Expected, Timeline
+from tab_ncl.methods.alarms.expectation import Channel, Expected, Smoothed, Timeline
 from tab_ncl.methods.alarms.holidays import holiday_days
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.methods.alarms.quantiles import with_backbone
@@ -44,6 +44,8 @@ class Watched:
     evidence: dict[str, Evidence]
     cycles: Reference | None
     usual_noise: float
+    in_training: Any = None
+    """The `Smoothed` training part, which a file that is its own reference would smooth twice. It is not saved."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Seen(NamedTuple):
     y: np.ndarray
     expected: list[Expected]
     signals: Arrays
-    smoothers: list[State]
+    smoothed: Smoothed
 
 
 class Alarms(Method[Learnt]):
@@ -118,9 +120,9 @@ class Alarms(Method[Learnt]):
         habit = max(
             int(len(raw) / (tuned.habit_days * DAY / step if step else tuned.habit_rows)), tuned.fewest_of_a_habit
         )
-        usual_noise = float(normal["noise"].mean())
+        usual_noise, slow_rows = float(normal["noise"].mean()), bool(step and step >= DAY)
         seen.signals["noise"] -= usual_noise
-        found = {"spike": evidence.of_steps(normal["spike"], bool(step and step >= DAY), at_rest > 0.5, tuned)}
+        found = {"spike": evidence.of_steps(normal["spike"], slow_rows, at_rest > 0.5, tuned)}
         if "level" in normal:
             found["level"] = evidence.of_means(
                 normal["level"],
@@ -129,18 +131,18 @@ class Alarms(Method[Learnt]):
                 tuned.lasting_doubt if channel.by_calendar else tuned.noise_doubt,
                 habit,
                 tuned,
-            )
+            ).weighted(tuned.daily_weight if slow_rows else 1)
         if "relation" in normal:
             found["relation"] = evidence.of_means(normal["relation"], lengths, 1, tuned.noise_doubt, habit, tuned)
         found["noise"] = evidence.of_means(
             normal["noise"] - usual_noise, lengths, tuned.lengths[2], tuned.noise_doubt, habit, tuned
         )
         if grid_of(raw[known]) and at_rest < tuned.resting:
-            found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, tuned.harmless_run)
+            found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, tuned.harmless_run).weighted(tuned.flat_weight)
         if cycles := None if channel.by_calendar else cycles_of(seen.signals["mended"], tuned):
             distances = wrong_shape(cycles, seen.signals["mended"], len(raw), np.arange(len(raw)) + 1)
             found["shape"] = evidence.of_sizes(distances, cycles.length // 2, tuned.smallest_distance)
-        return Watched(channel, found, cycles, usual_noise)
+        return Watched(channel, found, cycles, usual_noise, seen.smoothed)
 
     def _timeline(self, state: Learnt, rows: Rows, first: float) -> Timeline:
         """Without the rows' own times, their steps count on from `first`."""
@@ -185,9 +187,10 @@ class Alarms(Method[Learnt]):
     ) -> Seen:
         tuned, channel, numbers = self.tuned, watched.channel, np.arange(len(raw))
         in_training = numbers < (0 if rows.train_start is None else rows.train_start + state.training_rows)
-        forecasts, smoothers = expectation.forecast(
-            channel, raw, timeline, past.smoothers, in_training | tuned.relearn, state.step, tuned
-        )
+        smoothed, relearns = watched.in_training, in_training | tuned.relearn
+        if not (smoothed and relearns.all() and smoothed.is_of(raw, timeline, past.smoothers)):
+            smoothed = expectation.forecast(channel, raw, timeline, past.smoothers, relearns, state.step, tuned)
+        forecasts = list(smoothed.forecasts)
         y, quick = channel.scale.transformed(raw), forecasts[0]
         new = {"mended": np.where(np.abs(y - quick.centre) <= tuned.fault * quick.spread, y, quick.centre)}
         mended = np.append(past.recent.get("mended", []), new["mended"])
@@ -213,11 +216,11 @@ class Alarms(Method[Learnt]):
             ends = None if rows.train_start is None else numbers + 1 - rows.train_start - skipped
             joined = np.append(past.recent.get("joined", []), new["joined"])
             new["shape"] = wrong_shape(watched.cycles, joined, len(raw), ends)
-        return Seen(y, expected, {name: np.append(past.recent.get(name, []), x) for name, x in new.items()}, smoothers)
+        return Seen(y, expected, {name: np.append(past.recent.get(name, []), x) for name, x in new.items()}, smoothed)
 
     def _past(self, seen: Seen) -> Past:
         kept = self.tuned.model_context if self.encoder else self.tuned.lengths[-1]
-        return Past(seen.smoothers, {name: x[-kept:].copy() for name, x in seen.signals.items()})
+        return Past(seen.smoothed.after, {name: x[-kept:].copy() for name, x in seen.signals.items()})
 
     def score(self, state: Learnt, rows: Rows, explain: bool) -> Scores:
         tuned, count, raw, seen, pasts = self.tuned, len(rows), rows.with_gaps(), [], []
@@ -262,6 +265,9 @@ class Alarms(Method[Learnt]):
             band = watched.channel.scale.restored(band)
             bands.append(np.maximum(band, np.where(x < 0, -np.inf, 0)) if watched.channel.lowest == 0 else band)
         return np.stack(bands, 2)
+
+    def stored(self, state: Learnt, train: Rows) -> Arrays:
+        return flatten(replace(state, channels=[replace(x, in_training=None) for x in state.channels]), "state")
 
     def reach(self, state: Learnt) -> Reach:
         return Reach(0, 0)

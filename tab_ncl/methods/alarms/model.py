@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import boxcox, inv_boxcox
 
 from tab_ncl.methods.alarms.parameters import Parameters
@@ -112,9 +113,16 @@ class Search:
         sizes = np.minimum(trial.sizes[self.judged], 3 * self.tuned.fault)
         return float(np.mean(np.log(spread) + (_SEARCH_FREEDOM + 1) / 2 * np.log1p(sizes**2 / (_SEARCH_FREEDOM - 2))))
 
-    def departure(self, trial: Trial) -> float:
-        slow_centre = trial.model.scale.restored(trial.forecast.slow_centre)
-        return float(np.abs(self.x - slow_centre)[self.judged].mean())
+    def unexplained(self, trial: Trial, longest: int) -> float:
+        """The mean departure from a level of `longest` rows that each phase's median would leave in a new cycle.
+
+        The smoothers cannot tell: one that follows quickly forecasts well without any season.
+        """
+        x = pd.Series(self.x)
+        x = x - x.rolling(longest, center=True, min_periods=1).mean()
+        by_phase = x.groupby(trial.rows.long_phases)
+        cycles = by_phase.transform("count").median()
+        return float((x - by_phase.transform("median")).abs().mean() * np.sqrt((cycles + 1) / max(cycles - 1, 1)))
 
     def best(self, so_far: Trial, models: list[Model]) -> Trial:
         return min([so_far, *map(self.run, models)], key=self.loss)
@@ -133,10 +141,10 @@ class Search:
             self.judged &= trials[-1].warm
         nimble = replace(start.gains, level=tuned.level_gains[-1])  # a smooth series shows its seasons only to this
         trials = [self.best(each, [replace(each.model, gains=nimble)]) for each in trials]
-        trial = trials[0]
+        trial, longest = trials[0], trials[-1].model.periods[1]
         for richer in trials[1:]:
             likelier = self.loss(richer) < self.loss(trial) - tuned.season_margin
-            left = self.departure(richer) / (self.departure(trial) + 1e-300)
+            left = (self.unexplained(richer, longest) + 1e-300) / (self.unexplained(trial, longest) + 1e-300)
             if left < tuned.season_explains or (likelier and (by_calendar or left < 1)):
                 trial = richer
         seasonal = trial is not trials[0]
@@ -162,7 +170,7 @@ class Search:
             return model
         sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long)
         at, day = trial.rows.long_phases[known], short if short > 1 else long
-        heights = np.bincount(at, trial.forecast.slow_centre[known], long) / np.maximum(np.bincount(at, None, long), 1)
+        heights = np.bincount(at, trial.forecast.centre[known], long) / np.maximum(np.bincount(at, None, long), 1)
         groupings = [phases % day * min(day, _NOISE_PARTS) // day, phases // day]
         groupings += [heights.argsort().argsort() * _LEVEL_PARTS // long] * (short > 1)
         for groups in groupings:

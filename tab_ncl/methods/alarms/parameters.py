@@ -26,17 +26,15 @@ class Parameters:
     search_rows: int = 2000  # the last of the training part, that the choices are made on
     search_cycles: int = 6  # or this many of the longest season, if that is more
     season_margin: float = 0.02  # the likelihood that a season must add to a row, since its cycles are few
-    season_explains: float = 0.75  # or the share of the slow departures that it may leave
+    season_explains: float = 0.7  # or the share of the slow departures that it may leave
     fault: float = 4.5  # a larger error teaches nothing, so that it does not echo
     influence: float = 2.0  # a smaller one counts as this much at most
     spread_rows: int = 64  # that the spread of the next row's error is averaged over
     calm_rows: int = 1500  # and the lasting expectation's, and the usual size of the noise
-    unsettled: float = (
-        2.5  # times that usual size; a wider spread was left by a fault, and is averaged as a young one is
-    )
+    unsettled: float = 2.5  # times that size; a wider spread was left by a fault, and is averaged as a young one is
     young_rows: int = 12  # the first spread counts as this many rows, and is doubled at first because it is a guess
     settling: float = 0.2  # of the rows that a slow level takes to follow: for so long its first errors are doubted
-    noise_evidence: float = 4  # rows times the squared log ratio that shows an hour or weekday to be noisier
+    noise_evidence: float = 7  # rows times the squared log ratio that shows an hour or weekday to be noisier
     smallest_spread: float = 0.5  # in steps of the channel's grid
     rounding: float = 1e-5  # of the level of a channel that stood still: a smaller change is no event
     quick_patience: int = 4  # faults in a row after which the next row's forecast follows them
@@ -66,21 +64,24 @@ class Parameters:
     # The second is for daily and slower rows, where the few large errors are mostly holidays, and worth a flag.
     tail_faults: int = 3  # but only on a side that has this many faults
     burst_rows: int = 4  # errors that are this close are one peak, so that a few bursts do not make up a tail
-    widening: float = 1.5  # the most that peaks which recur may widen it; by more, repeated faults would hide
+    widening: float = 1.7  # the most that peaks which recur may widen it; by more, repeated faults would hide
     overlap: float = 0.3  # the power of a length by which its overlapping windows are fewer chances than rows
     steadiness: float = 0.8  # the usual spread's weight against the present one, for rows under a day apart
-    gap: float = 3  # peaks this many times as high as the next are faults, however often they come
+    gap: float = 3  # peaks this many times as high as the next are faults
+    most_faults: float = 0.04  # unless they fill more than this share of the rows
     block_rows: int = 32  # or twice the length: the tail of a mean is read from the peak of each such block
     fewest_blocks: int = 8
     high_peaks: float = 0.75  # the quantile of those peaks from which it falls off; faults lie above it
-    lasting_doubt: float = 0.5  # the factor on how slowly it falls
+    lasting_doubt: float = 0.6  # the factor on how slowly it falls
     noise_doubt: float = 2.0  # the same for noise and relations, whose regimes are many and seldom faults
+    daily_weight: float = 0.8  # of `level` in daily rows, where it mostly repeats the test that `spike` makes
     habit_days: float = 10  # a mean that is reached once in this many days is the series' habit
     habit_rows: int = 2000  # the same without a calendar
     fewest_of_a_habit: int = 3
     habit_rarity: float = 7.7  # which is under any default threshold for rows of under a day
-    usual_rank: int = 8  # and the event of this rank
+    usual_rank: int = 12  # and the event of this rank
     usual_rarity: float = 6.5  # has this rarity at least, so that one of two fifths more is an alarm
+    outstanding_spike: float = 0.55  # the factor on that rarity for one step, since steps are burstier than levels
     least_usual: float = 2.5  # unless it is under this many deviations of the means
     ranked_rows: int = 1000  # with fewer, the event of that rank is mere noise
     burst_apart: int = 16  # rows between two events that count as separate
@@ -90,6 +91,7 @@ class Parameters:
 
     # The other signals.
     harmless_run: int = 5  # equal values in a row, which rounding alone produces
+    flat_weight: float = 0.75  # long runs come in spells, so they are less rare than their tail says
     resting: float = 0.9  # a channel that held one value for this share of the rows may stand still, as rare counts do
     expected_still: float = 0.02  # of the range: so may a row that is this near to its season
     relation_rows: int = 128  # the fewest that a regression is trusted from

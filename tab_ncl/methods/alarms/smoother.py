@@ -25,8 +25,6 @@ class State:
     time: float
     level: float
     slope: float
-    baseline: float
-    """A level that takes a whole season to follow, so that a slow departure from it shows."""
     spread: float
     profiles: list[np.ndarray]
     """For the shorter and the longer season, what each phase adds. An absent season has one phase."""
@@ -42,8 +40,8 @@ class State:
     fault_rows: int = 0
     fault_size: float = 0.0
     fault_spread: float = 0.0
-    former_shift: float = 0.0
-    """How far the level moved when a lasting change was accepted."""
+    former_level: float = 0.0
+    """Where it was when a lasting change was accepted."""
     former_spread: float = 0.0
     former_rows: int = 0
     """For how much longer the level may return."""
@@ -69,8 +67,6 @@ class Inputs(NamedTuple):
 class Forecast(NamedTuple):
     centre: np.ndarray
     spread: np.ndarray
-    slow_centre: np.ndarray
-    """The seasons on the baseline."""
     calm: np.ndarray
     """What the spread usually is."""
 
@@ -82,37 +78,36 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
     calm, calm_rows, unsettled = state.calm, tuned.calm_rows, tuned.unsettled
     # The mean size of a standard normal error, when it too is clipped.
     clipped_mean = math.sqrt(2 / math.pi) * -math.expm1(-(influence**2) / 2) + influence * math.erfc(influence / 2**0.5)
-    time, level, slope, baseline, spread = state.time, state.level, state.slope, state.baseline, state.spread
+    time, level, slope, spread = state.time, state.level, state.slope, state.spread
     warming, age, unseen = state.warming, state.age, state.unseen
     fault_rows, fault_size, fault_spread = state.fault_rows, state.fault_size, state.fault_spread
-    former_shift, former_spread, former_rows = state.former_shift, state.former_spread, state.former_rows
+    former_level, former_spread, former_rows = state.former_level, state.former_spread, state.former_rows
     short, long, short_misses, long_misses = (each.tolist() for each in (*state.profiles, *state.misses))
     settling = max(young, tuned.settling / alpha)
     period, has_short = len(long), len(short) > 1
-    baseline_gain = 1 / max(period, tuned.plain_patience)
     # Errors on the cycles that a profile was fitted to are smaller than those on new ones.
     in_sample = math.sqrt((state.warm_up_cycles - 1) / (state.warm_up_cycles + 1)) if state.warm_up_cycles > 1 else 1
-    centres, spreads, slow_centres, calms = [], [], [], []
+    centres, spreads, calms = [], [], []
 
     for value, now, p, q, noise, patience in zip(*(each.tolist() for each in rows), strict=True):
         steps, time = now - time, now
-        level += slope * steps
-        baseline += slope * steps
-        steps = abs(steps)
+        if slope:
+            level, former_level = level + slope * steps, former_level + slope * steps
+        steps = steps if steps > 0 else -steps
         age, unseen, warming, former_rows = age + steps, unseen + steps, warming - steps, former_rows - 1
         seasonal = short[p] + long[q]
-        doubt = 1 + (settling / (age + settling)) ** 2
+        doubt = settling / (age + settling)
+        doubt = 1 + doubt * doubt
         unit = spread * noise * doubt
         unit = unit if unit > smallest else smallest
         width = unit * math.sqrt(1 + (unseen - 1) * alpha * alpha) if unseen > 1 else unit
         error = value - level - seasonal
         size = abs(error) / width
-        if size > influence and former_rows > 0 and abs(error + former_shift) < influence * former_spread * noise:
-            level, baseline, error = level - former_shift, baseline - former_shift, error + former_shift
-            spread, former_rows, size = former_spread, 0, abs(error) / width
+        if former_rows > 0 and abs(value - former_level - seasonal) < influence * former_spread * noise < abs(error):
+            error = value - former_level - seasonal
+            level, spread, former_rows, size = former_level, former_spread, 0, abs(error) / width
         centres.append(level + seasonal)
         spreads.append(width)
-        slow_centres.append(baseline + seasonal)
         calms.append(calm * noise)
 
         if size <= fault:
@@ -122,10 +117,9 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
             gain = gain if gain * (age + young) > 1 else 1 / (age + young)  # a young level is the mean so far
             level += gain * pull
             slope += beta * pull / (unseen if unseen > 1 else 1.0)
-            baseline += baseline_gain * (level - baseline)
             if warming <= 0 and period > 1:
                 pull *= (1 - 0.8 * gain) * (min(former_spread / spread, 1.0) if former_rows > 0 else 1.0)
-                long[q] += max(gamma, period / (age + period)) * pull
+                long[q] += (gamma if gamma * (age + period) > period else period / (age + period)) * pull
                 if has_short:
                     short[p] += gamma * pull / 2
                 short_misses[p] = long_misses[q] = 0
@@ -137,9 +131,9 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
             fault_size += recent * (error - fault_size)
             if 0 < patience <= fault_rows:
                 if former_rows <= 0:
-                    former_shift, former_spread = 0.0, max(spread, smallest)
-                former_shift, former_rows = former_shift + fault_size, tuned.return_patiences * patience
-                level, baseline, spread = level + fault_size, baseline + fault_size, max(spread, fault_spread)
+                    former_level, former_spread = level, max(spread, smallest)
+                former_rows = tuned.return_patiences * patience
+                level, spread = level + fault_size, max(spread, fault_spread)
                 unseen = fault_rows = 0
             elif patience and warming <= 0:
                 sign = 1 if error > 0 else -1
@@ -157,10 +151,11 @@ def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple
         seen = used * (size if size < influence else influence) / clipped_mean
         is_unsettled = spread > unsettled * calm > 0 and age > spread_rows
         spread += (seen - spread) / (young if is_unsettled else age + young if age < spread_rows else spread_rows)
-        calm += ((unsettled * calm if is_unsettled else spread) - calm) / min(age + spread_rows, calm_rows)
+        rows_of_calm = age + spread_rows if age + spread_rows < calm_rows else calm_rows
+        calm += ((unsettled * calm if is_unsettled else spread) - calm) / rows_of_calm
 
     profiles, misses = [np.array(short), np.array(long)], [np.array(short_misses), np.array(long_misses)]
     ages, of_fault = (warming, state.warm_up_cycles, age, unseen), (fault_rows, fault_size, fault_spread)
-    of_former = former_shift, former_spread, former_rows
-    after = State(time, level, slope, baseline, spread, profiles, misses, *ages, *of_fault, *of_former, calm)
-    return Forecast(*map(np.array, (centres, spreads, slow_centres, calms))), after
+    of_former = former_level, former_spread, former_rows
+    after = State(time, level, slope, spread, profiles, misses, *ages, *of_fault, *of_former, calm)
+    return Forecast(*map(np.array, (centres, spreads, calms))), after

@@ -35,9 +35,7 @@ def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
     spread = float(np.minimum(steps, 3 * np.quantile(steps, 0.75)).mean()) * (1.25 if cycles else 0.9)
     start = float(np.median(rest[:5])) - slope
     misses = [np.zeros(len(profile), int) for profile in profiles]
-    return State(
-        rows.times[0] - 1, start, slope, start, spread, profiles, misses, cycles * period + 0.5, cycles, calm=spread
-    )
+    return State(rows.times[0] - 1, start, slope, spread, profiles, misses, cycles * period + 0.5, cycles, calm=spread)
 
 
 def _profile(x: np.ndarray, phases: np.ndarray, period: int, noise: float) -> np.ndarray:

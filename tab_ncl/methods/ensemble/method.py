@@ -20,6 +20,8 @@ from tab_ncl.methods.ensemble.rule import over_span, surprise
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.signal.levels import drifts, walks
 
+_BLATANT = 0.5  # training ranges beyond that range; healthy sensors reach a quarter
+
 
 @dataclass(frozen=True)
 class Sensor:
@@ -100,7 +102,13 @@ class Ensemble(Method[Learnt]):
         total = sum(by_term.values(), np.zeros(len(rows)))
         if len(sensors) > self.tuned.few_sensors and self.tuned.without != "episodes":
             by_term["episodes"] = (grey_closing(total, self.tuned.episode_rows) - total) / 2
-        return Scores(total + by_term.get("episodes", 0), by_channel, by_term)
+        blatant = by_term.get("remoteness", 0 * total) > self.tuned.remoteness * math.log1p(_BLATANT)
+        return Scores(
+            total + by_term.get("episodes", 0),
+            by_channel,
+            by_term,
+            blatant=blatant & (len(rows) >= self.tuned.lengths[0]),
+        )
 
     def _over_span(self, state: Learnt, span: Span, sensors: np.ndarray) -> Iterator[Terms]:
         tuned, grid = self.tuned, Grid(self.tuned, len(sensors), self.encoder)
