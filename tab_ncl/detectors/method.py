@@ -32,7 +32,7 @@ class Scores:
     carried: Any = None
     """For a method that learns from row to row: what it knows after the last one."""
     blatant: np.ndarray | bool = False
-    """(T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills much of it cannot score high."""
+    """(T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills it cannot score high."""
 
     @classmethod
     def mean_of(cls, channels: Iterable[np.ndarray], explain: bool) -> "Scores":

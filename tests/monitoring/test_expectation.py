@@ -72,7 +72,7 @@ def test_a_lasting_step_becomes_normal_unless_a_normal_part_was_stated(seasonal,
         ({"train": frame[:1200], "relearn": True}, False),
     ]:
         flags = tab_ncl.detect(frame[1200:], **options)["flag"]
-        assert flags[300] and flags[:290].sum() < 3
+        assert flags.iloc[300] and flags[:290].sum() < 3
         assert flags[600:].mean() > 0.9 if lasts else flags[600:].mean() < 0.01
 
 

@@ -59,7 +59,7 @@ def test_a_training_file_leads_into_the_file_that_follows_it():
     walk = pd.Series(
         np.random.default_rng(0).normal(size=1500).cumsum(), pd.date_range("2025", periods=1500, freq="min")
     )
-    assert tab_ncl.detect(walk[1000:] + 500, train=walk[:1000])["flag"][0] == 1
+    assert tab_ncl.detect(walk[1000:] + 500, train=walk[:1000])["flag"].iloc[0] == 1
 
 
 def test_a_stream_is_saved_with_its_waiting_rows(frame):

@@ -1,4 +1,4 @@
-"""The series that the detectors in saved_2 and saved_3 were fitted on and scored. It must not change."""
+"""The series that the detectors in saved_2 and later folders were fitted on and scored. It must not change."""
 
 import numpy as np
 import pandas as pd

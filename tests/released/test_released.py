@@ -53,9 +53,9 @@ def load_counting_refits(file):
 
 
 @pytest.mark.parametrize(
-    "file", sorted(HERE.glob("saved_[23]/*-[14].safetensors")), ids=lambda file: f"{file.parent.name} {file.stem}"
+    "file", sorted(HERE.glob("saved_[234]/*-[14].safetensors")), ids=lambda file: f"{file.parent.name} {file.stem}"
 )
-def test_saved_detectors_of_formats_2_and_3_score_as_they_did_or_as_if_fitted_today(file, tmp_path):
+def test_saved_detectors_of_later_formats_score_as_they_did_or_as_if_fitted_today(file, tmp_path):
     *expected, threshold = pd.read_csv(file.with_name("expected.csv"))[file.stem]
     frame, (loaded, refits) = plant(int(file.stem[-1])), load_counting_refits(file)
     assert refits == file.stem.startswith("Ensemble")
@@ -76,7 +76,7 @@ def test_saved_detectors_of_formats_2_and_3_score_as_they_did_or_as_if_fitted_to
         np.testing.assert_allclose(scores, expected, rtol=2e-3, atol=2e-3)
 
 
-@pytest.mark.parametrize("folder", ["saved_2", "saved_3"])
+@pytest.mark.parametrize("folder", ["saved_2", "saved_3", "saved_4"])
 def test_a_file_that_detect_saved_goes_on(folder, tmp_path):
     with pytest.warns(UserWarning, match="fitted and calibrated anew"):
         rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / folder / "detect.safetensors", save=tmp_path / "again")

@@ -92,7 +92,7 @@ def learn(raw: np.ndarray, timeline: Timeline, step: float | None, tuned: Parame
     ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays
     x, slow_rows = np.where(ordinary, raw, np.nan) if ordinary.any() else raw, bool(step and step >= DAY)
     if tuned.period > 1:
-        seasons = [Season(tuned.period, tuned.period)] * (FEWEST_CYCLES * tuned.period <= times[-1] + 1)
+        seasons = [Season(tuned.period, tuned.period)] * bool(FEWEST_CYCLES * tuned.period <= times[-1] + 1)
     else:
         seasons = [Season(x / step, n) for x, n in seasons_of(step, (times[-1] + 1) * step)] if step else []
     recent = max(tuned.search_rows, tuned.search_cycles * max((each.phases for each in seasons), default=0))
