@@ -1,2 +1,2 @@
 suite: tab
-detectors: [Ensemble]
+detectors: [{name: Ensemble, live: [false, true]}]

@@ -1,2 +1,2 @@
 suite: tsb-ad-m
-detectors: [Ensemble]
+detectors: [{name: Ensemble, live: [false, true]}]

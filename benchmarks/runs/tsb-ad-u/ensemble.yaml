@@ -1,2 +1,2 @@
 suite: tsb-ad-u
-detectors: [Ensemble]
+detectors: [{name: Ensemble, live: [false, true]}]
