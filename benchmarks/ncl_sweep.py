@@ -1,6 +1,6 @@
 """Whether any setting in a sweep of NCL beats its untrained twin, at the smoothing that suits the twin best.
 
-python -m benchmarks.ncl_sweep RUN --data DIR     writes the table to leaderboards/ncl-sweep, and the figure to docs
+python -m benchmarks.ncl_sweep RUN --data DIR [--board NAME]     updates that board's table, and the figure in docs
 """
 
 from argparse import ArgumentParser
@@ -65,7 +65,12 @@ if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--data", type=Path, required=True)
-    table = gains(**vars(parser.parse_args()))
-    write_csv(ROOT / "leaderboards/ncl-sweep/against-twins.csv", table.round(6))
-    write_figure(ROOT / "docs/ncl-sweep.png", draw, table, UNTIED)
+    parser.add_argument("--board", default="ncl-sweep")
+    arguments = parser.parse_args()
+    path, table = ROOT / "leaderboards" / arguments.board / "against-twins.csv", gains(arguments.run, arguments.data)
+    if path.exists():
+        table = pd.concat([table, pd.read_csv(path)]).drop_duplicates("setting").sort_values("gain")
+    write_csv(path, table.round(6))
+    if arguments.board == parser.get_default("board"):
+        write_figure(ROOT / "docs/ncl-sweep.png", draw, table, UNTIED)
     print(table[["setting", "width", "without", "gain", "p_value"]].round(3).to_string())
