@@ -6,12 +6,15 @@ python -m benchmarks.alarms [PART ...] [--detector NAME] [--nab CLONE] [--develo
 import os
 import subprocess
 import sys
+import tracemalloc
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -23,6 +26,7 @@ from benchmarks.business import Shop, faults_found, tuning_series, unseen_series
 from benchmarks.nab import labelled_files, live_score, probation
 from benchmarks.pages import ROOT
 from benchmarks.situations import SITUATIONS
+from benchmarks.two_versions import hourly
 from tab_ncl.monitoring.events import against_labels, spans
 from tab_ncl.suites.base import manifest
 
@@ -138,6 +142,26 @@ def skab(arguments: Namespace) -> None:
     print(f"SKAB, {len(paths)} files: F1 {found['F1']:.3f}, {share:.1%} of normal rows flagged")
 
 
+def scaling(arguments: Namespace) -> None:
+    """The time, and the peak of allocated memory, at ten times the rows, the channels and the series."""
+
+    def cost(*sizes: int) -> np.ndarray:
+        seconds = min(repeat(work := partial(tab_ncl.detect, hourly(*sizes)), number=1, repeat=2))
+        tracemalloc.start()
+        work()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return np.array([seconds, peak])
+
+    for what, small, large in (
+        ("rows", (10_000, 1, 1), (100_000, 1, 1)),
+        ("channels", (2000, 2, 1), (2000, 20, 1)),
+        ("series", (2000, 1, 2), (2000, 1, 20)),
+    ):
+        time, memory = cost(*large) / cost(*small)
+        print(f"ten times the {what}: {time:.1f} times the time, and {memory:.1f} times the memory")
+
+
 def million(arguments: Namespace) -> None:
     """Whole commands. `Memory` trains on the first quarter. Linux only."""
     with TemporaryDirectory() as folder:
@@ -164,7 +188,20 @@ def million(arguments: Namespace) -> None:
 def main() -> None:
     parts = {
         part.__name__: part
-        for part in (situations, business, unseen, nightly, rates, tuning, nab, nab_live, skab, million, picture)
+        for part in (
+            situations,
+            business,
+            unseen,
+            nightly,
+            rates,
+            tuning,
+            nab,
+            nab_live,
+            skab,
+            scaling,
+            million,
+            picture,
+        )
     }
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

@@ -1,7 +1,7 @@
 """A table as text, Markdown, CSV or LaTeX. In each, a name stays text whatever it holds."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import pandas as pd
 
@@ -37,25 +37,39 @@ def escape_latex(text: str) -> str:
     return "".join(LATEX.get(character, character) for character in text)
 
 
-def as_markdown(table: pd.DataFrame, bold: Cells = ()) -> str:
-    rows = [[escape_markdown(str(name)) for name in table], ["---"] * table.shape[1]]
+def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: Cells, in_bold: str) -> Iterator[list[str]]:
+    yield [escape(str(name)) for name in table]
     for position, row in enumerate(table.itertuples(index=False)):
-        cells = zip(table, map(escape_markdown, map(format_cell, row)), strict=True)
-        rows.append([f"**{cell}**" if (position, name) in bold else cell for name, cell in cells])
-    return "\n".join("| " + " | ".join(row) + " |" for row in rows)
+        cells = zip(table, map(escape, map(format_cell, row)), strict=True)
+        yield [in_bold.format(cell) if (position, name) in bold else cell for name, cell in cells]
+
+
+def markdown_lines(heading: Sequence[str], *rows: Sequence[str]) -> list[str]:
+    """From cells that are escaped already."""
+    return [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
+
+
+def latex_lines(alignment: str, *rows: Sequence[str]) -> list[str]:
+    """From cells that are escaped already, the heading first. It needs the package booktabs."""
+    heading, *body = (" & ".join(row) + r" \\" for row in rows)
+    return [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        heading,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def as_markdown(table: pd.DataFrame, bold: Cells = ()) -> str:
+    return "\n".join(markdown_lines(*_cells(table, escape_markdown, bold, "**{}**")))
 
 
 def as_latex(table: pd.DataFrame, bold: Cells = ()) -> str:
-    """It needs the package booktabs."""
     alignment = "".join("r" if pd.api.types.is_numeric_dtype(kind) else "l" for kind in table.dtypes)
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-    lines += [" & ".join(escape_latex(str(name)) for name in table) + r" \\", r"\midrule"]
-    for position, row in enumerate(table.itertuples(index=False)):
-        cells = zip(table, map(escape_latex, map(format_cell, row)), strict=True)
-        lines.append(
-            " & ".join(rf"\textbf{{{cell}}}" if (position, name) in bold else cell for name, cell in cells) + r" \\"
-        )
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+    return "\n".join(latex_lines(alignment, *_cells(table, escape_latex, bold, r"\textbf{{{}}}")))
 
 
 def as_csv(table: pd.DataFrame) -> str:

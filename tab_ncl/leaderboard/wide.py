@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tab_ncl.leaderboard.comparison import PUBLISHED, WITHOUT_TIES, footnotes
-from tab_ncl.leaderboard.formats import as_csv, escape_latex, escape_markdown
+from tab_ncl.leaderboard.formats import as_csv, escape_latex, escape_markdown, latex_lines, markdown_lines
 from tab_ncl.leaderboard.gains import OVERALL
 from tab_ncl.leaderboard.paired import LEVEL
 
@@ -61,7 +61,7 @@ def wide_table(by_metric: Mapping[str, pd.DataFrame], kind: str) -> str:
         return _latex(["Detector", *names], cells, first["detector"].str.len().max(), notes)
     rows = list(zip(["Detector", *names], *cells, strict=True))
     if kind == "markdown":
-        lines = [f"| {' | '.join(row)} |" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])]
+        lines = markdown_lines(*rows)
     else:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -102,7 +102,5 @@ def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: l
         room -= width
     lines = [r"\begingroup\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\parindent}{0pt}"]
     for block in blocks:
-        heading, *rows = (" & ".join(row) + r" \\" for row in zip(*block, strict=True))
-        lines += [rf"\begin{{tabular}}{{l{'c' * (len(block) - 1)}}}", r"\toprule", heading, r"\midrule", *rows]
-        lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
+        lines += [*latex_lines("l" + "c" * (len(block) - 1), *zip(*block, strict=True)), r"\par\smallskip"]
     return "\n".join([*lines, r"\raggedright", *notes, r"\par\endgroup"])

@@ -17,9 +17,10 @@ from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.inputs import as_floats, require_moderate
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
-from tab_ncl.detectors.stream import Judged, joined
+from tab_ncl.detectors.stream import Judged
 from tab_ncl.errors import TabNclError, failure
 from tab_ncl.methods.alarms.holidays import calendars
+from tab_ncl.monitoring.file_parts import finished_rows, judged_in_parts
 from tab_ncl.monitoring.findings import Findings, places_of, vanishing
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
@@ -31,7 +32,6 @@ from tab_ncl.reading.options import Reading, training_rows
 from tab_ncl.reading.roles import as_table
 from tab_ncl.reading.table import Table
 from tab_ncl.settings import resolve
-from tab_ncl.signal.calendar import period_ends, usual_step
 
 Say = Callable[[str], None]
 _LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
@@ -174,17 +174,12 @@ class Watch:
         return self._released(name, monitor.feed(series, ignored_rows(self._spans, series), final=False))
 
     def _from_file(self, name: str, series: Table, train: Table | None) -> Findings:
-        """Rows that the history has, and those of a period that is not over, are scored but change nothing."""
         request, monitor, own_rows = self.request, self.monitors.get(name), 0
         if not (holds_training := monitor is None and train is None):
             monitor = monitor or self._trained_on(self._evened(train.in_time_order()))  # type: ignore[union-attr]
         series = self._evened(monitor.in_time_order(series, sort=True) if monitor else series.in_time_order())
-        ignored, clock, over = ignored_rows(self._spans, series), series.clock, len(series.channels)
-        if request.until is not None:
-            until = instant_of(request.until, clock)
-            assert clock is not None
-            step = (monitor.state.step if monitor else usual_step(clock.instants)) or 0
-            over = int(np.searchsorted(period_ends(clock.instants, step), until, "right"))
+        ignored, clock = ignored_rows(self._spans, series), series.clock
+        over = finished_rows(series, request.until, monitor)
         if monitor is None:
             own_rows = min(
                 over if request.train_size is None else training_rows(request.train_size, len(ignored)), over
@@ -192,27 +187,15 @@ class Watch:
             monitor = self._fitted(series.rows(np.arange(own_rows or len(ignored))), request.train_size is not None)
         self._adopt(name, monitor, series)
         # Without timestamps, only saving the advanced state shows that the files are meant to follow each other.
-        chained, before, old, parts = bool(request.load and request.save), monitor.state.last_written, 0, []
+        chained, before, old = bool(request.load and request.save), monitor.state.last_written, 0
         if clock and clock.before is not None and not holds_training:
             if old := int(np.searchsorted(clock.instants, clock.before, "right")):
-                ahead = old + (monitor.stream.delay if monitor.stream.fit.reach else len(ignored))
-                (look := monitor.copy()).restart(seen := series.rows(np.arange(len(ignored))[:ahead]))
-                parts.append({key: x[:old] for key, x in look.feed(seen, ignored[:ahead], True).items()})
                 self._say_once("Rows that the history already has are scored, but are not added to it.")
         elif not (holds_training or chained):
             monitor.restart(series)
         if old < len(ignored) and len(monitor.stream.history):
             self._say_once(f"Going on from the {'saved history' if request.load else 'training file'}.")
-        for rows, copied in ((np.arange(old, over), False), (np.arange(max(old, over), len(ignored)), True)):
-            if len(rows):
-                piece, fed = series.rows(rows), monitor.copy() if copied else monitor
-                piece = (
-                    replace(piece, clock=replace(piece.clock, before=fed.state.last_instant))
-                    if copied and piece.clock
-                    else piece
-                )
-                parts.append(fed.feed(piece, ignored[rows], True, own_rows * (not copied)))
-        judged = self._flagged(joined(parts), monitor)
+        judged = self._flagged(judged_in_parts(monitor, series, ignored, slice(old, over), own_rows), monitor)
         if "band" in judged:  # a period that is not over has yet to reach its total
             judged["flag"][over:] &= Rules("rise").allow(judged)[over:]
         judged["in event"] = judged["flag"] & (np.arange(len(ignored)) >= old * chained)
