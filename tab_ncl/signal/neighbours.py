@@ -21,14 +21,28 @@ Space = tuple[np.ndarray, np.ndarray]
 
 def projected(descriptions: np.ndarray, space: Space) -> np.ndarray:
     centred = descriptions - space[0]
-    return np.clip(centred @ space[1] if len(space[1]) else centred, -_FURTHEST, _FURTHEST).astype(np.float32)
+    with np.errstate(over="ignore"):
+        points = (centred @ space[1] if len(space[1]) else centred).astype(np.float32)
+    return np.clip(points, -_FURTHEST, _FURTHEST, out=points)
+
+
+def _sorted_columns(table: np.ndarray) -> np.ndarray:
+    """In place, by odd-even transposition: for a few long rows, that is several times as fast as `np.sort`."""
+    for start in range(0, table.shape[1], step := _DISTANCES_AT_ONCE // GROUPS):
+        for turn in range(len(table)):
+            first, second = (
+                table[turn % 2 : -1 : 2, start : start + step],
+                table[turn % 2 + 1 :: 2, start : start + step],
+            )
+            first[:], second[:] = np.minimum(first, second), np.maximum(first, second)
+    return table
 
 
 @dataclass(frozen=True)
 class Reference:
     """Windows of one length, in time order, as points.
 
-    A search takes the descriptions (B, width) of other windows, and their `ends` in the reference's own series if they
+    A search takes other windows (B, width), and their `ends` in the reference's own series if they
     have any. Windows that overlap never match.
     """
 
@@ -53,17 +67,20 @@ class Reference:
     def space(self) -> Space:
         return self.centre, self.projection
 
-    def best_of_groups(self, descriptions: np.ndarray, ends: np.ndarray | None) -> np.ndarray:
-        """(B, groups), ascending: the distance to the best match in each group."""
-        queries, groups = projected(descriptions, self.space), 1 if len(self.ends) % GROUPS else GROUPS
-        best = np.empty((len(queries), groups), np.float32)
+    def best_of_groups(self, queries: np.ndarray, ends: np.ndarray | None, groups: int = GROUPS) -> np.ndarray:
+        """(groups, B), ascending: the distance from each of the projected `queries` to its best match in each group."""
+        best = np.empty((1 if len(self.ends) % groups else groups, len(queries)), np.float32)
         # With the queries innermost in memory, a group's lowest is one vector operation across them.
         for rows, squares in self._squares(queries, ends, "F"):
-            best[rows] = squares.T.reshape(groups, -1, len(squares)).min(1).T
-        found = np.sort(np.sqrt(np.maximum(best + np.einsum("ij,ij->i", queries, queries)[:, None], 0)), 1)
-        if np.isinf(found[:, -1]).any():  # a group that is all overlap counts as the furthest of the others
-            found = np.maximum.accumulate(np.where(np.isfinite(found), found, 0), 1)
+            best[:, rows] = squares.T.reshape(len(best), -1, len(squares)).min(1)
+        found = _sorted_columns(np.sqrt(np.maximum(best + np.einsum("ij,ij->i", queries, queries), 0)))
+        if np.isinf(found[-1]).any():  # a group that is all overlap counts as the furthest of the others
+            found = np.maximum.accumulate(np.where(np.isfinite(found), found, 0))
         return found.astype(np.float64)
+
+    def closest(self, descriptions: np.ndarray, ends: np.ndarray | None) -> np.ndarray:
+        """(B,): the distance to the best match of all."""
+        return self.best_of_groups(projected(descriptions, self.space), ends, 1)[0]
 
     def nearest(self, queries: np.ndarray, ends: np.ndarray | None, count: int) -> tuple[np.ndarray, np.ndarray]:
         """For projected `queries`: the mean distance (B,) to the `count` nearest windows, and which (B, count)."""

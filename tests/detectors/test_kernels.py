@@ -33,11 +33,11 @@ def test_the_search_for_neighbours(seed):
             for end in ends
         ]
     )
-    queries = described(x, length, ends, np.copy)
+    queries = (described(x, length, ends, np.copy) - reference.centre).astype(np.float32)
     np.testing.assert_allclose(
-        reference.best_of_groups(queries, ends), np.sort(distances.reshape(len(ends), GROUPS, -1).min(2)), atol=1e-3
+        reference.best_of_groups(queries, ends).T, np.sort(distances.reshape(len(ends), GROUPS, -1).min(2)), atol=1e-3
     )
-    found = reference.nearest((queries - reference.centre).astype(np.float32), ends, 2)[0]
+    found = reference.nearest(queries, ends, 2)[0]
     np.testing.assert_allclose(found, np.sort(distances)[:, :2].mean(1), atol=1e-3)
 
 

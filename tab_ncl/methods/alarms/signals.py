@@ -8,7 +8,7 @@ import pandas as pd
 from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.signal.descriptors import outline, rms
 from tab_ncl.signal.levels import wanders
-from tab_ncl.signal.neighbours import Reference
+from tab_ncl.signal.neighbours import Reference, projected
 from tab_ncl.signal.periods import cycle_of
 from tab_ncl.signal.relations import MISFIT_ROWS, cross_fitted, regression
 from tab_ncl.signal.windows import described
@@ -47,8 +47,8 @@ def wrong_shape(cycles: Reference, y: np.ndarray, rows: int, ends_in_training: n
     ends, found = np.arange(len(y) - rows, len(y)) + 1, np.zeros(rows)
     if (whole := ends >= cycles.length).any():
         own = None if ends_in_training is None else ends_in_training[whole]
-        distances = cycles.best_of_groups(described(np.nan_to_num(y), cycles.length, ends[whole], _outline), own)
-        found[whole] = distances[:, :_RECURRENCES].mean(1)
+        queries = projected(described(np.nan_to_num(y), cycles.length, ends[whole], _outline), cycles.space)
+        found[whole] = cycles.best_of_groups(queries, own)[:_RECURRENCES].mean(0)
     return np.where(pd.Series(np.isnan(y)).rolling(cycles.length, 1).max()[-rows:] > 0, 0, found)
 
 

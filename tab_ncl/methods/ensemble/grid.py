@@ -123,17 +123,18 @@ class Grid:
                 continue
             pieces = [self._windows(x[piece], cell, habits) for piece in span.pieces]
             ends = np.concatenate([own + piece.start for (_, own), piece in zip(pieces, span.pieces, strict=True)])
-            queries, everywhere = np.vstack([each for each, _ in pieces]), self._reference(x, cell, habits)
+            everywhere = self._reference(x, cell, habits)
+            queries = projected(np.vstack([each for each, _ in pieces]), everywhere.space)
             matches = everywhere.best_of_groups(queries, ends)
-            distances = [matches[:, : self.tuned.closest_groups].mean(1), matches[:, matches.shape[1] // 2 - 1]]
+            distances = [matches[: self.tuned.closest_groups].mean(0), matches[len(matches) // 2 - 1]]
             if 2 * cell.length < len(train := x[span.training]):
                 trained = self._reference(train, cell, habits, everywhere.space)
-                distances.append(trained.best_of_groups(queries, ends - span.training.start)[:, 0])
+                distances.append(trained.best_of_groups(queries, ends - span.training.start, 1)[0])
             first, last = np.searchsorted(ends - cell.length // 2, [span.training.start, span.training.stop])
             smooth = _smoothed(np.array(distances))
             if len(pieces) > 1:  # another recording may be sampled half a step out of the training part's phase
                 later = self._windows(np.append(x[scored][1:], x[-1]), cell, habits)[0]
-                step = np.subtract(*(projected(each, everywhere.space) for each in (later, pieces[1][0])))
+                step = projected(later, everywhere.space) - queries[-len(later) :]
                 new, usual = smooth[:, -len(step) :], np.median(smooth[:, first:last], 1, keepdims=True)
                 new[:] = np.minimum(new, np.sqrt(np.maximum(new**2 - (step**2).sum(1) / 4, usual**2)))
             found = surprise(
@@ -146,17 +147,15 @@ class Grid:
     def remember(self, x: np.ndarray, habits: Habits) -> Iterator[Remembered]:
         for cell in self.cells(habits):
             reference = self._reference(x, cell, habits)
-            yield Remembered(
-                reference, baseline_of(_smoothed(reference.best_of_groups(*self._windows(x, cell, habits))[:, 0]))
-            )
+            yield Remembered(reference, baseline_of(_smoothed(reference.closest(*self._windows(x, cell, habits)))))
 
     def live(self, x: np.ndarray, memory: list[Remembered], habits: Habits, train_start: int | None) -> Terms:
         by_length = {}
         for cell, known in zip(self.cells(habits), memory, strict=True):
             if cell.length <= len(x):
                 queries, ends = self._windows(x, cell, habits)
-                nearest = known.reference.best_of_groups(queries, None if train_start is None else ends - train_start)
-                by_length[cell[:2]] = cell.weight * surprise(_smoothed(nearest[:, 0]), known.baseline, None, self.tuned)
+                nearest = known.reference.closest(queries, None if train_start is None else ends - train_start)
+                by_length[cell[:2]] = cell.weight * surprise(_smoothed(nearest), known.baseline, None, self.tuned)
         return _onto_rows(by_length, len(x))
 
     def reach(self, habits: Habits) -> Reach:
