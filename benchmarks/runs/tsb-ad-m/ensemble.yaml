@@ -1,2 +1,2 @@
 suite: tsb-ad-m
-detectors: [{name: Ensemble, live: [false, true]}]
+detectors: [{name: Ensemble, live: [false, true]}, {name: Chronos+NCL-Ensemble, features: encoder.2}]
