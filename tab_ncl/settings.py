@@ -42,7 +42,7 @@ class Setting:
         if isinstance(self.default, Real):
             return self._check_number(name, value)
         if isinstance(self.default, str | None):
-            if isinstance(value, list | tuple | dict):
+            if self.default and isinstance(value, list | tuple):
                 raise TabNclError(f"{name} takes one value, not {value}. To try several, list them under one detector.")
             return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
         return value

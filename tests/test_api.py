@@ -45,3 +45,8 @@ def test_the_tutorial_runs(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
     ).stdout
     assert "flat" in printed and "pressure" in printed
+
+
+def test_a_list_for_a_setting_of_one_text_is_refused():
+    with pytest.raises(tab_ncl.TabNclError, match="checkpoint takes one value"):
+        tab_ncl.create("Chronos", checkpoint=["a", "b"])

@@ -44,7 +44,11 @@ def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
 
 
 def _cells_of(path: Path) -> list[str]:
-    for _, column in read_cells(path, ReadOptions()).frame.items():
+    try:
+        frame = read_cells(path, ReadOptions()).frame
+    except TabNclError as error:
+        raise TabNclError(f"--holidays {path} must have a date in each row, such as 2025-12-25. {error}") from error
+    for _, column in frame.items():
         if holds_dates(column):
             return list(column.dropna().astype(str))
     raise TabNclError(f"--holidays {path} has no column of dates, such as 2025-12-25.")
