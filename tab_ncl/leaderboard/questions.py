@@ -77,8 +77,7 @@ class Audit:
             if question in of and of[question]["theirs"].notna().any():
                 line = of[question].loc[of[question]["theirs"].idxmax()]
                 sentences += [f"Against {line['against']} at its best, {line['case']} rows: {_in_words(line)}."]
-                survives = line["finding"] == GAIN and _share_of_room(line) >= _SURVIVING * _share_of_room(untied)
-                doubts += [doubt] * (not survives)
+                doubts += [doubt] * (not _survives(line, untied))
         sentences += ["Whether it is learnt is not shown: it has no setting `epochs`."] * (self.twin is None)
         for question, noun in ((DATASET, "dataset"), (SEED, "seed")):
             if question in of and of[question]["gain"].notna().any():
@@ -117,9 +116,11 @@ def costs(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
     )
 
 
-def _share_of_room(line: Any) -> float:
-    """Of what the other side left to gain. A smoothed base leaves less, also to a method that is truly better."""
-    return float(line["gain"] / max(1 - line["theirs"], 1e-9))
+def _survives(controlled: Any, plain: Any) -> bool:
+    """A smoothed base leaves less to gain, also to a method that is truly better, so its share of that counts too."""
+    after, before = (line["gain"] / max(1 - line["theirs"], 1e-9) for line in (controlled, plain))
+    large = controlled["gain"] >= _SURVIVING * plain["gain"] or after >= (1 - _SURVIVING) * before
+    return bool(controlled["finding"] == GAIN and large)
 
 
 def _in_words(line: Any) -> str:
