@@ -11,6 +11,7 @@ from tab_ncl.methods.alarms.parameters import Parameters
 from tab_ncl.methods.alarms.smoother import Forecast, Gains, Inputs, State, smooth
 from tab_ncl.methods.alarms.warm_up import first_state
 from tab_ncl.signal.calendar import Season
+from tab_ncl.signal.smoothing import centred_mean
 
 _NO_SEASON = Season(1, 1)
 _NOISE_PARTS = 24  # of a season, at most: the hours of a day
@@ -118,8 +119,7 @@ class Search:
 
         The smoothers cannot tell: one that follows quickly forecasts well without any season.
         """
-        x = pd.Series(self.x)
-        x = x - x.rolling(longest, center=True, min_periods=1).mean()
+        x = pd.Series(self.x - centred_mean(self.x, longest))
         by_phase = x.groupby(trial.rows.long_phases)
         cycles = by_phase.transform("count").median()
         return float((x - by_phase.transform("median")).abs().mean() * np.sqrt((cycles + 1) / max(cycles - 1, 1)))

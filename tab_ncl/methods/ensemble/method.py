@@ -20,8 +20,6 @@ from tab_ncl.methods.ensemble.rule import over_span, surprise
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.signal.levels import drifts, walks
 
-_BLATANT = 0.5  # training ranges beyond that range; healthy sensors reach a quarter
-
 
 @dataclass(frozen=True)
 class Sensor:
@@ -102,7 +100,7 @@ class Ensemble(Method[Learnt]):
         total = sum(by_term.values(), np.zeros(len(rows)))
         if len(sensors) > self.tuned.few_sensors and self.tuned.without != "episodes":
             by_term["episodes"] = (grey_closing(total, self.tuned.episode_rows) - total) / 2
-        blatant = by_term.get("remoteness", 0 * total) > self.tuned.remoteness * math.log1p(_BLATANT)
+        blatant = by_term.get("remoteness", 0 * total) > self.tuned.remoteness * math.log1p(self.tuned.blatant)
         return Scores(
             total + by_term.get("episodes", 0),
             by_channel,

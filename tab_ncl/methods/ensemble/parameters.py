@@ -54,6 +54,7 @@ class Parameters:
     switches: float = 4  # times the square of a share: commands that come a little more often are no fault
     busy_share: float = 0.15  # a switch that is on and off for this share of the time is related to the sensors
     remoteness: float = 0.35  # more would rank the drift of a healthy sensor above its faults
+    blatant: float = 0.5  # training ranges beyond that range, which is flagged; healthy sensors reach a quarter
     episode_rows: int = 97  # among many sensors, flare-ups that are closer belong together
 
     # Dense spikes. Each limit on the series is soft.
