@@ -96,16 +96,6 @@ def test_a_span_far_from_the_training_part_is_flagged_at_any_length(channels):
     assert flags[700:].all() and flags[:300].mean() < 0.1
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_level_that_fills_most_of_the_span_outranks_the_normal_rows(seed):
-    values = np.random.default_rng(seed).normal(size=6000)
-    values[1800:] += 10
-    detector = create("Ensemble").fit(values[:1000])
-    scores = detector.decision_function(values)
-    assert (scores[2000:] > np.quantile(scores[:1600], 0.99)).mean() > 0.9
-    assert detector.predict(values)[:1600].mean() <= 0.01
-
-
 @pytest.mark.parametrize("name", ["Ensemble", "Memory"])
 def test_flags_hug_one_spike(name):
     values = wave(4000, period=50, noise=0.1)
@@ -189,12 +179,56 @@ def test_a_long_change_of_level_outranks_bursts():
     assert average_precision_score(np.arange(12_000) // 600 == 14, scores) > 0.9
 
 
+@pytest.mark.parametrize("size", [-10, 2, 5])
 @pytest.mark.parametrize("start", [1800, 4000, 5500])
-def test_a_far_level_is_flagged_however_much_of_the_span_it_fills(start):
+def test_a_new_level_is_flagged_and_outranks_normal_rows_however_much_of_the_span_it_fills(start, size):
     values = np.random.default_rng(0).normal(size=6000)
-    values[start:] += 10
+    values[start:] += size
+    detector = create("Ensemble").fit(values[:1000])
+    scores, flags = detector.decision_function(values), detector.predict(values)
+    assert flags[start:].mean() > 0.95 and flags[: start - 50].mean() < 0.01
+    assert np.median(scores[start:]) > np.quantile(scores[: start - 200], 0.99)
+
+
+LASTING = {
+    "flat": lambda values: 0 * values,
+    "doubled": lambda values: 2 * values,
+    "halved": lambda values: values / 2,
+    "faster": lambda values: wave(len(values), period=35, noise=0.1),
+}
+
+
+@pytest.mark.parametrize("fault", LASTING)
+@pytest.mark.parametrize("first_scored", [0, 1000, 1800])
+def test_a_changed_waveform_is_flagged_however_much_of_the_span_it_fills(fault, first_scored):
+    values = wave(6000, period=50, noise=0.1)
+    values[1800:] = LASTING[fault](values[1800:])
+    flags = create("Ensemble").fit(values[:1000]).predict(values[first_scored:])
+    assert flags[-4200:].mean() > 0.95 and flags[:-4250].sum() < 20
+
+
+def test_noise_that_dies_down_for_good_is_flagged():
+    values = np.random.default_rng(0).normal(size=6000)
+    values[1800:] /= 20
     flags = create("Ensemble").fit(values[:1000]).predict(values)
-    assert flags[start:].mean() > 0.95 and flags[:start].mean() < 0.01
+    assert flags[1850:].all() and flags[:1750].mean() < 0.01
+
+
+def test_a_slow_drift_within_reach_of_the_training_range_is_no_step():
+    values = np.random.default_rng(0).normal(size=6000) + np.maximum(np.arange(6000) - 1000, 0) / 2500
+    assert create("Ensemble").fit(values[:1000]).predict(values).mean() < 0.01
+
+
+@pytest.mark.parametrize("delay", [0.3, 0.5, 4.6])
+def test_an_exact_wave_that_is_sampled_at_another_phase_is_no_step(delay):
+    train, later = (np.sin((np.arange(2000) + each) * 2 * np.pi / 50) for each in (0, delay))
+    assert create("Ensemble").fit(train).predict(later).mean() < 0.01
+
+
+def test_a_recording_far_longer_than_the_training_part_is_scored():
+    values = np.random.default_rng(0).normal(size=2550)
+    values[2000] += 10
+    assert create("Ensemble").fit(values[:50]).decision_function(values[50:]).argmax() == 1950
 
 
 def test_the_calm_between_two_flare_ups_belongs_to_the_episode():

@@ -29,6 +29,7 @@ _FEWEST_WINDOWS, _SHORTEST = 8, 2  # that must fit side by side in a series; and
 _ENCODED_ROWS, _ENCODED_POINTS = 256, 128  # a backbone is costly, so it has one small cell
 _FEW_WINDOWS = 256  # in a reference of that cell, or of one among many sensors
 _OF_DISTANCES = (1, 1, 2)  # to the closest and the middle stretches of the span, and to the training part
+_FINEST_ROOT = 0.02  # of a distance: less is no novelty, even after training rows that repeat exactly
 _FLAT = 1e-3  # a smaller window has no shape
 
 
@@ -36,6 +37,18 @@ class Cell(NamedTuple):
     term: str
     length: int
     weight: float
+
+
+class Searched(NamedTuple):
+    """The N windows of one cell over a span."""
+
+    distances: np.ndarray
+    """(2 or 3, N): to the span's closest and middle stretches, and to the training part if that is long enough."""
+    centres: np.ndarray
+    training: slice
+    scored: slice
+    by_phase: np.ndarray
+    """(N,): the distance that sampling at another phase would explain."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +68,13 @@ class Habits:
     mean_step: float
     rows: int
 
-    @classmethod
-    def of(cls, x: np.ndarray, keeps_level: bool) -> "Habits":
-        return cls(keeps_level, any_cycle_of(x), float(np.abs(np.diff(x)).mean()), len(x))
-
 
 class Grid:
     def __init__(self, tuned: Parameters, sensors: int, encoder: "Encoder | None") -> None:
         self.tuned, self.encoder, self.is_thin = tuned, encoder, sensors > tuned.few_sensors
+
+    def habits(self, x: np.ndarray, keeps_level: bool) -> Habits:
+        return Habits(keeps_level, 0 if self.is_thin else any_cycle_of(x), float(np.abs(np.diff(x)).mean()), len(x))
 
     def cells(self, habits: Habits) -> list[Cell]:
         """Their weights add up to 1, and then the term that is left out loses its share."""
@@ -115,34 +127,44 @@ class Grid:
         ends = scored_ends(len(x), cell.length)
         return described(x, cell.length, ends, partial(self.describe, cell.term, habits)), ends
 
-    def over_span(self, x: np.ndarray, span: Span, habits: Habits) -> Terms:
-        """For the wanted rows."""
-        by_length, scored = defaultdict[tuple[str, int], np.ndarray](lambda: np.zeros(1)), span.pieces[-1]
+    def _searched(self, x: np.ndarray, span: Span, cell: Cell, habits: Habits) -> Searched:
+        pieces = [self._windows(x[piece], cell, habits) for piece in span.pieces]
+        ends = np.concatenate([own + piece.start for (_, own), piece in zip(pieces, span.pieces, strict=True)])
+        everywhere = self._reference(x, cell, habits)
+        queries = projected(np.vstack([each for each, _ in pieces]), everywhere.space)
+        matches = everywhere.best_of_groups(queries, ends)
+        distances = [matches[: self.tuned.closest_groups].mean(0), matches[len(matches) // 2 - 1]]
+        if 2 * cell.length < len(train := x[span.training]):
+            trained = self._reference(train, cell, habits, everywhere.space)
+            distances.append(trained.best_of_groups(queries, ends - span.training.start, 1)[0])
+        first, last = np.searchsorted(centres := ends - cell.length // 2, [span.training.start, span.training.stop])
+        training = slice(first, max(last, first + 2))  # a short training part holds no long window's centre
+        smooth, scored, by_phase = _smoothed(np.array(distances)), slice(-len(pieces[-1][1]), None), np.zeros(len(ends))
+        if len(pieces) > 1:  # another recording may be sampled half a step out of the training part's phase
+            later = self._windows(np.append(x[span.pieces[-1]][1:], x[-1]), cell, habits)[0]
+            squares = ((projected(later, everywhere.space) - queries[scored]) ** 2).sum(1) / 4
+            new, usual = smooth[:, scored], np.median(smooth[:, training], 1, keepdims=True)
+            new[:] = np.minimum(new, np.sqrt(np.maximum(new**2 - squares, usual**2)))
+            by_phase[scored] = np.sqrt(np.median(squares))
+        return Searched(smooth, centres, training, scored, by_phase)
+
+    def over_span(self, x: np.ndarray, span: Span, habits: Habits) -> tuple[Terms, np.ndarray]:
+        """The terms of the wanted rows; and for all rows, their short windows' mean z-score by training alone."""
+        by_length, scored, novelty, short_cells = {}, span.pieces[-1], np.zeros(len(x)), 0
         for cell in self.cells(habits):
             if span.wanted == scored and scored.stop - scored.start < cell.length:
                 continue
-            pieces = [self._windows(x[piece], cell, habits) for piece in span.pieces]
-            ends = np.concatenate([own + piece.start for (_, own), piece in zip(pieces, span.pieces, strict=True)])
-            everywhere = self._reference(x, cell, habits)
-            queries = projected(np.vstack([each for each, _ in pieces]), everywhere.space)
-            matches = everywhere.best_of_groups(queries, ends)
-            distances = [matches[: self.tuned.closest_groups].mean(0), matches[len(matches) // 2 - 1]]
-            if 2 * cell.length < len(train := x[span.training]):
-                trained = self._reference(train, cell, habits, everywhere.space)
-                distances.append(trained.best_of_groups(queries, ends - span.training.start, 1)[0])
-            first, last = np.searchsorted(ends - cell.length // 2, [span.training.start, span.training.stop])
-            smooth = _smoothed(np.array(distances))
-            if len(pieces) > 1:  # another recording may be sampled half a step out of the training part's phase
-                later = self._windows(np.append(x[scored][1:], x[-1]), cell, habits)[0]
-                step = projected(later, everywhere.space) - queries[-len(later) :]
-                new, usual = smooth[:, -len(step) :], np.median(smooth[:, first:last], 1, keepdims=True)
-                new[:] = np.minimum(new, np.sqrt(np.maximum(new**2 - (step**2).sum(1) / 4, usual**2)))
-            found = surprise(
-                smooth, baseline_of(smooth[:, first : max(last, first + 2)]), baseline_of(smooth), self.tuned
-            )
-            by_length[cell[:2]] = cell.weight * np.average(found, 0, _OF_DISTANCES[: len(found)])[-len(pieces[-1][1]) :]
+            distances, centres, training, last_piece, by_phase = self._searched(x, span, cell, habits)
+            trained_scale = baseline_of(distances[:, training])
+            found = surprise(distances, trained_scale, baseline_of(distances), self.tuned)
+            by_length[cell[:2]] = cell.weight * np.average(found, 0, _OF_DISTANCES[: len(found)])[last_piece]
+            if len(distances) == len(_OF_DISTANCES) and cell.length <= self.tuned.lengths[0]:
+                median, _, deviation = trained_scale[:, -1]
+                z = (np.sqrt(distances[-1]) - np.maximum(median, np.sqrt(by_phase))) / (deviation + _FINEST_ROOT)
+                novelty, short_cells = novelty + np.interp(np.arange(len(x)), centres, z), short_cells + 1
         terms = _onto_rows(by_length, scored.stop - scored.start)
-        return terms if span.wanted == scored else {name: scores[span.wanted] for name, scores in terms.items()}
+        terms = terms if span.wanted == scored else {name: scores[span.wanted] for name, scores in terms.items()}
+        return terms, novelty / max(short_cells, 1)
 
     def remember(self, x: np.ndarray, habits: Habits) -> Iterator[Remembered]:
         for cell in self.cells(habits):

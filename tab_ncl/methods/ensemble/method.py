@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import grey_closing, grey_opening
+from scipy.ndimage import grey_closing
 
 from tab_ncl.backbones.windows import Workload
 from tab_ncl.detectors.method import Method, Scores
@@ -16,6 +16,7 @@ from tab_ncl.methods.ensemble.grid import Grid, Habits, Remembered, Terms
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.points import Points, misses_of
 from tab_ncl.methods.ensemble.relations import Autoregression, activity, at_each_width
+from tab_ncl.methods.ensemble.remoteness import Remoteness
 from tab_ncl.methods.ensemble.rule import over_span, surprise
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.signal.levels import drifts, walks
@@ -72,7 +73,7 @@ class Ensemble(Method[Learnt]):
             return Learnt(keeps_level, usual, busy, Rows(train.values, train.standardiser, 0), sensors, [], None)
         grid = Grid(tuned, len(sensors), self.encoder)
         for index in sensors:
-            habits = Habits.of(x := train.channel(index), keeps_level[index])
+            habits = grid.habits(x := train.channel(index), keeps_level[index])
             points = Points.of(x, (slice(None),), tuned, not grid.is_thin)[0]
             live.append(Sensor(habits, list(grid.remember(x, habits)), points))
         model = Autoregression.of(_table(train, _related(sensors, busy), keeps_level), tuned)
@@ -87,7 +88,11 @@ class Ensemble(Method[Learnt]):
             each = (kept or _keeps_level(span.rows.channel(index)) for index, kept in enumerate(state.keeps_level))
             state = replace(state, keeps_level=np.array(list(each)))
         each_sensor = self._over_span(state, span, sensors) if span else self._live(state, rows)
-        for index, terms in zip(sensors, each_sensor, strict=True):
+        far, stepped = np.zeros(len(rows)), np.zeros(len(rows), bool)
+        for index, (terms, remote) in zip(sensors, each_sensor, strict=True):
+            if remote and self.tuned.without != "remoteness" and len(rows) >= self.tuned.lengths[0]:
+                far += np.log1p(remote.beyond) / len(sensors)  # one sensor of many may well drift that far
+                stepped |= remote.step > self.tuned.blatant_step
             for name in sorted(terms.keys() - {self.tuned.without}):
                 by_term[name] = by_term.get(name, 0) + terms[name] / len(sensors)
                 if by_channel is not None:
@@ -100,15 +105,10 @@ class Ensemble(Method[Learnt]):
         total = sum(by_term.values(), np.zeros(len(rows)))
         if len(sensors) > self.tuned.few_sensors and self.tuned.without != "episodes":
             by_term["episodes"] = (grey_closing(total, self.tuned.episode_rows) - total) / 2
-        blatant = by_term.get("remoteness", 0 * total) > self.tuned.remoteness * math.log1p(self.tuned.blatant)
-        return Scores(
-            total + by_term.get("episodes", 0),
-            by_channel,
-            by_term,
-            blatant=blatant & (len(rows) >= self.tuned.lengths[0]),
-        )
+        blatant = stepped | (far > math.log1p(self.tuned.blatant))
+        return Scores(total + by_term.get("episodes", 0), by_channel, by_term, blatant=blatant)
 
-    def _over_span(self, state: Learnt, span: Span, sensors: np.ndarray) -> Iterator[Terms]:
+    def _over_span(self, state: Learnt, span: Span, sensors: np.ndarray) -> Iterator[tuple[Terms, Remoteness]]:
         tuned, grid = self.tuned, Grid(self.tuned, len(sensors), self.encoder)
         for index in sensors:
             x = span.rows.channel(index, causal=False)
@@ -116,16 +116,16 @@ class Ensemble(Method[Learnt]):
             terms = points.terms(misses[:, span.wanted], tuned)
             if not grid.is_thin and (broken := broken_dynamics(x, span.pieces, tuned)) is not None:
                 terms["dynamics"] = tuned.dynamics * broken[span.wanted]
-            if state.keeps_level[index]:
-                terms["remoteness"] = _remoteness(x[span.wanted], x[span.training], tuned)
-            yield grid.over_span(x, span, Habits.of(x, state.keeps_level[index])) | terms
+            windows, novelty = grid.over_span(x, span, grid.habits(x, state.keeps_level[index]))
+            remote = Remoteness.of(x, novelty, span, state.keeps_level[index], tuned)
+            yield windows | terms | {"remoteness": remote.scores(tuned)}, remote
 
-    def _live(self, state: Learnt, rows: Rows) -> Iterator[Terms]:
+    def _live(self, state: Learnt, rows: Rows) -> Iterator[tuple[Terms, None]]:
         grid = Grid(self.tuned, len(state.sensors), self.encoder)
         for index, known in zip(state.sensors, state.live, strict=True):
             x, points = rows.channel(index), known.points
             terms = points.terms(misses_of(x, points.taps, points.period, causal=True), self.tuned)
-            yield grid.live(x, known.memory, known.habits, rows.train_start) | terms
+            yield grid.live(x, known.memory, known.habits, rows.train_start) | terms, None
 
     def _of_all_channels(
         self, state: Learnt, rows: Rows, span: Span | None, sensors: np.ndarray
@@ -173,13 +173,6 @@ class Ensemble(Method[Learnt]):
 
     def workload(self, training_points: int, scored_points: int) -> list[Workload]:
         return Grid(self.tuned, 1, self.encoder).workload(scored_points)
-
-
-def _remoteness(x: np.ndarray, train: np.ndarray, tuned: Parameters) -> np.ndarray:
-    """How many training ranges a sensor stays beyond that range: a z-score is bounded if a fault fills the span."""
-    beyond = np.maximum(np.abs(x - (train.min() + train.max()) / 2) / max(np.ptp(train), 1) - 0.5, 0)
-    weight = tuned.remoteness if len(x) >= tuned.lengths[0] else 1  # fewer rows than a window have no other evidence
-    return weight * np.log1p(grey_opening(beyond, tuned.lengths[0]))
 
 
 def _related(sensors: np.ndarray, busy: np.ndarray) -> np.ndarray:
