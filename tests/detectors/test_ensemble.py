@@ -214,6 +214,12 @@ def test_noise_that_dies_down_for_good_is_flagged():
     assert flags[1850:].all() and flags[:1750].mean() < 0.01
 
 
+def test_the_rows_between_recurring_spikes_are_no_step():
+    values = np.random.default_rng(0).normal(size=6000)
+    values[3000::110] += 200
+    assert create("Ensemble").fit(values[:1000]).predict(values).mean() < 0.05
+
+
 def test_a_slow_drift_within_reach_of_the_training_range_is_no_step():
     values = np.random.default_rng(0).normal(size=6000) + np.maximum(np.arange(6000) - 1000, 0) / 2500
     assert create("Ensemble").fit(values[:1000]).predict(values).mean() < 0.01

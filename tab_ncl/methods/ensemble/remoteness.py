@@ -52,12 +52,14 @@ def _held_rises(signal: np.ndarray, training: slice, width: int, tuned: Paramete
     usual = mean[training][width // 2 : -width // 2 - min(width, tuned.lengths[0])]  # clear of later rows' windows
     largest, highest = max(np.abs(usual[width:] - usual[:-width]).max(), _LEAST_MOVE), usual.max()
     before, after = np.maximum(mean[:-width], (usual.min() + highest) / 2), mean[width:]  # a recovery is no rise
-    rises = (after - before) / largest
+    rises, median = (after - before) / largest, np.median(signal[training])
     for (rising,) in find_objects(label((rises > tuned.least_step) & (after > highest))[0]):
         at = rising.start + rises[rising].argmax()
-        away = mean[at:] > max((before[at] + after[at]) / 2, highest)
+        half = (after[at] - before[at]) / 2
+        away = mean[at:] > max(before[at] + half, highest)
         first = away.argmax()
-        held = heights[at + first :][: np.append(away[first:], False).argmin()]
-        if len(held) >= 2 * width + tuned.lengths[0]:  # well beyond what one spike raises
-            np.maximum(held, rises[at], out=held)
+        held = slice(at + first, at + first + np.append(away[first:], False).argmin())
+        # One spike raises the mean for a short while. Many keep it up, but leave the median where it was.
+        if held.stop - held.start >= 2 * width + tuned.lengths[0] and np.median(signal[held]) > median + half:
+            heights[held] = np.maximum(heights[held], rises[at])
     return heights
