@@ -72,6 +72,20 @@ def settings_of(parameters: type) -> dict[str, Setting]:
     return {each.name: each.metadata["setting"] for each in fields(parameters) if each.metadata}
 
 
+def checked(options: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are given for a dataclass. Those that `setting` made are checked, under their flags' names."""
+    limits = settings_of(options)
+    return {
+        name: limits[name].check(flag_of(name), value) if name in limits else value
+        for name, value in given.items()
+        if value is not None
+    }
+
+
+def flag_of(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
 def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting's value: the given one, checked, or its default."""
     for name in given:

@@ -1,6 +1,6 @@
 """Everything that `detect` can be told, checked before any work is done."""
 
-import math
+import re
 from dataclasses import dataclass, field, fields
 from itertools import combinations
 from os import PathLike
@@ -11,11 +11,19 @@ from tab_ncl.detectors.calibration import rate_per_row
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import require_writable
 from tab_ncl.reading.options import ReadOptions
+from tab_ncl.settings import checked, flag_of, setting
 
 STANDARD_INPUT = "-"
 _IMAGE_FORMATS = ("png", "svg", "pdf")
 _OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load", "ignore")
 DEFAULT_DETECTOR = "Ensemble-Alarms"
+
+
+def _share(min_change: Any) -> float:
+    parts = re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(min_change))
+    if not (parts and (parts[2] or float(parts[1]) < 1)):
+        raise TabNclError(f"--min-change takes a share of the expected value, such as 20% or 0.2, not {min_change}.")
+    return float(parts[1]) / (100 if parts[2] else 1)
 
 
 @dataclass(kw_only=True)
@@ -29,12 +37,12 @@ class Request:
     device: str | None = None
     precision: str | None = None
     false_alarms: float | str | None = None
-    threshold: float | None = None
+    threshold: float | None = setting(3.0, unset=True)
     resample: str | None = None
     holidays: Any = None
     relearn: bool | None = None
-    only: str | None = None
-    min_change: float | str | None = None
+    only: str | None = setting(None, choices=("rise", "drop"))
+    min_change: float | None = setting(None, convert=_share)
     ignore: Any = None
     until: Any = None
     debug: bool = False
@@ -48,13 +56,10 @@ class Request:
     @classmethod
     def of(cls, **given: Any) -> "Request":
         """With the options for reading among the others."""
-        reading = {each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given}
-        known = [each.name for each in fields(cls)]
+        reading, known = ReadOptions.taken_from(given), [each.name for each in fields(cls)]
         if unknown := [name for name in given if name not in known]:
             raise TabNclError(f"detect has no option {unknown[0]!r}. {suggest(unknown[0], known)}")
-        return cls(
-            reading=ReadOptions.of(**reading), **{name: value for name, value in given.items() if value is not None}
-        )
+        return cls(reading=reading, **checked(cls, given))
 
     def __post_init__(self) -> None:
         for name in (*_OUTPUTS, *_INPUTS):
@@ -64,8 +69,6 @@ class Request:
         for group in (("load", "train", "train_size", *fixed_by_the_file), ("false_alarms", "threshold")):
             if len(clashing := self._given(*group)) > 1:
                 raise TabNclError(f"{' and '.join(map(_flag, clashing))} cannot be given together.")
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise TabNclError(f"--threshold must be a finite number, not {self.threshold}.")
         if self.false_alarms is not None:
             rate_per_row(self.false_alarms, step_seconds=1e-6)
         if self.plot and self.plot.suffix[1:].lower() not in _IMAGE_FORMATS:
@@ -89,4 +92,4 @@ class Request:
 
 
 def _flag(name: str) -> str:
-    return "FILE" if name == "data" else "--" + name.replace("_", "-")
+    return "FILE" if name == "data" else flag_of(name)

@@ -1,6 +1,5 @@
 """What an operator says about flags: which changes matter, which spans to ignore, and up to when rows are due."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,17 +25,6 @@ class Rules:
     only: str | None = None
     min_change: float | None = None
     """As a share of the expected value."""
-
-    @classmethod
-    def of(cls, only: str | None, min_change: Any) -> "Rules":
-        if only not in (None, *_SIGNS):
-            raise TabNclError(f"--only is rise or drop, not {only!r}.")
-        parts = re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(min_change))
-        if min_change is not None and not (parts and (parts[2] or float(parts[1]) < 1)):
-            raise TabNclError(
-                f"--min-change takes a share of the expected value, such as 20% or 0.2, not {min_change}."
-            )
-        return cls(only, float(parts[1]) / (100 if parts[2] else 1) if parts else None)
 
     def allow(self, judged: Judged) -> np.ndarray:
         """(T,): the rows with a cell that is outside its band, as far and in the direction that is asked for."""

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from tab_ncl.catalog.loading import load_all
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
-from tab_ncl.detectors.inputs import as_floats, require_moderate
+from tab_ncl.detectors.inputs import require_moderate
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.detectors.stream import Judged
@@ -24,12 +24,10 @@ from tab_ncl.monitoring.file_parts import finished_rows, judged_in_parts
 from tab_ncl.monitoring.findings import Findings, places_of, vanishing
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
+from tab_ncl.monitoring.sources import read_table
 from tab_ncl.monitoring.steering import Rules, ignored_rows, instant_of, read_spans
 from tab_ncl.monitoring.timing import report_irregular_steps, resampled
-from tab_ncl.reading.delimited import RawTable
-from tab_ncl.reading.formats import read_cells
 from tab_ncl.reading.options import Reading, training_rows
-from tab_ncl.reading.roles import as_table
 from tab_ncl.reading.table import Table
 from tab_ncl.settings import resolve
 
@@ -61,7 +59,7 @@ class Watch:
         self._ids: dict[str, dict[str, Any]] = {}
         self._waiting: dict[str, pd.DataFrame] = {}
         """Where each series' rows without a score belong in the output."""
-        self._rules = Rules.of(request.only, request.min_change)
+        self._rules = Rules(request.only, request.min_change)
         self._spans = None if request.ignore is None else read_spans(request.ignore)
         self.detector = self._loaded(request.load) if request.load else self._created()
         self._resumes_after = {name: each.state.last_instant for name, each in self.monitors.items()}
@@ -99,22 +97,7 @@ class Watch:
 
     def read(self, data: Any) -> Table:
         """A file, a frame, an array or some lines, as the source was read before. It settles what was still open."""
-        options, known = self.request.reading, self.reading
-        if isinstance(data, RawTable):
-            raw = data
-        elif isinstance(data, Path):
-            raw = read_cells(data, options, known.delimiter if known else None)
-        elif isinstance(data, pd.DataFrame | pd.Series):
-            frame = pd.DataFrame(data).rename(columns=str)
-            frame = frame.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame
-            raw = RawTable(frame.reset_index(drop=not isinstance(frame.index, pd.DatetimeIndex), allow_duplicates=True))
-        else:
-            values = np.atleast_1d(as_floats(data))
-            frame = pd.DataFrame(values.reshape(len(values), -1) if values.size else [])
-            names = tuple(f"column {number + 1}" for number in frame)
-            options, known = replace(options, time_column="none", label_column="none", channels=names), None
-            raw = RawTable(frame.set_axis([""] * frame.shape[1], axis=1), has_header=False)
-        table = as_table(raw, options, known)
+        table = read_table(data, self.request.reading, self.reading)
         self.reading = table.reading
         return table
 

@@ -1,11 +1,12 @@
 """The choices that settle an ambiguous file: those that the user gives, and all of them once they are made."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from tab_ncl.errors import TabNclError
+from tab_ncl.settings import checked, setting
 
 NO_COLUMN = "none"
 DEFAULT_TRAIN_SIZE = 0.25
@@ -14,36 +15,43 @@ PARQUET, EXCEL, JSON = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 
 
+def _one_character(delimiter: Any) -> str:
+    if delimiter in ("tab", "\\t"):
+        return "\t"
+    if len(str(delimiter)) != 1:
+        raise TabNclError(f"--delimiter is one character, or tab, not {delimiter!r}.")
+    return str(delimiter)
+
+
+def _decimal_mark(mark: Any) -> str:
+    if mark not in (".", ","):
+        raise TabNclError(f"--decimal is . or , and not {mark!r}.")
+    return mark
+
+
+def _names(channels: Any) -> tuple[str, ...]:
+    return tuple(map(str, channels if isinstance(channels, list | tuple) else [channels]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """None leaves a choice to the reader. Columns are given by name, or by number from 1."""
 
-    delimiter: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    time_column: str | None = None
-    label_column: str | None = None
-    channels: tuple[str, ...] = ()
-    encoding: str | None = None
-    id_column: str | None = None
-    date_order: str | None = None
-    time_format: str | None = None
+    delimiter: str | None = setting(None, convert=_one_character)
+    decimal: str | None = setting(None, convert=_decimal_mark)
+    header: bool | None = setting(True, unset=True)
+    time_column: str | None = setting(None)
+    label_column: str | None = setting(None)
+    channels: tuple[str, ...] = setting((), convert=_names)
+    encoding: str | None = setting(None)
+    id_column: str | None = setting(None)
+    date_order: str | None = setting(None, choices=("dmy", "mdy"))
+    time_format: str | None = setting(None)
 
     @classmethod
-    def of(cls, **given: Any) -> "ReadOptions":
-        """From a user's words, checked."""
-        given = {name: value for name, value in given.items() if value is not None}
-        if given.get("delimiter") in ("tab", "\\t"):
-            given["delimiter"] = "\t"
-        if len(str(given.get("delimiter", ","))) != 1:
-            raise TabNclError(f"--delimiter is one character, or tab, not {given['delimiter']!r}.")
-        if given.get("decimal", ".") not in (".", ","):
-            raise TabNclError(f"--decimal is . or , and not {given['decimal']!r}.")
-        if given.get("date_order", "dmy") not in ("dmy", "mdy"):
-            raise TabNclError(f"--date-order is dmy or mdy, not {given['date_order']!r}.")
-        channels = given.pop("channels", ())
-        given |= {name: str(value) for name, value in given.items() if name != "header"}
-        return cls(channels=tuple(map(str, channels if isinstance(channels, list | tuple) else [channels])), **given)
+    def taken_from(cls, given: dict[str, Any]) -> "ReadOptions":
+        """From a user's words, checked. They are removed from `given`."""
+        return cls(**checked(cls, {each.name: given.pop(each.name, None) for each in fields(cls)}))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.runs.run_file import read_run_file
-from tab_ncl.settings import PRECISION, parse_assignments, setting, settings_of
+from tab_ncl.settings import PRECISION, checked, parse_assignments, setting, settings_of
 from tab_ncl.suites.perturbation import Perturbation
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
@@ -76,7 +76,7 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
     given["settings"] = _mapping(from_file.get("settings", {}), "settings") | _mapping(
         flags.get("settings", {}), "settings"
     )
-    given["reading"] = ReadOptions.of(**{name: given.pop(name) for name in _READING if name in given})
+    given["reading"] = ReadOptions.taken_from(given)
     axes = [[each.check(name, x) for x in _items(given.pop(name, None))] for name, each in _PERTURBING.items()]
     given["perturbations"] = tuple(Perturbation(*values) for values in product(*axes))
     if flags.get("cache_dir") and not flags.get("no_cache"):
@@ -92,11 +92,10 @@ def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Opt
         )
     given["detectors"] = tuple(request for item in items for request in _requests(item))
     given["datasets"] = tuple(map(str, _items(given.get("datasets", []))))
-    given |= {name: limits.check(name, given[name]) for name, limits in settings_of(Options).items() if name in given}
     given |= {name: Path(str(given[name])).expanduser() for name in _PATHS if name in given}
     if "shard" in given:
         given["shard"] = _shard(given["shard"])
-    options = Options(**given)
+    options = Options(**checked(Options, given))
     on_gpus = options.device.startswith("cuda")
     if (
         options.ray

@@ -6,7 +6,7 @@ No score depends on a later row. All that later rows need is carried, so any way
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,8 +44,8 @@ class Watched:
     evidence: dict[str, Evidence]
     cycles: Reference | None
     usual_noise: float
-    in_training: Any = None
-    """The `Smoothed` training part, which a file that is its own reference would smooth twice. It is not saved."""
+    in_training: Smoothed | None = None
+    """The training part, which a file that is its own reference would smooth twice. It is not saved."""
 
 
 @dataclass(frozen=True)
