@@ -53,7 +53,7 @@ class Setting:
         except (TypeError, ValueError):
             number = math.nan
         if not math.isfinite(number):
-            raise TabNclError(f"{name} must be a number, such as {self.default}, not {value!r}.")
+            raise TabNclError(f"{name} must be a number of finite size, such as {self.default}, not {value!r}.")
         nearest = min(max(number, self.low), self.high)
         if isinstance(self.default, Integral):
             nearest = round(nearest / self.step) * self.step
