@@ -15,7 +15,7 @@ from tab_ncl.leaderboard.questions import costs
 from tab_ncl.leaderboard.results import metric_names
 from tab_ncl.leaderboard.standings import HEADLINE, scored_rows
 from tab_ncl.metrics.protocols import UNTIED
-from tab_ncl.settings import label_of
+from tab_ncl.settings import flag_of, label_of
 from tab_ncl.suites.perturbation import Perturbation
 
 FIGURES = ("critical-difference", "scatter", "variances", "correlation", "sensitivity", "cost")
@@ -91,7 +91,7 @@ def _swept(rows: pd.DataFrame, metric: str, setting: str | None) -> pd.DataFrame
     """A line for each detector with its other settings."""
     specs, firsts = named_specs(), rows.drop_duplicates("detector").set_index("detector", drop=False)
     changed = {label: changed_settings(row) for label, row in firsts.to_dict("index").items()}
-    defaults = {f"--{name.replace('_', '-')}": x for name, x in vars(Perturbation()).items()}
+    defaults = {flag_of(name): x for name, x in vars(Perturbation()).items()}
     values = pd.DataFrame(list(changed.values()), list(changed), dtype=object)
     swept = [name for name in values if (values[name].groupby(firsts["method"]).nunique(dropna=False) > 1).any()]
     chosen = [

@@ -13,7 +13,7 @@ from tab_ncl.leaderboard.provenance import describing_fields
 from tab_ncl.runs.job import Task
 from tab_ncl.runs.options import Options
 from tab_ncl.runs.records import Record, software
-from tab_ncl.settings import label_of, resolve
+from tab_ncl.settings import flag_of, label_of, resolve
 from tab_ncl.suites.base import Entry, Suite
 from tab_ncl.suites.perturbation import Perturbation
 
@@ -69,7 +69,7 @@ class Setup:
             *(("--set", f"{name}={value}") for name, value in self.spec.changed(self.settings).items()),
             *self.perturbation.changed.items(),
             *((f"--{name}", self.provenance.get(name)) for name in ("device", "precision")),
-            *((f"--{name.replace('_', '-')}", value) for name, value in reading.items()),
+            *((flag_of(name), value) for name, value in reading.items()),
             *(("--channels", name) for name in channels),
         ]:
             words += [flag, str(value)] * (value is not None)

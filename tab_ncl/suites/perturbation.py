@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from tab_ncl.settings import setting
+from tab_ncl.settings import flag_of, setting
 from tab_ncl.suites.base import Series
 
 _FAULT_ROWS, _FAULT_SIZES = 20, (3, 6)  # the longest fault; and how many training deviations it is off
@@ -21,7 +21,7 @@ class Perturbation:
     def changed(self) -> dict[str, float]:
         """By flag, which is how labels and rows tell these from a detector's own settings."""
         usual = asdict(Perturbation())
-        return {f"--{name.replace('_', '-')}": x for name, x in asdict(self).items() if x != usual[name]}
+        return {flag_of(name): x for name, x in asdict(self).items() if x != usual[name]}
 
     def applied(self, series: Series, name: str) -> tuple[np.ndarray, np.ndarray]:
         """What to fit on, and the whole series. The series' name is the seed, so every detector meets the same."""

@@ -82,7 +82,7 @@ class Grid:
         terms = ("amplitude",) if self.is_thin else ("level", "shape", "amplitude", "texture")
         wanted = [(term, length, 1.0) for length in tuned.lengths for term in terms]
         wanted += [("amplitude", tuned.shortest, 1.0)]
-        if habits.cycle and not self.is_thin:
+        if habits.cycle:
             wanted += [(term, habits.cycle, tuned.cycle_weight) for term in (*terms, "cycle")]
         wanted += [("backbone", _ENCODED_ROWS, len(tuned.lengths))] * bool(self.encoder)
         for term, length, weight in wanted:

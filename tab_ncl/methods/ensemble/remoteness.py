@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import find_objects, grey_opening, label, uniform_filter1d
+from scipy.ndimage import grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.span import Span
+from tab_ncl.metrics.events import runs
 from tab_ncl.signal.periods import period_of
 
 _FEWEST_WIDTHS, _FEWEST_CYCLES = 8, 4  # that the training part must hold, to show how a mean moves
@@ -53,8 +54,8 @@ def _held_rises(signal: np.ndarray, training: slice, width: int, tuned: Paramete
     largest, highest = max(np.abs(usual[width:] - usual[:-width]).max(), _LEAST_MOVE), usual.max()
     before, after = np.maximum(mean[:-width], (usual.min() + highest) / 2), mean[width:]  # a recovery is no rise
     rises, median = (after - before) / largest, np.median(signal[training])
-    for (rising,) in find_objects(label((rises > tuned.least_step) & (after > highest))[0]):
-        at = rising.start + rises[rising].argmax()
+    for start, end in zip(*runs((rises > tuned.least_step) & (after > highest)), strict=True):
+        at = start + rises[start:end].argmax()
         half = (after[at] - before[at]) / 2
         away = mean[at:] > max(before[at] + half, highest)
         first = away.argmax()
