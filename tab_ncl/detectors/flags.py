@@ -20,10 +20,10 @@ def extra_delay(fit: Fit) -> int:
 
 
 def flags_of(fit: Fit, rows: Rows, scores: Scores, threshold: float) -> np.ndarray:
-    return _hugging(fit, rows, scores.total, threshold) | scores.blatant
+    return _hugging(fit, rows, scores.total, threshold, scores.blatant) | scores.blatant
 
 
-def _hugging(fit: Fit, rows: Rows, scores: np.ndarray, threshold: float) -> np.ndarray:
+def _hugging(fit: Fit, rows: Rows, scores: np.ndarray, threshold: float, flagged: np.ndarray | bool) -> np.ndarray:
     """Of the rows above the threshold: any spikes, and the core of what is still above it once those are mended."""
     above, spill = scores > threshold, fit.method.spill(fit.state)
     if not (spill and above.any()):
@@ -35,7 +35,8 @@ def _hugging(fit: Fit, rows: Rows, scores: np.ndarray, threshold: float) -> np.n
     excess = scores - threshold
     peak, floor = (each(excess, 2 * spill + 1, mode="nearest") for each in (maximum_filter1d, minimum_filter1d))
     # A long fault is highest at its edges, so there the plateau that lies beyond the spill counts in place of the peak.
-    lowest = np.pad(minimum_filter1d(excess, spill | 1, mode="nearest"), shift := 3 * spill // 2)
+    # One that is flagged already needs no such help, which would widen its edges.
+    lowest = np.pad(minimum_filter1d(np.where(flagged, 0, excess), spill | 1, mode="nearest"), shift := 3 * spill // 2)
     plateau = np.maximum(lowest[: -2 * shift], lowest[2 * shift :])
     core = excess > np.maximum(_CORE * np.where(plateau > 0, plateau, peak), 0)
     return above & (sharp.any(1) | core | (floor > 0))

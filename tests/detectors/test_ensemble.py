@@ -179,6 +179,24 @@ def test_a_long_change_of_level_outranks_bursts():
     assert average_precision_score(np.arange(12_000) // 600 == 14, scores) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_level_that_fills_most_of_the_span_outranks_the_normal_rows(seed):
+    values = np.random.default_rng(seed).normal(size=6000)
+    values[1800:] += 10
+    detector = create("Ensemble").fit(values[:1000])
+    scores = detector.decision_function(values)
+    assert (scores[2000:] > np.quantile(scores[:1600], 0.99)).mean() > 0.9
+    assert detector.predict(values)[:1600].mean() <= 0.01
+
+
+@pytest.mark.parametrize("start", [1800, 4000, 5500])
+def test_a_far_level_is_flagged_however_much_of_the_span_it_fills(start):
+    values = np.random.default_rng(0).normal(size=6000)
+    values[start:] += 10
+    flags = create("Ensemble").fit(values[:1000]).predict(values)
+    assert flags[start:].mean() > 0.95 and flags[:start].mean() < 0.01
+
+
 @pytest.mark.parametrize("size", [-10, 2, 5])
 @pytest.mark.parametrize("start", [1800, 4000, 5500])
 def test_a_new_level_is_flagged_and_outranks_normal_rows_however_much_of_the_span_it_fills(start, size):
