@@ -232,6 +232,22 @@ def test_noise_that_dies_down_for_good_is_flagged():
     assert flags[1850:].all() and flags[:1750].mean() < 0.01
 
 
+@pytest.mark.parametrize("left", [0, 0.02, 0.2])
+@pytest.mark.parametrize("start", [1200, 1800])
+def test_noise_that_dies_down_for_most_of_the_span_ranks_above_the_rare_normal_rows(left, start):
+    values = np.random.default_rng(0).normal(size=6000)
+    values[start:] *= left
+    scores = create("Ensemble").fit(values[:1000]).decision_function(values)
+    assert (scores[start + 200 :] > np.quantile(scores[: start - 200], 0.95)).mean() > 0.95
+
+
+def test_one_of_many_sensors_that_sticks_for_most_of_the_span_ranks_above_the_normal_rows():
+    values = np.random.default_rng(0).normal(size=(6000, 8))
+    values[1600:, 0] = 0
+    scores = create("Ensemble").fit(values[:1000]).decision_function(values)
+    assert (scores[1900:] > np.median(scores[:1300])).mean() > 0.95
+
+
 def test_the_rows_between_recurring_spikes_are_no_step():
     values = np.random.default_rng(0).normal(size=6000)
     values[3000::110] += 200

@@ -26,6 +26,8 @@ PINNED = {
     ("Ensemble-Alarms", 4, ""): (3.4279, 1.6186, 37.707),
     ("Ensemble", 6, ""): (0.19738, 0.59351, 4.9342),
     ("Ensemble", 6, "live"): (1.1031, 3.6611, 21.615),
+    ("Ensemble", 7, ""): (0.19738, 0.59351, 4.9342),
+    ("Ensemble", 7, "live"): (1.1031, 3.6611, 21.615),
 }
 OURS = [spec for spec in standalone_specs() if "tab_ncl.methods" in str(spec.method)]
 CASES = [(spec, "") for spec in OURS] + [(spec, "live") for spec in OURS if "live" in spec.settings]

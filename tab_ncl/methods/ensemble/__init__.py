@@ -11,7 +11,7 @@ ENSEMBLE = DetectorSpec(
     summary="window, point and joint evidence together, with no foundation model",
     settings=settings_of(Parameters),
     rivals=("Memory",),
-    version=6,
+    version=7,
 )
 NCL_ENSEMBLE = Adapter(
     name="NCL-Ensemble",

@@ -118,7 +118,8 @@ class Ensemble(Method[Learnt]):
                 terms["dynamics"] = tuned.dynamics * broken[span.wanted]
             windows, novelty = grid.over_span(x, span, grid.habits(x, state.keeps_level[index]))
             remote = Remoteness.of(x, novelty, span, state.keeps_level[index], tuned)
-            yield windows | terms | {"remoteness": remote.scores(tuned)}, remote
+            # Bounded as it is, it would vanish in the mean of many sensors.
+            yield windows | terms | {"remoteness": remote.scores(tuned) * math.sqrt(len(sensors))}, remote
 
     def _live(self, state: Learnt, rows: Rows) -> Iterator[tuple[Terms, None]]:
         grid = Grid(self.tuned, len(state.sensors), self.encoder)

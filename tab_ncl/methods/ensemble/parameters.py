@@ -53,14 +53,13 @@ class Parameters:
     widths: tuple[int, ...] = (1, 5, 21, 85)  # that its misses are averaged over
     switches: float = 4  # times the square of a share: commands that come a little more often are no fault
     busy_share: float = 0.15  # a switch that is on and off for this share of the time is related to the sensors
-    remoteness: float = 0.5  # the most that it adds; more would rank the drift of a healthy sensor above its faults
+    remoteness: float = 0.5  # the most that it adds for a lone sensor; more would rank a healthy drift above its faults
     blatant: float = 0.5  # training ranges beyond that range, which is flagged; healthy sensors reach a quarter
     least_step: float = 2  # times the largest move in training, which chance reaches
     blatant_step: float = 4  # times that, which is flagged; a heart's baseline and a day's traffic reach 3
     episode_rows: int = 97  # among many sensors, flare-ups that are closer belong together
 
     # Dense spikes. Each limit on the series is soft.
-    spikes: float = 1
     spike_size: float = 4  # times the calm miss, which three quarters of the rows stay under
     spike_height: float = 7  # the least for the usual limit of the misses, over the calm one
     spike_excess: float = 1.8  # the most for the highest miss, over that limit: no spike dwarfs the rest

@@ -20,7 +20,7 @@ from tab_ncl.signal.residuals import (
 )
 
 _ROUNDING = 1e-3  # a smaller miss
-_FEWEST_SPIKES = 10  # whose gaps can be told from a rhythm
+_FEWEST_GAPS = 12  # around spikes, that can be told from a rhythm
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ class Points:
     def terms(self, misses: np.ndarray, tuned: Parameters) -> dict[str, np.ndarray]:
         """The logarithm of how many times a miss exceeds its limit."""
         found = {"points": tuned.points * np.log(np.maximum(misses / self.limits[:, None], 1)).mean(0)}
-        return found | (
-            {"spikes": tuned.spikes * self.spikiness * np.log1p(misses[0] / self.calm)} if self.spikiness else {}
-        )
+        return found | ({"spikes": self.spikiness * np.log1p(misses[0] / self.calm)} if self.spikiness else {})
 
     @property
     def reach(self) -> Reach:
@@ -68,9 +66,10 @@ def misses_of(x: np.ndarray, taps: np.ndarray, period: int, causal: bool) -> np.
 
 def _spikiness(x: np.ndarray, misses: np.ndarray, calm: float, high: float, tuned: Parameters) -> float:
     spiked = misses > tuned.spike_size * calm
-    gaps = np.diff(np.flatnonzero(spiked[1:] & ~spiked[:-1]))
+    # From end to end, since noise in one part of a series that is calm elsewhere is no scatter of spikes.
+    gaps = np.diff(np.flatnonzero(spiked[1:] & ~spiked[:-1]), prepend=0, append=len(x))
     # In a channel that mostly stands still, every move would be a spike; in a smooth one, none matters.
-    if calm < _ROUNDING**3 or len(gaps) < _FEWEST_SPIKES or 10 * misses.std() <= x.std():
+    if calm < _ROUNDING**3 or len(gaps) < _FEWEST_GAPS or 10 * misses.std() <= x.std():
         return 0.0
     return math.prod(
         (

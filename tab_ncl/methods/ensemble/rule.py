@@ -22,7 +22,8 @@ def surprise(distances: np.ndarray, training: np.ndarray, span: np.ndarray | Non
     median, _, calm = training
     _, mean, spread = training if span is None else span
     unit = np.sqrt(spread * (calm + tuned.spread_floor * spread)) + _ROUNDING * (mean + _SMALLEST_MEAN**0.5)
-    z = (np.sqrt(distances) - mean - tuned.centre * (median - mean)) / unit
+    # What is usual in training stays under the knee, even where a fault has made it rare in the span.
+    z = (np.sqrt(distances) - np.maximum(mean + tuned.centre * (median - mean), median - unit)) / unit
     return np.maximum(z - tuned.knee, 0) + tuned.below_knee * z
 
 
