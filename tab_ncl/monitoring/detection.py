@@ -8,7 +8,8 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.files import write_csv
 from tab_ncl.monitoring.findings import EVENT_COLUMNS, TIMES, id_heading
 from tab_ncl.monitoring.request import Request
-from tab_ncl.monitoring.watch import Say, Watch, watching
+from tab_ncl.monitoring.roster import opened
+from tab_ncl.monitoring.watch import Say, Watch
 
 
 class Detection(pd.DataFrame):
@@ -20,8 +21,8 @@ class Detection(pd.DataFrame):
 
 
 def detect(request: Request, say: Say) -> Detection:
-    with watching(request, say) as watch:
-        return _detect(watch, request, say)
+    with opened(request) as roster:
+        return _detect(Watch(roster, say), request, say)
 
 
 def _detect(watch: Watch, request: Request, say: Say) -> Detection:
@@ -45,7 +46,7 @@ def _detect(watch: Watch, request: Request, say: Say) -> Detection:
     if request.events:
         write_csv(request.events, listed)
     if request.save:  # last, so that rows whose results could not be written can be given again
-        watch.save(request.save)
+        watch.roster.save(request.save)
     if isinstance(request.data, pd.DataFrame | pd.Series) and not request.resample:
         rows.index = request.data.index[sorted(row for each in found for row in each.places.index)]
     rows = Detection(rows)

@@ -18,7 +18,8 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import digest
 from tab_ncl.monitoring.findings import Findings
 from tab_ncl.monitoring.request import Request
-from tab_ncl.monitoring.watch import watching
+from tab_ncl.monitoring.roster import opened
+from tab_ncl.monitoring.watch import Watch
 from tab_ncl.reading.cells import kind
 from tab_ncl.reading.delimited import find_delimiter, parsed
 from tab_ncl.reading.formats import decoded
@@ -48,8 +49,9 @@ class Pipe:
 
     def run(self, source: BufferedIOBase) -> None:
         """However the input ends, the waiting rows are written. The state is saved only if every row was."""
-        with watching(self.request, lambda sentence: None) as self.watch, self._catching_signals():
-            self.watch.detector.stream()  # says why, if it cannot stream
+        with opened(self.request) as self.roster, self._catching_signals():
+            self.watch = Watch(self.roster, lambda sentence: None)
+            self.roster.detector.stream()  # says why, if it cannot stream
             batches, broken = self._unseen(self._batches(source)), None
             while True:
                 try:
@@ -62,8 +64,8 @@ class Pipe:
                 self._feed(lines)
             self._write(self.watch.flush())
             if self.request.save:
-                self.watch.source = {"rows": self._rows, "first": self._first} if self._rows else self.watch.source
-                self.watch.save(self.request.save)
+                self.roster.source = {"rows": self._rows, "first": self._first} if self._rows else self.roster.source
+                self.roster.save(self.request.save)
             if broken:
                 raise broken
 
@@ -90,8 +92,8 @@ class Pipe:
 
     def _unseen(self, batches: Iterator[list[Line]]) -> Iterator[list[Line]]:
         """Rows only. Without timestamps, an input that starts as the last one did is that one, given again."""
-        assert self.watch.reading is not None
-        earlier = {} if self.watch.reading.time_columns else self.watch.source
+        assert self.roster.reading is not None
+        earlier = {} if self.roster.reading.time_columns else self.roster.source
         known, repeated, held = earlier.get("first", []), 0, list[Line]()
         for batch in batches:
             held += (rows := [line for line in batch if self._is_row(line)])
@@ -125,7 +127,7 @@ class Pipe:
             _skip((number + 1, rest.decode(errors="replace")), "it was cut off")
 
     def _is_row(self, line: Line) -> bool:
-        text, known = line[1], self.watch.reading
+        text, known = line[1], self.roster.reading
         assert known is not None
         try:
             delimiter = (
@@ -143,9 +145,9 @@ class Pipe:
             is_header = (
                 has_channels or (is_words and len(cells) > 1) if self.options.header is None else self.options.header
             )
-            if not is_header and (is_words or len(cells) < self.watch.detector.fit_.training.channels):
+            if not is_header and (is_words or len(cells) < self.roster.detector.fit_.training.channels):
                 return _skip(line, "it is neither a header nor a row")
-            if is_header and self.watch.detector.fit_.channels and not (has_channels or self.options.channels):
+            if is_header and self.roster.detector.fit_.channels and not (has_channels or self.options.channels):
                 raise TabNclError(f"The header of {_NAME} has {cells}, but the channels are {known.channels}.")
             self.delimiter, self.names = delimiter, cells if is_header else [""] * len(cells)
             return not is_header

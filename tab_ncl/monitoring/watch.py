@@ -1,104 +1,49 @@
-"""Every series of one source, each with its monitor: opening them, feeding them tables, and saving them."""
+"""Feeding the tables of one source to the monitors of its series."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, replace
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Any
 from warnings import catch_warnings, warn
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from tab_ncl.catalog.loading import load_all
-from tab_ncl.catalog.registry import create, find_detector
-from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.inputs import require_moderate
-from tab_ncl.detectors.rows import Rows
-from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.detectors.stream import Judged
 from tab_ncl.errors import TabNclError, failure
-from tab_ncl.methods.alarms.holidays import calendars
 from tab_ncl.monitoring.file_parts import finished_rows, judged_in_parts
 from tab_ncl.monitoring.findings import Findings, places_of, vanishing
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
-from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
+from tab_ncl.monitoring.request import DEFAULT_DETECTOR
+from tab_ncl.monitoring.roster import Roster
 from tab_ncl.monitoring.sources import read_table
 from tab_ncl.monitoring.steering import Rules, ignored_rows, instant_of, read_spans
 from tab_ncl.monitoring.timing import report_irregular_steps, resampled
-from tab_ncl.reading.options import Reading, training_rows
+from tab_ncl.reading.options import training_rows
 from tab_ncl.reading.table import Table
-from tab_ncl.settings import resolve
 
 Say = Callable[[str], None]
-_LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
 _LONGEST_PAUSE = 100  # steps after the history, beyond which a file that is only looked at is of another period
 
 
-@contextmanager
-def watching(request: Request, say: Say) -> Iterator["Watch"]:
-    """From loading to saving, no other job may do the same: one of the two would lose its rows."""
-    with ExitStack() as locks:
-        if request.save and not request.save.is_fifo():
-            (target := request.save.resolve()).parent.mkdir(parents=True, exist_ok=True)
-            try:
-                locks.enter_context(FileLock(target.with_name(f".{target.name}.lock"), _LONGEST_WAIT))
-            except Timeout as error:
-                raise TabNclError(f"Another job has held {request.save} for {_LONGEST_WAIT} seconds.") from error
-        yield Watch(request, say)
-
-
 class Watch:
-    def __init__(self, request: Request, say: Say) -> None:
-        self.request, self.say, self._said = request, say, set[str]()
-        self.monitors: dict[str, Monitor] = {}
-        self.reading: Reading | None = None
-        self.source: dict[str, Any] = {}
-        """What a pipe notes of its input, and which is saved."""
-        self._ids: dict[str, dict[str, Any]] = {}
+    def __init__(self, roster: Roster, say: Say) -> None:
+        self.roster, self.request, self.say, self._said = roster, (request := roster.request), say, set[str]()
+        self.monitors, self.detector = roster.monitors, roster.detector
         self._waiting: dict[str, pd.DataFrame] = {}
         """Where each series' rows without a score belong in the output."""
         self._rules = Rules(request.only, request.min_change)
         self._spans = None if request.ignore is None else read_spans(request.ignore)
-        self.detector = self._loaded(request.load) if request.load else self._created()
         self._resumes_after = {name: each.state.last_instant for name, each in self.monitors.items()}
         if (request.relearn or request.holidays or self._rules != Rules()) and not self.detector.method_.forecasts:
             needing = "--relearn, --holidays, --only and --min-change"
             raise TabNclError(f"{needing} need a detector that forecasts, such as {DEFAULT_DETECTOR}.")
         say(f"Detector: {self.detector.spec.name}{f', from {request.load}' if request.load else ''}.")
 
-    def _created(self) -> Detector:
-        request = self.request
-        spec = find_detector(request.detector or DEFAULT_DETECTOR)
-        hardware = {"device": request.device or "auto", "precision": request.precision or "auto"}
-        return create(spec, request.seed or 0, **hardware, **resolve(spec.name, spec.settings, request.settings))
-
-    def _steered(self, detector: Detector, relearn: bool | None) -> Detector:
-        """An unfitted copy, with `--relearn` and `--holidays` as its settings."""
-        request, copy = self.request, detector.__sklearn_clone__()
-        if not copy.method_.forecasts:
-            return copy
-        relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
-        holidays = calendars(request.holidays or (), request.reading.date_order)
-        return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
-
-    def _loaded(self, path: Path) -> Detector:
-        request = self.request
-        for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
-            name, reading, stream = saved.get("series", ""), Reading(**saved.get("reading") or {}), detector.stream_
-            assert stream is not None
-            self.reading = replace(reading, channels=reading.channels or stream.fit.channels or [])
-            if detector.method_.forecasts:
-                stream.fit = replace(stream.fit, method=self._steered(detector, None).method_)
-            self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
-            self._ids[name], self.source = saved.get("ids", {}), saved.get("source", {})
-        return detector
-
     def read(self, data: Any) -> Table:
         """A file, a frame, an array or some lines, as the source was read before. It settles what was still open."""
-        table = read_table(data, self.request.reading, self.reading)
-        self.reading = table.reading
+        table = read_table(data, self.request.reading, self.roster.reading)
+        self.roster.reading = table.reading
         return table
 
     def require_known(self, table: Table) -> None:
@@ -137,7 +82,7 @@ class Watch:
 
     def _adopt(self, name: str, monitor: Monitor, series: Table) -> None:
         request, self.monitors[name] = self.request, monitor
-        self._ids[name] = {} if series.ids is None else series.ids.iloc[:1].astype(object).to_dict("records")[0]
+        self.roster.ids[name] = {} if series.ids is None else series.ids.iloc[:1].astype(object).to_dict("records")[0]
         if request.false_alarms is not None or request.threshold is not None:  # they replace what was saved
             monitor.state.false_alarms, monitor.state.threshold = request.false_alarms, request.threshold
 
@@ -194,7 +139,7 @@ class Watch:
         channels = (series.has_header and monitor.stream.fit.channels) or list(series.channels)
         shown = own_rows * (request.train_size is not None)
         return Findings(
-            name, self._ids[name], places_of(series), judged, monitor.threshold, channels, series, shown, before
+            name, self.roster.ids[name], places_of(series), judged, monitor.threshold, channels, series, shown, before
         )
 
     def _flagged(self, judged: Judged, monitor: Monitor) -> Judged:
@@ -222,7 +167,7 @@ class Watch:
             self._say_once(f"Training on the {len(train.channels):,} rows of {source}.", "training")
         else:
             self._say_once("The whole file is its own reference; --train or --train-size would state a normal part.")
-        method = self._steered(self.detector, None if "relearn" in request.settings else not stated).method_
+        method = self.roster.steered(self.detector, None if "relearn" in request.settings else not stated).method_
         monitor = Monitor.fitted(
             method, train, ignored_rows(self._spans, train), known.step, not request.reading.channels
         )
@@ -243,7 +188,12 @@ class Watch:
         return (
             [
                 Findings(
-                    name, self._ids[name], waiting[:count], self._flagged(judged, monitor), monitor.threshold, channels
+                    name,
+                    self.roster.ids[name],
+                    waiting[:count],
+                    self._flagged(judged, monitor),
+                    monitor.threshold,
+                    channels,
                 )
             ]
             if count
@@ -265,15 +215,8 @@ class Watch:
                 own = [x.table.clock.instants[-1] for x in found if x.name == name and x.table and x.table.clock]
                 last, usual = max([state.last_instant, *own]), state.absences.longest_usual(state.step)
                 state.has_vanished = bool((due - last) / state.step > usual + 0.9)
-                events += [vanishing(self._ids[name], last + state.step, due, clock)] * state.has_vanished
+                events += [vanishing(self.roster.ids[name], last + state.step, due, clock)] * state.has_vanished
         return events
-
-    def save(self, path: Path) -> None:
-        shared, snapshots = {"reading": self.reading and asdict(self.reading), "source": self.source}, []
-        for name, monitor in self.monitors.items():
-            saved, ids = monitor.snapshot(), {column: str(value) for column, value in self._ids[name].items()}
-            snapshots.append(Snapshot(saved.description | {"series": name, "ids": ids} | shared, saved.arrays))
-        write_snapshots(path, snapshots)
 
     def _say_once(self, sentence: str, topic: str | None = None) -> None:
         if (topic or sentence) not in self._said:
@@ -292,12 +235,6 @@ class Watch:
             if self.request.debug:
                 raise
             raise failure(f"{self.detector.spec.name} failed on this series with", error) from error
-
-
-def _state_of(history: Rows) -> dict[str, Any]:
-    """For a detector that was saved from Python, and not by `detect`."""
-    dated = history.step and history.times is not None and len(history)
-    return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])} if dated else {}  # type: ignore[index]
 
 
 def _doubt_training(monitor: Monitor, scores: np.ndarray, train: Table) -> None:

@@ -1,0 +1,87 @@
+"""The series of one source, each with its monitor: made or loaded, and saved."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from tab_ncl.catalog.loading import load_all
+from tab_ncl.catalog.registry import create, find_detector
+from tab_ncl.detectors.base import Detector
+from tab_ncl.detectors.rows import Rows
+from tab_ncl.detectors.storage import Snapshot, write_snapshots
+from tab_ncl.errors import TabNclError
+from tab_ncl.methods.alarms.holidays import calendars
+from tab_ncl.monitoring.monitor import Monitor, SeriesState
+from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
+from tab_ncl.reading.options import Reading
+from tab_ncl.settings import resolve
+
+_LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
+
+
+@contextmanager
+def opened(request: Request) -> Iterator["Roster"]:
+    """From loading to saving, no other job may do the same: one of the two would lose its rows."""
+    with ExitStack() as locks:
+        if request.save and not request.save.is_fifo():
+            (target := request.save.resolve()).parent.mkdir(parents=True, exist_ok=True)
+            try:
+                locks.enter_context(FileLock(target.with_name(f".{target.name}.lock"), _LONGEST_WAIT))
+            except Timeout as error:
+                raise TabNclError(f"Another job has held {request.save} for {_LONGEST_WAIT} seconds.") from error
+        yield Roster(request)
+
+
+class Roster:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.monitors: dict[str, Monitor] = {}
+        self.ids: dict[str, dict[str, Any]] = {}
+        self.reading: Reading | None = None
+        self.source: dict[str, Any] = {}
+        """What a pipe notes of its input."""
+        self.detector = self._loaded(request.load) if request.load else self._created()
+
+    def _created(self) -> Detector:
+        request = self.request
+        spec = find_detector(request.detector or DEFAULT_DETECTOR)
+        hardware = {"device": request.device or "auto", "precision": request.precision or "auto"}
+        return create(spec, request.seed or 0, **hardware, **resolve(spec.name, spec.settings, request.settings))
+
+    def steered(self, detector: Detector, relearn: bool | None) -> Detector:
+        """An unfitted copy, with `--relearn` and `--holidays` as its settings."""
+        request, copy = self.request, detector.__sklearn_clone__()
+        if not copy.method_.forecasts:
+            return copy
+        relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
+        holidays = calendars(request.holidays or (), request.reading.date_order)
+        return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
+
+    def _loaded(self, path: Path) -> Detector:
+        request = self.request
+        for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
+            name, reading, stream = saved.get("series", ""), Reading(**saved.get("reading") or {}), detector.stream_
+            assert stream is not None
+            self.reading = replace(reading, channels=reading.channels or stream.fit.channels or [])
+            if detector.method_.forecasts:
+                stream.fit = replace(stream.fit, method=self.steered(detector, None).method_)
+            self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
+            self.ids[name], self.source = saved.get("ids", {}), saved.get("source", {})
+        return detector
+
+    def save(self, path: Path) -> None:
+        shared, snapshots = {"reading": self.reading and asdict(self.reading), "source": self.source}, []
+        for name, monitor in self.monitors.items():
+            saved, ids = monitor.snapshot(), {column: str(value) for column, value in self.ids[name].items()}
+            snapshots.append(Snapshot(saved.description | {"series": name, "ids": ids} | shared, saved.arrays))
+        write_snapshots(path, snapshots)
+
+
+def _state_of(history: Rows) -> dict[str, Any]:
+    """For a detector that was saved from Python, and not by `detect`."""
+    dated = history.step and history.times is not None and len(history)
+    return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])} if dated else {}  # type: ignore[index]
