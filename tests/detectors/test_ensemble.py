@@ -245,7 +245,23 @@ def test_one_of_many_sensors_that_sticks_for_most_of_the_span_ranks_above_the_no
     values = np.random.default_rng(0).normal(size=(6000, 8))
     values[1600:, 0] = 0
     scores = create("Ensemble").fit(values[:1000]).decision_function(values)
-    assert (scores[1900:] > np.median(scores[:1300])).mean() > 0.95
+    assert (scores[1900:] > np.quantile(scores[:1300], 0.9)).mean() > 0.95
+
+
+@pytest.mark.parametrize("channels", [1, 8])
+@pytest.mark.parametrize("rows", [2, 3, 5])
+def test_a_spike_among_a_few_later_rows_is_flagged(rows, channels):
+    values = np.random.default_rng(0).normal(size=(1000 + rows, channels))
+    values[1000 + rows // 2] += 30
+    detector = create("Ensemble").fit(values[:1000])
+    assert detector.predict(values[1000:])[rows // 2]
+    assert detector.decision_function(values[1000:]).argmax() == rows // 2
+
+
+@pytest.mark.parametrize("rows", [3, 5, 10])
+def test_a_few_normal_rows_of_many_sensors_are_not_flagged(rows):
+    values = np.random.default_rng(0).normal(size=(50 + rows, 25))
+    assert not create("Ensemble").fit(values[:50]).predict(values[50:]).any()
 
 
 def test_the_rows_between_recurring_spikes_are_no_step():

@@ -21,6 +21,8 @@ from tab_ncl.methods.ensemble.rule import over_span, surprise
 from tab_ncl.methods.ensemble.span import Span
 from tab_ncl.signal.levels import drifts, walks
 
+_FEWEST_MEANS = 4  # side by side in a separate recording; fewer have no spread of their own to be scaled by
+
 
 @dataclass(frozen=True)
 class Sensor:
@@ -139,7 +141,10 @@ class Ensemble(Method[Learnt]):
             each_piece = [model.squares(table, start) for table, start in zip(tables, starts, strict=False)]
             lengths = np.hstack([at_each_width(squares.mean(1), tuned) for squares in each_piece])
             scores, squares = over_span(lengths, span.training, tuned)[:, span.wanted], each_piece[-1]
-            squares = squares if len(each_piece) > 1 else squares[span.wanted]
+            if len(each_piece) > 1:
+                scores = scores[np.array(tuned.widths) <= max(len(squares) // _FEWEST_MEANS, 1)]
+            else:
+                squares = squares[span.wanted]
         else:
             assert model is not None
             squares = model.squares(_table(rows, related, state.keeps_level), rows.train_start)

@@ -36,7 +36,8 @@ class Remoteness:
         signals = [novelty, calm, *([x, -x] * bool(keeps_level))]
         step = np.max([_held_rises(each, span.training, width, tuned)[span.wanted] for each in signals], 0)
         beyond = np.abs(x[span.wanted] - (train.min() + train.max()) / 2) / max(np.ptp(train), 1) - 0.5
-        return cls(grey_opening(np.maximum(beyond, 0) * keeps_level, tuned.lengths[0]), step)
+        stay = tuned.lengths[0] if len(beyond) >= tuned.lengths[0] else 1  # among so few rows, a lone one counts
+        return cls(grey_opening(np.maximum(beyond, 0) * keeps_level, stay), step)
 
     def scores(self, tuned: Parameters) -> np.ndarray:
         if len(self.beyond) < tuned.lengths[0]:  # fewer rows than a window have no other evidence
