@@ -72,7 +72,7 @@ class BothTaps:
     def __init__(self, name: str) -> None:
         encoder = create(name, features="decoder").method_.encoder
         assert encoder is not None
-        self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.revision)
+        self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.weights.digest)
         self.context, self.patches = encoder.spec.context, -1 if name == "Chronos" else None
         encode = self.backbone._encode  # type: ignore[attr-defined]
 

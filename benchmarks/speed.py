@@ -53,7 +53,7 @@ def loaded(name: str, precision: str = "auto") -> tuple[Backbone, int]:
     """A backbone and its context."""
     encoder = create(name, device="cpu", precision=precision).method_.encoder
     assert encoder is not None
-    return load_backbone(encoder.spec, encoder.source, encoder.revision), encoder.spec.context
+    return load_backbone(encoder.spec, encoder.source, encoder.weights.digest), encoder.spec.context
 
 
 def run(data: Path, *requests: Request, **choices: Any) -> None:

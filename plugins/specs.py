@@ -1,6 +1,7 @@
 """The entry points' targets. They are apart from the adapters so that listing them imports no model library."""
 
 from tab_ncl.backbones import BackboneSpec
+from tab_ncl_plugins import pins
 
 _REAL = "real weights"
 _ARCHITECTURE = "architecture only"
@@ -9,11 +10,7 @@ CHRONOS = BackboneSpec(
     name="Chronos",
     load="tab_ncl_plugins.chronos_bolt:ChronosBolt",
     checkpoint="amazon/chronos-bolt-tiny",
-    revision="b2a474ce261ca45f27a2113e01fc731cf34f9095",
-    other_revisions=(
-        ("amazon/chronos-bolt-small", "a910a04544e1ca518777f0ebc30f0ca2a0ea08bb"),
-        ("amazon/chronos-bolt-base", "64e60f42d25e2774fb7b95e1f6ea8d9999d6dcd3"),
-    ),
+    pins=(pins.BOLT_TINY, pins.BOLT_SMALL, pins.BOLT_BASE),
     has_quantiles=True,
     quantile_checkpoint="amazon/chronos-bolt-small",  # tiny's next point is up to twice as far off
     licence="Apache-2.0",
@@ -31,7 +28,7 @@ CHRONOS_2 = BackboneSpec(
     name="Chronos-2",
     load="tab_ncl_plugins.chronos_2:Chronos2",
     checkpoint="amazon/chronos-2",
-    revision="915ec4364a8c2ad819c5cbfaf17fb092943969b0",
+    pins=(pins.CHRONOS_2,),
     has_quantiles=True,
     licence="Apache-2.0",
     context_step=16,
@@ -49,7 +46,7 @@ TTM = BackboneSpec(
     name="TTM",
     load="tab_ncl_plugins.ttm:TinyTimeMixer",
     checkpoint="ibm-granite/granite-timeseries-ttm-r2",
-    revision="d6a79570cac0f33d526601cd3a0fc7c80a8f9a2f",
+    pins=(pins.TTM,),
     licence="Apache-2.0",
     context=512,
     max_context=512,
@@ -67,7 +64,7 @@ TSPULSE = BackboneSpec(
     load="tab_ncl_plugins.tspulse:TSPulse",
     task="both",
     checkpoint="ibm-granite/granite-timeseries-tspulse-r1",
-    revision="2e64fcdc2a06d3565dfadaf0065c0ab5055f80f2",
+    pins=(pins.TSPULSE,),
     licence="Apache-2.0",
     context=512,
     context_step=512,
@@ -85,7 +82,7 @@ TIMESFM = BackboneSpec(
     name="TimesFM",
     load="tab_ncl_plugins.timesfm_2p5:TimesFM",
     checkpoint="google/timesfm-2.5-200m-pytorch",
-    revision="1d952420fba87f3c6dee4f240de0f1a0fbc790e3",
+    pins=(pins.TIMESFM,),
     has_quantiles=True,
     licence="Apache-2.0",
     context_step=32,

@@ -21,6 +21,8 @@ import xxhash
 
 from tab_ncl.errors import TabNclError
 
+DIGEST_LENGTH = 16
+"""Hexadecimal digits that are kept of a SHA-256."""
 _LONGEST_FOLDER_NAME = 200
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -99,12 +101,12 @@ def result_path(folder: Path, kind: str, detector: str, seed: int, series: str) 
 
 
 def digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
 
 
 def _guard(cell: Any) -> Any:

@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tab_ncl.backbones.pins import Pin
 from tab_ncl.backbones.spec import BackboneSpec, Source
 
 if TYPE_CHECKING:
     from tab_ncl.backbones.base import Backbone, Encoding
     from tab_ncl.backbones.check import check_backbone
 
-__all__ = ["Backbone", "BackboneSpec", "Encoding", "Source", "check_backbone"]
+__all__ = ["Backbone", "BackboneSpec", "Encoding", "Pin", "Source", "check_backbone"]
 
 _NEED_TORCH = {"Backbone": "base", "Encoding": "base", "check_backbone": "check"}
 

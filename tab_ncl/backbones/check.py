@@ -37,8 +37,8 @@ def check_backbone(
 
 def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debug: bool = False) -> dict[str, str]:
     """For each check, what is wrong; empty if it passed. The first crash has its frames on further lines."""
-    source, revision = locate(spec, settings, device, "float32")
-    checks = _Checks(spec, load_backbone(spec, source, revision))
+    source, weights = locate(spec, settings, device, "float32")
+    checks = _Checks(spec, load_backbone(spec, source, weights.digest))
     named: dict[str, Callable[[], str]] = {
         "shapes": checks.shapes,
         "finite on constant and short windows": checks.finite,

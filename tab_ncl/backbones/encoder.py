@@ -15,6 +15,7 @@ import xxhash
 from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
 from tab_ncl.backbones.spec import BackboneSpec, Source
+from tab_ncl.backbones.weights import Weights
 from tab_ncl.errors import TabNclError, failure
 from tab_ncl.factories import imported
 from tab_ncl.files import digest
@@ -34,8 +35,8 @@ def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
 
 
 @lru_cache(maxsize=4)
-def load_backbone(spec: BackboneSpec, source: Source, revision: str) -> Backbone:
-    """`revision` is here so that changed files at one path are loaded afresh."""
+def load_backbone(spec: BackboneSpec, source: Source, weights_digest: str) -> Backbone:
+    """`weights_digest` is here so that changed files at one path are loaded afresh."""
     return private_backbone(spec, source)
 
 
@@ -60,7 +61,7 @@ def private_random_state(seed: int = 0) -> Iterator[None]:
 class Encoder:
     spec: BackboneSpec
     source: Source
-    revision: str
+    weights: Weights
     cache: FeatureCache | None = None
     adjustment: float = 0.0
     """Seconds to add to elapsed time so that it counts cached encodings at their first cost, and no loading."""
@@ -72,7 +73,7 @@ class Encoder:
         """Everything but the windows that an encoding depends on."""
         source = self.source
         device = source.device.partition(":")[0]
-        parts = [self.spec.name, self.spec.code, self.revision, source.tap, source.precision, device]
+        parts = [self.spec.name, self.spec.code, self.weights.digest, source.tap, source.precision, device]
         return digest(parts if self.trained is None else [*parts, id(self.trained)])
 
     def trainable_copy(self) -> Backbone:
@@ -106,14 +107,14 @@ class Encoder:
 
     def quantiles(self, windows: np.ndarray) -> np.ndarray:
         """The 10%, 50% and 90% quantiles (B, 3) of the point after each raw window (B, L). They are not cached."""
-        found = load_backbone(self.spec, self.source, self.revision).forecast_quantiles(torch.from_numpy(windows))
+        found = load_backbone(self.spec, self.source, self.weights.digest).forecast_quantiles(torch.from_numpy(windows))
         if not found.isfinite().all():
             raise TabNclError(f"The backbone {self.spec.name} returned NaN or infinity for finite input.")
         return found.numpy()
 
     def _compute(self, windows: np.ndarray, pooled: bool, channels: int) -> tuple[Encoding, float]:
         asked = perf_counter()
-        backbone = self.trained or load_backbone(self.spec, self.source, self.revision)
+        backbone = self.trained or load_backbone(self.spec, self.source, self.weights.digest)
         loaded = perf_counter()
         self.adjustment -= loaded - asked
         batch = torch.from_numpy(windows)

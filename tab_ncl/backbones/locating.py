@@ -6,14 +6,14 @@ from typing import Any
 
 from tab_ncl.backbones.hardware import choose_device, choose_precision
 from tab_ncl.backbones.spec import BackboneSpec, Source
-from tab_ncl.backbones.weights import find_weights
+from tab_ncl.backbones.weights import Weights, find_weights
 from tab_ncl.errors import TabNclError
 
 BackboneSettings = Mapping[str, Any]
 
 
-def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precision: str) -> tuple[Source, str]:
-    """The source, and the revision of the weights in it. Downloads them if need be."""
+def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precision: str) -> tuple[Source, Weights]:
+    """The source, and the weights in it. Downloads them if need be."""
     spec.require_installed()
     checkpoint = settings.get("checkpoint", spec.checkpoint)
     if spec.remote_code and settings.get("trust_remote_code") is not True:
@@ -22,7 +22,7 @@ def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precisio
         )
     if spec.repository and not settings.get("checkout"):
         raise TabNclError(f"{spec.name} needs its authors' code: clone {spec.repository} and set checkout to it.")
-    weights = find_weights(spec, checkpoint, settings.get("revision") or spec.pinned_revision(checkpoint))
+    weights = find_weights(spec, checkpoint, settings.get("revision"))
     device = choose_device(device, spec.needs_float64)
     source = Source(
         path=weights.path,
@@ -31,4 +31,4 @@ def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precisio
         device=device,
         precision=choose_precision(spec, precision, device),
     )
-    return source, weights.revision
+    return source, weights

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from tab_ncl.backbones.pins import DIGEST_PREFIX, Pin
 from tab_ncl.discovery import Plugin, registered
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.factories import Factory
@@ -25,10 +26,10 @@ class BackboneSpec:
     task: Task = "forecast"
     checkpoint: str | None = None
     """The default Hub repository. None if there are no weights, or if users bring their own."""
+    pins: tuple[Pin, ...] = ()
+    """For each repository that has been verified, the exact files to use unless a user names a revision."""
     revision: str = "main"
-    """The commit of `checkpoint` that is used unless a user names another."""
-    other_revisions: tuple[tuple[str, str], ...] = ()
-    """Further repositories that it can load, each with its pinned commit."""
+    """For a `checkpoint` without a pin: the branch, tag or commit to use unless a user names another."""
     files: tuple[str, ...] = ("config.json", "*.safetensors")
     """What to download from the repository."""
     licence: str = "not stated"
@@ -81,10 +82,8 @@ class BackboneSpec:
         wanted = -(-points // self.context_step) * self.context_step
         return self.context if self.context == self.max_context else min(wanted, self.max_context)
 
-    def pinned_revision(self, checkpoint: str | None) -> str:
-        return (
-            self.revision if checkpoint == self.checkpoint else dict(self.other_revisions).get(str(checkpoint), "main")
-        )
+    def pin_of(self, checkpoint: str | None) -> Pin | None:
+        return next((pin for pin in self.pins if pin.repository == checkpoint), None)
 
     @property
     def installed(self) -> bool:
@@ -126,3 +125,14 @@ def find_backbone(name: str) -> BackboneSpec:
     if found := matching(name, backbone_specs()):
         return backbone_specs()[found[0]]
     raise TabNclError(f"There is no backbone called {name!r}. {suggest(name, backbone_specs())}")
+
+
+def digest_of_revision(revision: str) -> str:
+    """Return the digest of the weights that version 0.1 named by `revision`, or `revision` if that is not known."""
+    if revision.startswith("local-"):
+        return DIGEST_PREFIX + revision.removeprefix("local-")
+    for spec in backbone_specs().values():
+        for pin in spec.pins:
+            if pin.is_named_by(revision):
+                return pin.digest
+    return revision

@@ -23,7 +23,7 @@ def weight_settings(backbone: BackboneSpec, for_quantiles: bool = False) -> dict
     places = ", ".join(backbone.taps) + ", or encoder.N for the layer N from 0" * backbone.has_layers
     settings = {
         "checkpoint": Setting(checkpoint, "a Hub repository or a local path"),
-        "revision": Setting(None, "a branch, tag or commit of that repository; by default the pinned commit, or main"),
+        "revision": Setting(None, "a branch, tag or commit of that repository; by default the pinned files, or main"),
         "features": Setting(backbone.taps[0], f"where features are read: {places}", convert=partial(_tap, backbone)),
     }
     if backbone.repository:

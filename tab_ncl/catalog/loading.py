@@ -1,10 +1,12 @@
 """Opening a saved detector, of any released format."""
 
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from warnings import warn
 
+from tab_ncl.backbones.weights import LATEST, DownloadError
 from tab_ncl.catalog.migrations import migrated
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
@@ -71,13 +73,22 @@ def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpe
 
 
 def _unfitted(saved: Snapshot, spec: DetectorSpec, path: Path, device: str, location: dict[str, Any]) -> Detector:
-    description, revision = saved.description, saved.description["revision"]
+    """Create the saved detector, with the very weights that it was fitted on."""
+    description = saved.description
     settings = {name: value for name, value in description["settings"].items() if name not in _NEVER_FROM_A_FILE}
-    if "revision" in settings:
-        settings["revision"] = revision
-    loaded = create(
-        spec, description["seed"], device=device, precision=description["precision"], **(settings | location)
-    )
-    if loaded.spec.backbone and "checkpoint" not in location and loaded.method_.provenance()["revision"] != revision:
+    settings |= location
+    created = partial(create, spec, description["seed"], device=device, precision=description["precision"])
+    if not spec.backbone:
+        return created(**settings)
+    wanted = description["weights"]
+    detector = created(**settings | {"revision": description["revision"]})
+    if wanted is None or "checkpoint" in location:
+        return detector
+    try:
+        found = detector.method_.provenance()["weights"]
+    except DownloadError:  # the commit may have been a mirror's, and this Hub may have the same files under another
+        detector = created(**settings | {"revision": LATEST})
+        found = detector.method_.provenance()["weights"]
+    if found != wanted:
         raise TabNclError(f"The weights in {settings['checkpoint']} have changed since {path} was saved.")
-    return loaded
+    return detector

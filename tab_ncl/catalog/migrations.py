@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tab_ncl.backbones.pins import DIGEST_PREFIX
+from tab_ncl.backbones.spec import digest_of_revision
 from tab_ncl.detectors.rows import Rows, Standardiser
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.detectors.state import Arrays, flatten
@@ -26,8 +28,23 @@ _OF_CALIBRATION = {
 def migrated(saved: Snapshot, stored_format: int, spec: DetectorSpec) -> Snapshot:
     if stored_format == 1 and (spec.backbone or "lengths" in saved.arrays) and not spec.address:
         saved = Snapshot(saved.description, _terms_from_format_1(saved.arrays))
-    saved = _from_format_2(saved) if stored_format <= 2 else saved
-    return _from_format_3(saved, spec) if stored_format <= 3 else saved
+    if stored_format <= 2:
+        saved = _from_format_2(saved)
+    if stored_format <= 3:
+        saved = _from_format_3(saved, spec)
+    if stored_format <= 4:
+        saved = _from_format_4(saved)
+    return saved
+
+
+def _from_format_4(saved: Snapshot) -> Snapshot:
+    """It named weights by a commit. If no pin knows that commit, their digest is not known."""
+    revision = saved.description["revision"] or ""
+    weights = digest_of_revision(revision)
+    added = {"weights": weights if weights.startswith(DIGEST_PREFIX) else None}
+    if revision.startswith("local-"):
+        added["revision"] = None
+    return Snapshot(saved.description | added, saved.arrays)
 
 
 def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:

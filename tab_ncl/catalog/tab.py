@@ -64,7 +64,7 @@ class TabMethod(ThirdPartyModel):
         return found
 
     def provenance(self) -> dict[str, str]:
-        return {"revision": "code-" + _digest_of(self.checkout, *sorted(self._scripts().values()))}
+        return {"weights": "code-" + _digest_of(self.checkout, *sorted(self._scripts().values()))}
 
     def fit(self, train: Rows) -> Any:
         scripts = self._scripts()

@@ -87,7 +87,7 @@ class TsbAdMethod(ThirdParty):
         return scores
 
     def provenance(self) -> dict[str, str]:
-        return {"revision": f"TSB-AD {version('TSB-AD')}"}
+        return {"weights": f"TSB-AD {version('TSB-AD')}"}
 
 
 def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes_many: bool) -> str:

@@ -126,7 +126,11 @@ class Method(ABC, Generic[State]):
         """What the scores depend on besides the settings and the seed."""
         if not (encoder := self.encoder):
             return {}
-        return {"revision": encoder.revision, "precision": encoder.source.precision, "device": encoder.source.device}
+        return {
+            "weights": encoder.weights.digest,
+            "precision": encoder.source.precision,
+            "device": encoder.source.device,
+        }
 
     # What the benchmark runner asks. The defaults suit a method with no backbone.
 

@@ -20,7 +20,7 @@ from tab_ncl.detectors.state import flatten, rebuild
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
 
-FORMAT = 4
+FORMAT = 5
 _CALIBRATION = ("training_scores", "held_out_scores", "default_threshold")
 _HEADER_KEY, _CHECKSUM_KEY = "tab_ncl", "checksum"
 
@@ -41,7 +41,8 @@ def snapshot_of(fit: Fit, history: Rows, waiting: int) -> Snapshot:
         "seed": recipe.seed,
         "settings": recipe.settings,
         "channels": fit.channels,
-        "revision": provenance.get("revision"),
+        "weights": provenance.get("weights"),
+        "revision": method.encoder.weights.revision if method.encoder else None,
         "precision": provenance.get("precision", recipe.precision),
         "waiting": waiting,
         "code": recipe.spec.code,

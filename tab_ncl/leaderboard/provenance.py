@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from tab_ncl.backbones.spec import digest_of_revision
 from tab_ncl.catalog.registry import named_specs
 from tab_ncl.detectors.spec import SCORING_VERSION, DetectorSpec
 from tab_ncl.errors import TabNclError
@@ -49,7 +50,8 @@ def completed(rows: pd.DataFrame) -> pd.DataFrame:
             fields["code"] = f"detector {name}: unknown {row['configuration']}"
         for field in (field for field in fields if not row[field]):
             rows.loc[alike.index, field] = fields[field]
-    return rows
+    digests = {revision: digest_of_revision(revision) for revision in rows["revision"].unique()}
+    return rows.assign(revision=rows["revision"].map(digests))
 
 
 def _has_configuration(row: Row, spec: DetectorSpec) -> bool:
@@ -133,9 +135,9 @@ def _why_outdated(row: Row, specs: Mapping[str, DetectorSpec]) -> str:
         return str(error).rstrip(".")
     if spec.backbone and (row["checkpoint"] or None) != settings["checkpoint"]:
         return f"its checkpoint was {row['checkpoint']} and is {settings['checkpoint']}"
-    pinned = spec.backbone.pinned_revision(settings["checkpoint"]) if spec.backbone else "main"
-    if re.fullmatch("[0-9a-f]{40}", pinned) and pinned != row["revision"] and not settings["revision"]:
-        return f"its weights were {row['revision'][:8]} and are {pinned[:8]}"
+    pin = spec.backbone.pin_of(settings["checkpoint"]) if spec.backbone else None
+    if pin and pin.digest != row["revision"] and not settings["revision"]:
+        return f"its weights were {row['revision']} and are {pin.digest}"
     return ""
 
 

@@ -27,11 +27,15 @@ class Setup:
         self.label = label_of(self.spec.name, self.changed)
         self.provenance, self.splits = detector.method_.provenance(), detector.method_.averages_channels
         self.params = detector.get_params() | {"device": options.device}
-        if self.spec.backbone:
+        revision = self.provenance["revision"] = self.provenance.pop("weights", None)
+        if encoder := detector.method_.encoder:
             # Pinned, so that every worker uses the weights and precision that the key names.
-            self.params |= {name: self.provenance[name] for name in ("revision", "precision")}
+            self.params |= {"revision": encoder.weights.revision, "precision": encoder.source.precision}
+            pin = encoder.spec.pin_of(self.settings["checkpoint"])
+            if pin and pin.digest == revision:
+                revision = (*pin.aliases, pin.commit)[0]
         self.configuration = self.spec.configuration(
-            self.settings | perturbation.changed, *map(self.provenance.get, ("revision", "precision"))
+            self.settings | perturbation.changed, revision, self.provenance.get("precision")
         )
 
     def tasks(self, suite: Suite, entry: Entry, data_digest: str, suite_size: int) -> list[Task]:

@@ -16,7 +16,7 @@ SETTINGS = {"horizon": 16, "precision": "float32"}
 
 def shared(detector):
     return load_backbone(
-        detector.method_.encoder.spec, detector.method_.encoder.source, detector.method_.encoder.revision
+        detector.method_.encoder.spec, detector.method_.encoder.source, detector.method_.encoder.weights.digest
     )
 
 

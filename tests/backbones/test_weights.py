@@ -29,13 +29,13 @@ def local_copy(tmp_path):
 def test_a_local_folder_gives_the_same_scores_and_is_named_by_its_content(local_copy):
     hub, local = (create("Chronos", **more).fit(wave(50)) for more in ({}, {"checkpoint": local_copy}))
     np.testing.assert_array_equal(hub.decision_function(wave(50)), local.decision_function(wave(50)))
-    assert len(hub.method_.provenance()["revision"]) == 40
+    assert hub.method_.provenance()["weights"] == local.method_.provenance()["weights"]
 
     weights = load_file(local_copy / "model.safetensors")
     del weights["encoder.final_layer_norm.weight"]
     save_file(weights, local_copy / "model.safetensors", {"format": "pt"})
     changed = create("Chronos+NCL", checkpoint=local_copy)
-    assert changed.method_.provenance()["revision"] != local.method_.provenance()["revision"]
+    assert changed.method_.provenance()["weights"] != local.method_.provenance()["weights"]
     with pytest.raises(TabNclError, match=r"lacks 1 .*encoder.final_layer_norm"):
         changed.fit(wave(50))
 
@@ -56,10 +56,10 @@ def test_hub_trouble_is_one_sentence(checkpoint, offline, message, tmp_path):
 
 
 def test_cached_weights_work_offline(tmp_path):
-    revision = create("Chronos").method_.provenance()["revision"]
+    digest = create("Chronos").method_.provenance()["weights"]
     run = ["--detector", "Chronos", "--series", "*spikes*", "--set", "horizon=16", "--out", tmp_path]
     assert command("tsb-run", *run, env=os.environ | {"HF_HUB_OFFLINE": "1"}).returncode == 0
-    assert revision in (tmp_path / "results.csv").read_text()
+    assert digest in (tmp_path / "results.csv").read_text()
 
 
 def test_remote_code_needs_consent_and_source_models_need_a_checkout():

@@ -86,7 +86,7 @@ def test_distinct_windows(values, length):
 def test_scores_do_not_depend_on_how_windows_are_chunked_and_weights_never_change(name, monkeypatch):
     detector = create(name, learning_rate=0.1)
     encoder = detector.method_.encoder
-    model = load_backbone(encoder.spec, encoder.source, encoder.revision).model
+    model = load_backbone(encoder.spec, encoder.source, encoder.weights.digest).model
     before = {key: weight.clone() for key, weight in model.state_dict().items()}
     scores = detector.fit(wave(600)).decision_function(wave(300))
     monkeypatch.setattr("tab_ncl.methods.foundation.CHUNK", 37)

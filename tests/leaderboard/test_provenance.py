@@ -85,8 +85,10 @@ def test_the_printed_commands_make_a_stale_board_fresh_and_touch_nothing_else(ts
     assert Path("board/results/Toy.csv").read_bytes() == before
 
 
-def test_another_pinned_commit_makes_rows_stale(cli, monkeypatch):
-    monkeypatch.setitem(backbone_specs(), "TTM", replace(backbone_specs()["TTM"], revision="a" * 40))
+def test_other_pinned_weights_make_rows_stale(cli, monkeypatch):
+    ttm = backbone_specs()["TTM"]
+    other = replace(ttm.pins[0], commit="a" * 40, sha256={"model.safetensors": "b" * 64})
+    monkeypatch.setitem(backbone_specs(), "TTM", replace(ttm, pins=(other,)))
     lines = cli("leaderboard", ROOT / "leaderboards/demo", "--stale").stdout.splitlines()
     assert [line.split()[1] for line in lines if "weights were" in line] == ["TTM", "TTM+NCL"]
 

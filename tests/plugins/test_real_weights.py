@@ -19,7 +19,7 @@ def name(request):
 
 def load(name, **settings):
     encoder = create(name, device="cpu", **settings).method_.encoder
-    return load_backbone(encoder.spec, encoder.source, encoder.revision)
+    return load_backbone(encoder.spec, encoder.source, encoder.weights.digest)
 
 
 def test_the_contract(name):

@@ -107,7 +107,8 @@ def test_a_run_folder_of_format_1_is_reused_whole(tsb_run, cli, tmp_path):
     detectors = ("Last-1", "Memory", "Chronos", "Chronos+NCL", "Chronos+NCL-Memory")
     flags = ("--set", "horizon=64", "--series", "*spikes*", "--seeds", 1, "--precision", "float32", "--out", "out")
     assert "0 results to compute, 5 already stored" in tsb_run("--detector", *detectors, *flags).stderr
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/results.csv")[before.columns], before)
+    kept = before.columns.drop(["revision", "configuration"])  # weights are now named by their digest
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/results.csv")[kept], before[kept])
     cli("leaderboard", "out")
     assert len(pd.read_csv(tmp_path / "out/gains.csv")) == 2
 

@@ -60,7 +60,7 @@ class _Network(ThirdPartyModel):
 
     def provenance(self) -> dict[str, str]:
         self._imported()
-        return {"revision": "code-" + digest_of_files(self._files()), "device": self.place}
+        return {"weights": "code-" + digest_of_files(self._files()), "device": self.place}
 
     def fit(self, train: Rows) -> Any:
         with self.isolated():
@@ -143,11 +143,11 @@ class TimeRCD(_Network):
 
     def _weights(self) -> Weights:
         files = BackboneSpec(name=self.name, load="", files=("best_model/*.pth", "*.pth"))
-        return find_weights(files, self.settings["checkpoint"], "main")
+        return find_weights(files, self.settings["checkpoint"])
 
     def provenance(self) -> dict[str, str]:
         of_code = super().provenance()
-        return of_code | {"revision": f"{of_code['revision']} {self._weights().revision}"}
+        return of_code | {"weights": f"{of_code['weights']} {self._weights().digest}"}
 
     def _network(self, train: Rows) -> Any:
         path, kind = self._weights().path, "uni" if train.channels == 1 else "multi"
