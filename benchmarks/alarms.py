@@ -27,8 +27,8 @@ from benchmarks.nab import labelled_files, live_score, probation
 from benchmarks.pages import ROOT
 from benchmarks.situations import SITUATIONS
 from benchmarks.two_versions import hourly
+from tab_ncl.benchmark.suites.base import manifest
 from tab_ncl.monitoring.events import against_labels, spans
-from tab_ncl.suites.base import manifest
 
 _QUIET_ROWS = 288  # a day of most of NAB's files
 NORMAL: dict[str, Callable[[Generator, int], np.ndarray]] = {

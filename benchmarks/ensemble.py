@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 import tab_ncl
+from tab_ncl.benchmark.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer, untied_vus_pr
+from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.runs.stored import Source
+from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.files import result_path
-from tab_ncl.leaderboard.results import read_results
 from tab_ncl.methods.ensemble.parameters import TERMS
-from tab_ncl.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer, untied_vus_pr
-from tab_ncl.runs.stored import Source
-from tab_ncl.suites.base import Series
 
 
 def without_each_term(series: Series) -> dict[str, np.ndarray]:

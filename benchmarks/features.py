@@ -13,7 +13,7 @@ from sklearn.manifold import TSNE
 
 import tab_ncl
 from tab_ncl.backbones.windows import windows_by_end
-from tab_ncl.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import SUITES
 
 WINDOWS = 400
 

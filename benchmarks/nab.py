@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tab_ncl.metrics.events import runs
+from tab_ncl.signal.events import runs
 
 _FALSE_POSITIVE = 0.11
 

@@ -10,14 +10,14 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.pages import ROOT
+from tab_ncl.benchmark.audit.controls import WIDTHS
+from tab_ncl.benchmark.metrics.protocols import UNTIED
+from tab_ncl.benchmark.report.plots import write_figure
+from tab_ncl.benchmark.results.provenance import changed_settings
+from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.statistics import paired
+from tab_ncl.benchmark.runs.stored import Source
 from tab_ncl.files import write_csv
-from tab_ncl.leaderboard.paired import paired
-from tab_ncl.leaderboard.plots import write_figure
-from tab_ncl.leaderboard.provenance import changed_settings
-from tab_ncl.leaderboard.results import read_results
-from tab_ncl.metrics.protocols import UNTIED
-from tab_ncl.runs.auditing import WIDTHS
-from tab_ncl.runs.stored import Source
 from tab_ncl.settings import label_of
 
 SHARED = ("horizon", "shortest_window", "memory")

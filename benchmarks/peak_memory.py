@@ -17,9 +17,9 @@ from torch import Tensor
 
 from tab_ncl.backbones import Backbone, BackboneSpec, Source
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.runs.options import Options, Request
-from tab_ncl.runs.plan import make_plan
-from tab_ncl.runs.worker import work
+from tab_ncl.benchmark.runs.options import Options, Request
+from tab_ncl.benchmark.runs.plan import make_plan
+from tab_ncl.benchmark.runs.worker import work
 
 TRAIN, TEST, CHANNELS = 708_405, 708_420, 38
 

@@ -23,11 +23,11 @@ from tab_ncl.adapters.ncl.normspace import normspace, residual
 from tab_ncl.backbones import Backbone, Encoding
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.windows import Layout, distinct, windows_by_end
+from tab_ncl.benchmark.metrics.protocols import TabEvaluator
+from tab_ncl.benchmark.suites.base import Entry, Series
+from tab_ncl.benchmark.suites.registry import SUITES
 from tab_ncl.catalog.registry import create
 from tab_ncl.detectors.rows import Standardiser
-from tab_ncl.metrics.protocols import TabEvaluator
-from tab_ncl.suites.base import Entry, Series
-from tab_ncl.suites.registry import SUITES
 
 GATES = (0.1, 0.25, 0.5)
 

@@ -6,11 +6,11 @@ python -m benchmarks.readme_table [--check]
 import sys
 
 from benchmarks.pages import ROOT, figure, markdown, update
-from tab_ncl.leaderboard.published import published_by_series, published_entries, published_table
-from tab_ncl.leaderboard.results import read_results
-from tab_ncl.leaderboard.standings import HEADLINE, per_series
-from tab_ncl.metrics.protocols import UNTIED
-from tab_ncl.suites.base import manifest
+from tab_ncl.benchmark.metrics.protocols import UNTIED
+from tab_ncl.benchmark.results.published import published_by_series, published_entries, published_table
+from tab_ncl.benchmark.results.ranking import HEADLINE, per_series
+from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.suites.base import manifest
 
 OURS = {
     "Ensemble": "ours, no model",

@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.pages import ROOT, figure, markdown, update
 from benchmarks.table_1 import CLOSE, crossed_ucr, paper
-from tab_ncl.leaderboard.results import read_results
-from tab_ncl.leaderboard.standings import per_series
+from tab_ncl.benchmark.results.ranking import per_series
+from tab_ncl.benchmark.results.rows import read_results
 
 BACKBONES = ("Chronos", "TTM", "TSPulse")
 COMPLETE = ["NAB", "MSL", "SMAP"]

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tab_ncl.runs.estimate import Trials
-from tab_ncl.runs.job import Job, Task
-from tab_ncl.runs.local import new_worker
-from tab_ncl.runs.options import build_options
-from tab_ncl.runs.plan import units
-from tab_ncl.runs.setup import setups
-from tab_ncl.runs.sharding import balanced
-from tab_ncl.suites.base import Entry, Extent, manifest
-from tab_ncl.suites.registry import SUITES
+from tab_ncl.benchmark.runs.estimate import Trials
+from tab_ncl.benchmark.runs.job import Job, Task
+from tab_ncl.benchmark.runs.local import new_worker
+from tab_ncl.benchmark.runs.options import build_options
+from tab_ncl.benchmark.runs.plan import units
+from tab_ncl.benchmark.runs.setup import setups
+from tab_ncl.benchmark.runs.sharding import balanced
+from tab_ncl.benchmark.suites.base import Entry, Extent, manifest
+from tab_ncl.benchmark.suites.registry import SUITES
 
 CHANNELS = {"PSM": 25, "SMD": 38, "SWAT": 51, "PUMP": 44, "NYC": 3}  # the paper's Table 3
 

@@ -24,12 +24,12 @@ import tab_ncl
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
+from tab_ncl.benchmark.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
+from tab_ncl.benchmark.runs.options import Options, Request
+from tab_ncl.benchmark.runs.plan import make_plan
+from tab_ncl.benchmark.runs.scoring import run_job
+from tab_ncl.benchmark.runs.worker import ENVIRONMENT
 from tab_ncl.catalog.registry import create
-from tab_ncl.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
-from tab_ncl.runs.options import Options, Request
-from tab_ncl.runs.plan import make_plan
-from tab_ncl.runs.scoring import run_job
-from tab_ncl.runs.worker import ENVIRONMENT
 
 BACKBONES = ("Chronos", "TTM")
 

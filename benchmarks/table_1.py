@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tab_ncl.leaderboard.published import published_table
-from tab_ncl.suites.base import manifest
+from tab_ncl.benchmark.results.published import published_table
+from tab_ncl.benchmark.suites.base import manifest
 
 CLOSE = 0.04
 """A figure this near to the paper's counts as a match."""

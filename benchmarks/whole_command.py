@@ -40,8 +40,8 @@ def stock(paths: list[Path]) -> float:
 
 
 def main() -> None:
-    from tab_ncl.runs.sharding import balanced
-    from tab_ncl.suites.registry import SUITES
+    from tab_ncl.benchmark.runs.sharding import balanced
+    from tab_ncl.benchmark.suites.registry import SUITES
 
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds TSB-AD-U/")

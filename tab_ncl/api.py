@@ -12,20 +12,20 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
+from tab_ncl.benchmark.results.comparison import chosen_results, committed_rows, comparison, shared_figures
+from tab_ncl.benchmark.results.display import one_label
+from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.runs import importing, tuning
+from tab_ncl.benchmark.runs.execution import Listener, execute
+from tab_ncl.benchmark.runs.local import early_workers
+from tab_ncl.benchmark.runs.options import Options, build_options
+from tab_ncl.benchmark.runs.plan import make_plan
+from tab_ncl.benchmark.runs.selection import select
+from tab_ncl.benchmark.runs.stored import Source, trait_of
+from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.comparison import chosen_results, committed_rows, comparison, shared_figures
-from tab_ncl.leaderboard.display import one_label
-from tab_ncl.leaderboard.results import read_results
 from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
-from tab_ncl.runs import importing, tuning
-from tab_ncl.runs.execution import Listener, execute
-from tab_ncl.runs.local import early_workers
-from tab_ncl.runs.options import Options, build_options
-from tab_ncl.runs.plan import make_plan
-from tab_ncl.runs.selection import select
-from tab_ncl.runs.stored import Source, trait_of
-from tab_ncl.suites.registry import find_suite
 
 Location = str | PathLike[str]
 
@@ -81,7 +81,7 @@ def run(
         plan = make_plan(chosen)
         listener.planned(plan)
         if chosen.dry_run:
-            from tab_ncl.runs.estimate import estimate
+            from tab_ncl.benchmark.runs.estimate import estimate
 
             return pd.DataFrame([asdict(estimate(plan))])
         return execute(plan, listener, started)
@@ -267,7 +267,7 @@ def audit(
         >>> tab_ncl.audit("run", "Last-3", base="Last-1", debug=True).attrs["verdict"][0]
         'Last-3 shares too few series with Last-1 to tell.'
     """
-    from tab_ncl.runs import auditing
+    from tab_ncl.benchmark.audit import controls as auditing
 
     found = auditing.audit(Path(results), detector, base, data, listener or Listener(), **options)
     table = found.table()
@@ -304,7 +304,7 @@ def plot(
         >>> import tab_ncl
         >>> tab_ncl.plot("cost", detectors=["Ensemble", "Memory"], suite="demo", out="cost.svg")
     """
-    from tab_ncl.leaderboard.figures import draw_figure
+    from tab_ncl.benchmark.report.figures import draw_figure
 
     draw_figure(figure, _own_rows(results)[0], suite, detectors, Path(out), metric, names, setting)
 

@@ -56,10 +56,12 @@ def cli(capsys):
 
 @pytest.fixture
 def tsb_run(capsys, monkeypatch, tmp_path):
-    """`tsb-run` with its jobs in this process, which saves starting workers. tests/runs starts real ones."""
-    from tab_ncl.runs.scoring import run_job
+    """`tsb-run` with its jobs in this process, which saves starting workers. tests/benchmark/runs starts real ones."""
+    from tab_ncl.benchmark.runs.scoring import run_job
 
-    monkeypatch.setattr("tab_ncl.runs.execution.run_locally", lambda jobs, *_: ((job, run_job(job)) for job in jobs))
+    monkeypatch.setattr(
+        "tab_ncl.benchmark.runs.execution.run_locally", lambda jobs, *_: ((job, run_job(job)) for job in jobs)
+    )
     monkeypatch.chdir(tmp_path)
     return _in_process(tsb_run_command.main, capsys)
 

@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.benchmark.suites.registry import SUITES
 from tab_ncl.catalog.family import family
 from tab_ncl.catalog.registry import find_detector, standalone_specs, suites_own_specs
 from tab_ncl.cli.output import show_table
 from tab_ncl.errors import TSB_AD_INSTALL
-from tab_ncl.suites.registry import SUITES
 
 
 def show(arguments: Namespace) -> None:

@@ -11,7 +11,7 @@ from tab_ncl.settings import parse_assignments, resolve
 
 
 def fetch(arguments: Namespace) -> int:
-    from tab_ncl.suites import download
+    from tab_ncl.benchmark.suites import download
 
     fetched = download.fetch(arguments.suite, arguments.url, arguments.data)
     for name, problem in sorted(fetched.rejected.items()):

@@ -6,13 +6,13 @@ from typing import Any, Self
 import pandas as pd
 from rich.progress import MofNCompleteColumn, Progress
 
+from tab_ncl.benchmark.results.ranking import leaderboard
+from tab_ncl.benchmark.results.tables import mixture, show_columns
+from tab_ncl.benchmark.runs.execution import Listener
+from tab_ncl.benchmark.runs.job import Job
+from tab_ncl.benchmark.runs.plan import Plan
+from tab_ncl.benchmark.runs.records import Outcome
 from tab_ncl.cli.output import console, note, show_frame
-from tab_ncl.leaderboard.standings import leaderboard
-from tab_ncl.leaderboard.tables import mixture, show_columns
-from tab_ncl.runs.execution import Listener
-from tab_ncl.runs.job import Job
-from tab_ncl.runs.plan import Plan
-from tab_ncl.runs.records import Outcome
 
 OUT_OF_TIME = 3
 

@@ -4,16 +4,16 @@ from argparse import Namespace
 from pathlib import Path
 
 import tab_ncl
+from tab_ncl.benchmark.results.comparison import WITHOUT_TIES
+from tab_ncl.benchmark.results.display import display_names
+from tab_ncl.benchmark.results.formats import as_csv, as_latex, as_markdown
+from tab_ncl.benchmark.results.gains import OVERALL
+from tab_ncl.benchmark.results.wide import gains_from_ties, wide_table
+from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.cli.progress import Printer, show_leaderboard
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.comparison import WITHOUT_TIES
-from tab_ncl.leaderboard.display import display_names
-from tab_ncl.leaderboard.formats import as_csv, as_latex, as_markdown
-from tab_ncl.leaderboard.gains import OVERALL
-from tab_ncl.leaderboard.wide import gains_from_ties, wide_table
-from tab_ncl.suites.registry import find_suite
 
 _HEADINGS = {
     "dataset": "Dataset",

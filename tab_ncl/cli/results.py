@@ -4,14 +4,14 @@ from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
 
+from tab_ncl.benchmark.results.display import only_detectors
+from tab_ncl.benchmark.results.provenance import outdated, superseded
+from tab_ncl.benchmark.results.reruns import rerun_commands
+from tab_ncl.benchmark.results.rows import laid_over, read_results
+from tab_ncl.benchmark.results.tables import differing_tables, mixture, show_columns, write_evidence, write_tables
+from tab_ncl.benchmark.runs.parts import joined
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.errors import TabNclError
-from tab_ncl.leaderboard.display import only_detectors
-from tab_ncl.leaderboard.provenance import outdated, superseded
-from tab_ncl.leaderboard.reruns import rerun_commands
-from tab_ncl.leaderboard.results import laid_over, read_results
-from tab_ncl.leaderboard.tables import differing_tables, mixture, show_columns, write_evidence, write_tables
-from tab_ncl.runs.parts import joined
 
 
 def leaderboard(arguments: Namespace) -> int:
@@ -48,7 +48,7 @@ def _build(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
 
 
 def report(arguments: Namespace) -> None:
-    from tab_ncl.leaderboard.report.page import write_report
+    from tab_ncl.benchmark.report.page import write_report
 
     results = read_results(arguments.sources)
     if arguments.detectors:
@@ -59,7 +59,7 @@ def report(arguments: Namespace) -> None:
 
 
 def export(arguments: Namespace) -> None:
-    from tab_ncl.leaderboard import submission
+    from tab_ncl.benchmark.results import submission
 
     by_suite = defaultdict(list)  # one submission holds both of TSB-AD's lists
     for source in arguments.sources:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tab_ncl.detectors.stream import Judged
 from tab_ncl.detectors.tails import JOINED_GAP
-from tab_ncl.metrics.events import runs
+from tab_ncl.signal.events import runs
 
 _LEADING_CHANNELS = 3
 _CONTEXT = 32  # rows on either side that an event is compared with

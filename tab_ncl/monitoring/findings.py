@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tab_ncl.benchmark.metrics.protocols import TsbAdEvaluator, all_metrics, tsb_ad_buffer
 from tab_ncl.detectors.stream import Judged
-from tab_ncl.metrics.protocols import TsbAdEvaluator, all_metrics, tsb_ad_buffer
 from tab_ncl.monitoring.events import against_labels, find_events
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock

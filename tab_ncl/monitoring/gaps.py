@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tab_ncl.metrics.events import runs
 from tab_ncl.signal.calendar import DAY, WEEK
+from tab_ncl.signal.events import runs
 
 _SHORTEST_OUTAGE = 3  # rows, unless one is a whole day
 _RECURRING, _REMEMBERED = 4, 16

@@ -16,11 +16,11 @@ from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot
 from tab_ncl.detectors.stream import Judged, Stream, joined
 from tab_ncl.errors import TabNclError
-from tab_ncl.metrics.events import runs
 from tab_ncl.monitoring.counters import Counter, is_counter
 from tab_ncl.monitoring.gaps import Habit, absences, unusual_blanks
 from tab_ncl.reading.table import Table
 from tab_ncl.signal.calendar import seasons_of, usual_step
+from tab_ncl.signal.events import runs
 
 _ENOUGH_ROWS = 200
 

@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from tab_ncl.files import replacing
-from tab_ncl.metrics.events import runs
 from tab_ncl.monitoring.findings import Findings
+from tab_ncl.signal.events import runs
 from tab_ncl.signal.smoothing import extremes
 
 _LINE, _BAND, _FLAGGED, _LABELLED, _TRAINING = "#2563a8", "#9ec5e8", "#d1495b", "#e9a800", "#999999"

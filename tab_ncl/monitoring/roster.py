@@ -14,7 +14,7 @@ from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.errors import TabNclError
-from tab_ncl.methods.alarms.holidays import calendars
+from tab_ncl.monitoring.alarms.holidays import calendars
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
 from tab_ncl.reading.options import Reading

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tab_ncl.methods.alarms.evidence import SIZES, Evidence
-from tab_ncl.methods.alarms.signals import standstill
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.relations import Autoregression
+from tab_ncl.monitoring.alarms.evidence import SIZES, Evidence
+from tab_ncl.monitoring.alarms.signals import standstill
 from tab_ncl.signal.neighbours import GROUPS, Reference
 from tab_ncl.signal.relations import held_out_residuals
 from tab_ncl.signal.smoothing import mean_over_windows

@@ -7,7 +7,7 @@ from scipy.ndimage import grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.span import Span
-from tab_ncl.metrics.events import runs
+from tab_ncl.signal.events import runs
 from tab_ncl.signal.periods import period_of
 
 _FEWEST_WIDTHS, _FEWEST_CYCLES = 8, 4  # that the training part must hold, to show how a mean moves

@@ -1,0 +1,175 @@
+"""Loading, training and reading the rivals' networks. No line of the networks themselves is here."""
+
+import json
+from abc import abstractmethod
+from copy import deepcopy
+from inspect import signature
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tab_ncl.backbones import BackboneSpec
+from tab_ncl.backbones.checkout import import_from
+from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
+from tab_ncl.backbones.hardware import choose_device
+from tab_ncl.backbones.weights import Weights, find_weights
+from tab_ncl.catalog.third_party import ThirdPartyModel
+from tab_ncl.detectors.rows import Rows
+from tab_ncl.errors import TabNclError
+from tab_ncl.signal.windows import tiled_scores
+from tab_ncl.sources import digest_of_files
+from tab_ncl_plugins.rivals import REPOSITORIES
+
+_WINDOWS_AT_ONCE = 32
+_TRAINING_SHARE = 0.8  # the rest of the training part decides when to stop
+
+
+class _Network(ThirdPartyModel):
+    module: str
+    """Where the network is in the clone."""
+
+    @abstractmethod
+    def _network(self, train: Rows) -> Any:
+        """Ready to score, on `self.place`."""
+
+    @property
+    def checkout(self) -> Path:
+        if not self.settings["checkout"]:
+            repository = REPOSITORIES[self.name]
+            raise TabNclError(f"{self.name} needs its authors' code: clone {repository} and set checkout to it.")
+        return Path(self.settings["checkout"]).expanduser()
+
+    @property
+    def place(self) -> str:
+        return choose_device(self.recipe.device)
+
+    def _imported(self, module: str | None = None) -> ModuleType:
+        try:
+            return import_from(self.checkout, module or self.module, (self.module.partition(".")[0],))
+        except ImportError as error:
+            raise TabNclError(f"{self.name} needs a package that its authors' code imports: {error}.") from error
+
+    def _files(self) -> set[Path]:
+        """What its scores depend on."""
+        return {path for path in (self.checkout / self.module.replace(".", "/")).parent.glob("*.*") if path.is_file()}
+
+    def provenance(self) -> dict[str, str]:
+        self._imported()
+        return {"weights": "code-" + digest_of_files(self._files()), "device": self.place}
+
+    def fit(self, train: Rows) -> Any:
+        with self.isolated():
+            return self._network(train).eval()
+
+    @torch.no_grad()
+    def _tiled(self, rows: Rows, length: int, score: Any) -> np.ndarray:
+        """`score` takes standardised windows (B, L, D), and gives (B, L)."""
+
+        def in_batches(windows: np.ndarray) -> np.ndarray:
+            batches = torch.from_numpy(windows).split(_WINDOWS_AT_ONCE)
+            return torch.cat([score(batch.to(self.place)).cpu() for batch in batches]).numpy()
+
+        return tiled_scores(rows.table(np.float32), length, in_batches)
+
+
+class CrossAD(_Network):
+    module = "models.CrossAD.Basic_CrossAD"
+
+    def _configurations(self) -> list[Path]:
+        model = self.checkout / "configs" / self.settings["configuration"]
+        if not model.is_file():
+            raise TabNclError(f"The checkout has no {model}.")
+        return [model, model.with_name("train_configs.json")]
+
+    def _files(self) -> set[Path]:
+        return {*super()._files(), *self._configurations()}
+
+    def _network(self, train: Rows) -> Any:
+        shape, training = (SimpleNamespace(**json.loads(path.read_bytes())) for path in self._configurations())
+        rows, length = torch.from_numpy(train.table(np.float32)).to(self.place), shape.seq_len
+        fitted, held_out = rows.tensor_split([int(_TRAINING_SHARE * len(rows))])
+        if len(fitted) < length:
+            raise TabNclError(f"CrossAD needs {length / _TRAINING_SHARE:.0f} training rows, but got {len(rows)}.")
+        with patch.object(Tensor, "cuda", lambda mask: mask.to(self.place)):  # it sends two masks to a GPU by name
+            network = self._imported().Basic_CrossAD(shape).to(self.place)
+        windows = fitted.unfold(0, length, 1).mT
+        checks = (held_out if len(held_out) >= length else rows[-length:]).unfold(0, *[length] * 2).mT
+        optimiser, losses, best = torch.optim.Adam(network.parameters(), training.learning_rate), [], {}
+        for epoch in range(training.train_epochs):
+            optimiser.param_groups[0]["lr"] = training.learning_rate / 2 ** max(epoch - 1, 0)
+            for batch in torch.randperm(len(windows)).split(training.batch_size):
+                optimiser.zero_grad()
+                network.train()(windows[batch], None, None, None)[0].backward()
+                optimiser.step()
+            with torch.no_grad():
+                batches = checks.split(training.batch_size)
+                losses.append(np.mean([network.eval()(each, None, None, None)[0].item() for each in batches]))
+            if np.argmin(losses) == epoch:
+                best = deepcopy(network.state_dict())
+            elif epoch - np.argmin(losses) >= training.patience:
+                break
+        network.load_state_dict(best)
+        network.window_length = length
+        return network
+
+    def _call(self, state: Any, rows: Rows) -> Any:
+        return self._tiled(rows, state.window_length, lambda batch: state.infer(batch, None, None, None)[0].mean(2))
+
+
+class DADA(_Network):
+    module = "DADA.modeling_DADA"
+
+    def _network(self, train: Rows) -> Any:
+        architecture, weights = self._imported().Model, self.checkout / "DADA/pytorch_model.bin"
+        if not weights.is_file():
+            raise TabNclError(f"The checkout lacks DADA's weights, {weights}.")
+        shape = json.loads((self.checkout / "DADA/config.json").read_bytes())
+        network = architecture(**{name: shape[name] for name in signature(architecture).parameters if name in shape})
+        load_weights(network, {name.removeprefix("model."): x for name, x in read_checkpoint(weights).items()}, weights)
+        network.window_length = shape["seq_len"]
+        return network.to(self.place)
+
+    def _call(self, state: Any, rows: Rows) -> Any:
+        return self._tiled(rows, state.window_length, lambda batch: state.cal_anomaly_score(batch, state.infer(batch)))
+
+
+class TimeRCD(_Network):
+    module = "models.time_rcd.TimeRCD_pretrain_multi"
+
+    def _weights(self) -> Weights:
+        files = BackboneSpec(name=self.name, load="", files=("best_model/*.pth", "*.pth"))
+        return find_weights(files, self.settings["checkpoint"])
+
+    def provenance(self) -> dict[str, str]:
+        of_code = super().provenance()
+        return of_code | {"weights": f"{of_code['weights']} {self._weights().digest}"}
+
+    def _network(self, train: Rows) -> Any:
+        path, kind = self._weights().path, "uni" if train.channels == 1 else "multi"
+        if not (found := [path] if path.is_file() else sorted(path.rglob(f"*{kind}*.pth"))):
+            raise TabNclError(f"{path} holds no *{kind}*.pth; set checkpoint to the file itself.")
+        stored, code = read_checkpoint(found[0]), self._imported()
+        weights = {name.removeprefix("module."): x for name, x in stored.get("model_state_dict", stored).items()}
+        if (embedding := weights.get("ts_encoder.embedding_layer.weight")) is None:
+            raise TabNclError(f"{found[0]} is not a checkpoint of TimeRCD.")
+        shape = code.TimeRCDConfig()
+        shape.ts_config.patch_size, shape.ts_config.num_features = embedding.shape[1], train.channels
+        load_weights(network := code.TimeSeriesPretrainModel(shape), weights, found[0])
+        return network.to(self.place)
+
+    @torch.no_grad()
+    def _call(self, state: Any, rows: Rows) -> Any:
+        """As its authors read a series: standardised by itself, with the last window filled up and masked."""
+        table = torch.from_numpy(Rows.for_training(rows.values).table(np.float32)).to(self.place)
+        length, scores = min(self.settings["window"], len(rows)), []
+        for window in table.split(length):
+            real = torch.arange(length, device=self.place) < len(window)
+            filled = torch.cat([window, window[-1:].expand(length - len(window), -1)])
+            logits = state.anomaly_head(state(time_series=filled[None], mask=real[None])).mean(-2)
+            scores.append(logits.softmax(-1)[0, real, 1].cpu())
+        return torch.cat(scores).numpy()

@@ -1,0 +1,1 @@
+"""The benchmark: suites and metrics, runs, their results, audits and the report."""

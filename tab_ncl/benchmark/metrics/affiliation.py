@@ -1,0 +1,63 @@
+"""The affiliation F-score (Huet et al. 2022) at the best of TSB-AD's thresholds.
+
+Each event owns the zone of time nearest to it. Both integrands are linear between multiples of half a step
+(precision) or a quarter (recall), so sums over the middles of such cells are the exact integrals.
+"""
+
+import numpy as np
+
+from tab_ncl.benchmark.metrics.sweeps import EPSILON, STEPS, distinct_thresholds
+from tab_ncl.signal.events import runs
+
+
+class Affiliation:
+    """Holds what depends on the labels alone."""
+
+    def __init__(self, labels: np.ndarray) -> None:
+        starts, ends = runs(labels)
+        borders = np.concatenate([[0], (ends[:-1] + starts[1:]) / 2, [len(labels)]])
+        self.zones = len(starts)
+
+        time = np.arange(0.25, len(labels), 0.5)
+        self.zone = zone = np.repeat(np.arange(self.zones), (2 * np.diff(borders)).astype(int))
+        low, high = borders[zone], borders[zone + 1]
+        distance = np.maximum(starts[zone] - time, time - ends[zone])
+        closer = np.minimum(ends[zone] + distance, high) - np.maximum(starts[zone] - distance, low)
+        self.cell_precision = np.where(distance < 0, 1, 1 - closer / (high - low))
+
+        self.anomalous = np.flatnonzero(labels)
+        zone = np.repeat(np.arange(self.zones), ends - starts)
+        self.low, self.high = borders[zone], borders[zone + 1]
+        self.recall_weight = 1 / (ends - starts)[zone] / self.zones
+
+    def best_f(self, height: np.ndarray) -> float:
+        """NaN for constant scores, as in TSB-AD: nothing is ever flagged."""
+        cells = self.zone * (STEPS + 1) + np.repeat(height, 2)
+        flagged, credit = (
+            np.bincount(cells, weights, self.zones * (STEPS + 1)).reshape(self.zones, -1)[:, :0:-1].cumsum(1)[:, ::-1]
+            for weights in (None, self.cell_precision)
+        )
+        precisions = (credit / np.maximum(flagged, 1)).sum(0) / np.maximum(np.count_nonzero(flagged, 0), 1)
+        best, recall = np.nan, 1.0
+        for threshold in distinct_thresholds(height):
+            # Recall only falls as the threshold rises, so the last one computed bounds this one.
+            if not _f_score(precisions[threshold], recall) <= best:
+                recall = self._recall(height > threshold)
+                best = np.fmax(best, _f_score(precisions[threshold], recall))
+        return best
+
+    def _recall(self, flags: np.ndarray) -> float:
+        missed = ~flags[self.anomalous]
+        points, low, high = self.anomalous[missed], self.low[missed], self.high[missed]
+        flagged = np.concatenate([[-np.inf], np.flatnonzero(flags), [np.inf]])
+        following = np.searchsorted(flagged, points)
+        behind, ahead = flagged[following - 1] + 1, flagged[following]
+        behind, ahead = np.where(behind > low, behind, -np.inf), np.where(ahead < high, ahead, np.inf)
+        time = points + np.arange(0.125, 1, 0.25)[:, None]
+        distance = np.minimum(time - behind, ahead - time)
+        closer = np.minimum(time + distance, high) - np.maximum(time - distance, low)
+        return 1 - (closer.mean(0) / (high - low) * self.recall_weight[missed]).sum()
+
+
+def _f_score(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall + EPSILON)

@@ -1,0 +1,193 @@
+"""A paper's figures, each as wide as one of its columns. They take a row per series and a column per detector."""
+
+import textwrap
+from collections.abc import Callable, Iterable
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tab_ncl.benchmark.results.ranking import averages_datasets
+from tab_ncl.benchmark.results.statistics import mean_ranks, paired
+from tab_ncl.errors import TabNclError
+from tab_ncl.files import replacing
+
+VARIANCES = ("Var-10", "Var-100", "Var-1000")
+_WIDTH = 3.4  # inches
+_NAME_WIDTH = 26  # characters on a line
+_NOTE_WIDTH, _NOTE_HEIGHT = 68, 0.11  # characters on a line, and its inches
+_MOST_IN_A_KEY = 10
+_MARKERS = "os^vDP<>X*"
+# Publishers refuse Type 3 fonts, and a name's dollars are no formula.
+_STYLE: dict[Any, Any] = {"font.size": 7, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False}
+
+
+def write_figure(
+    path: Path,
+    draw: Callable[[pd.DataFrame, str], Figure],
+    figures: pd.DataFrame,
+    metric: str,
+    notes: Iterable[str] = (),
+) -> None:
+    """`notes` go below it, so that they stay with it wherever it is pasted."""
+    if (kind := path.suffix[1:].lower()) not in ("pdf", "svg", "png"):
+        raise TabNclError(f"A figure is written as .pdf, .svg or .png, and {path.name} is none of those.")
+    with rc_context(_STYLE), replacing(path) as partial:
+        figure, lines = draw(figures, metric), [line for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
+        height = figure.get_figheight() + (below := _NOTE_HEIGHT * len(lines))
+        figure.set_figheight(height)
+        figure.set_layout_engine("constrained", rect=(0, below / height, 1, 1 - below / height))
+        for legend in figure.legends:
+            legend.set_bbox_to_anchor((0, below / height, 1, 1))
+        figure.text(0.01, 0.005, "\n".join(lines), size=6, va="bottom")
+        figure.savefig(partial, format=kind, dpi=300)
+
+
+def critical_difference(by_series: pd.DataFrame, metric: str) -> Figure:
+    """Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
+    if min(by_series.shape) < 2:
+        raise TabNclError("A critical-difference diagram needs two detectors or more, and two series or more.")
+    ranks, critical, friedman = mean_ranks(by_series)
+    values, count = ranks.to_numpy(), len(ranks)
+    last_alike = np.searchsorted(values, values + critical, "right") - 1
+    groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
+    names = [_wrapped(name) for name in ranks.index]
+    figure = _figure(0.95 + count * (0.07 + 0.11 * max(name.count("\n") + 1 for name in names)))
+    axes, bars = figure.subplots(1, 2, sharey=True, width_ratios=[14, len(groups) + 1])
+    axes.hlines(range(count), 1, values, "0.8", linewidth=0.6)
+    axes.plot(values, range(count), "o", markersize=4, clip_on=False)
+    for row, rank in enumerate(values):
+        axes.annotate(f"{rank:.2f}", (rank, row), (4, 0), textcoords="offset points", va="center")
+    axes.set(xlim=(1, count * 1.2), ylim=(count - 0.5, -0.5), xlabel="Mean rank (lower is better)")
+    axes.set_xticks(range(1, count + 1, 1 + count // 9))
+    axes.set_yticks(range(count), names)
+    axes.spines[["top", "right"]].set_visible(False)
+    for place, (first, last) in enumerate(groups):
+        bars.plot([place, place], [first - 0.15, last + 0.15], "k", linewidth=2)
+    bars.set_xlim(-1, len(groups))
+    bars.set_axis_off()
+    tests = f"Critical difference {critical:.2f} (Nemenyi, 5%)" + f"; Friedman {friedman}" * bool(friedman)
+    figure.suptitle(f"{metric} on {len(by_series)} series. A bar joins those that do not differ.\n{tests}", size=7)
+    return figure
+
+
+def scatter(by_series: pd.DataFrame, metric: str) -> Figure:
+    """The first detector against each of the others."""
+    first, *others = by_series
+    if not others:
+        raise TabNclError("A scatter plot needs two detectors or more.")
+    datasets = by_series.groupby("dataset")
+    keyed = 1 < datasets.ngroups <= _MOST_IN_A_KEY
+    figure = _figure(3.1 * len(others) + 0.4 * keyed)
+    for axes, other in zip(figure.subplots(len(others), squeeze=False)[:, 0], others, strict=True):
+        parts = datasets if keyed else [("", by_series)]
+        points = [
+            axes.scatter(part[other], part[first], 12, marker=marker, alpha=0.7, linewidths=0)
+            for (_, part), marker in zip(parts, cycle(_MARKERS))
+        ]
+        _diagonal(axes, f"{metric} of {other}")
+        axes.set_ylabel(_wrapped(f"{metric} of {first}", 2 * _NAME_WIDTH))
+    if keyed:
+        figure.legend(points, [str(name) for name, _ in datasets], loc="outside lower center", ncols=3)
+    figure.suptitle(f"Each point is one of {len(by_series)} series.", size=7)
+    return figure
+
+
+def variances(by_series: pd.DataFrame, metric: str) -> Figure:
+    """Each detector against the last three columns, which are moving variances."""
+    detectors, baselines = by_series.columns[: -len(VARIANCES)], by_series.columns[-len(VARIANCES) :]
+    figure = _figure(0.3 + 1.4 * len(detectors))
+    for row, name in zip(figure.subfigures(len(detectors), squeeze=False)[:, 0], detectors, strict=True):
+        row.suptitle(_wrapped(f"{name}, on {len(by_series)} series", 2 * _NAME_WIDTH), size=7)
+        panels = row.subplots(1, len(baselines), sharey=True)
+        for axes, baseline in zip(panels, baselines, strict=True):
+            axes.scatter(by_series[baseline], by_series[name], 5, alpha=0.7, linewidths=0)
+            _diagonal(axes, f"{baseline}\nr = {_correlations(by_series[[name, baseline]]).iloc[0, 1]:.2f}")
+        panels[0].set_ylabel(metric)
+    return figure
+
+
+def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
+    """Here a column is a metric, and a row is one detector on one series."""
+    table, figure = _correlations(by_metric), _figure(_WIDTH + 0.1)
+    axes = figure.subplots()
+    axes.imshow(table, cmap="RdBu", vmin=-1, vmax=1)
+    for (row, column), value in np.ndenumerate(table.to_numpy()):
+        text = "" if np.isnan(value) else f"{value:.2f}".replace("0.", ".").replace("1.00", "1")
+        axes.text(column, row, text, ha="center", va="center", size=6, color="w" if abs(value) > 0.6 else "k")
+    axes.set_xticks(range(len(table)), list(table), rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(table)), list(table))
+    figure.suptitle(_wrapped(f"Pearson's r over {len(by_metric)} results of {detectors}", 2 * _NAME_WIDTH), size=7)
+    return figure
+
+
+def curves_of(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """For each `line` and `x` of scored rows: the suite's mean and its 95% interval, on the series that all share."""
+    by_series = rows.pivot_table(metric, ["dataset", "series"], ["line", "x"]).dropna()
+    if by_series.empty:
+        raise TabNclError(f"No series has a {metric} at every value of the setting.")
+    tests = {key: paired(figures, 0 * figures, averages_datasets(rows)) for key, figures in by_series.items()}
+    return pd.DataFrame(tests).T
+
+
+def sensitivity(curves: pd.DataFrame, metric: str) -> Figure:
+    """From `curves_of`, whose second level is named for the setting."""
+    lines, values = curves.groupby(level=0), curves.index.unique(1).sort_values()
+    figure = _figure(2.4 + 0.13 * lines.ngroups)
+    axes = figure.subplots()
+    for (name, line), marker in zip(lines, cycle(_MARKERS)):
+        places = values.get_indexer(line.index.get_level_values(1))
+        axes.plot(
+            places, line["with"], marker=marker, markersize=3, linewidth=1, label=_wrapped(str(name), _NOTE_WIDTH - 8)
+        )
+        axes.fill_between(places, line["ci_low"], line["ci_high"], alpha=0.12, linewidth=0)
+    axes.set_xticks(
+        range(len(values)), [f"{x:g}" if isinstance(x, float) else str(x).rpartition("/")[2] for x in values]
+    )
+    axes.set(xlabel=curves.index.names[1], ylabel=metric)
+    figure.legend(loc="outside lower center")
+    figure.suptitle(f"Means over {curves['series'].iloc[0]:.0f} series, with 95% intervals.", size=7)
+    return figure
+
+
+def cost(costs: pd.DataFrame, metric: str) -> Figure:
+    """Here a row is a detector, with its figure and its `seconds`."""
+    if (timed := costs.dropna()).empty:
+        raise TabNclError("These detectors have no times on shared series; imported and published figures have none.")
+    figure = _figure(2.4 + 0.13 * len(timed))
+    axes = figure.subplots()
+    for (name, row), marker in zip(timed.iterrows(), cycle(_MARKERS)):
+        axes.plot(
+            max(row["seconds"], 1e-4), row[metric], marker, markersize=4, label=_wrapped(str(name), _NOTE_WIDTH - 8)
+        )
+    axes.set(xscale="log", xlabel="Mean seconds a series, to fit and score", ylabel=metric)
+    axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
+    figure.legend(loc="outside lower center")
+    return figure
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(_WIDTH, height), layout="constrained")
+
+
+def _wrapped(text: str, width: int = _NAME_WIDTH) -> str:
+    return textwrap.fill(text, width)
+
+
+def _correlations(table: pd.DataFrame) -> pd.DataFrame:
+    if len(table) < 3:
+        raise TabNclError(f"A correlation needs three results or more, and these detectors share {len(table)}.")
+    return table.corr()
+
+
+def _diagonal(axes: Axes, name: str) -> None:
+    axes.axline((0, 0), (1, 1), color="0.6", linewidth=0.6, zorder=0)
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+    axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
+    axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
+    axes.set_xlabel("\n".join(_wrapped(line, 2 * _NAME_WIDTH) for line in name.splitlines()))

@@ -1,0 +1,64 @@
+"""Jobs on a Ray cluster. Series travel with their jobs, so the nodes need tab-ncl but no data and no shared disk."""
+
+import time
+from collections import deque
+from collections.abc import Generator
+from typing import Any
+
+from tab_ncl.benchmark.runs.job import Job
+from tab_ncl.benchmark.runs.records import Outcome
+from tab_ncl.benchmark.runs.worker import ENVIRONMENT, work
+from tab_ncl.benchmark.suites.base import Series
+from tab_ncl.errors import TabNclError, describe
+
+_RETRIES = 3
+_QUEUED_PER_CORE = 2
+
+
+def work_on_node(job: Job, series: Series) -> list[Outcome]:
+    """Ray shows every GPU to a task that asked for none, so the device follows from what the task was given."""
+    import ray
+
+    return work(job.on("cuda" if ray.get_gpu_ids() else "cpu"), series)
+
+
+def run_on_ray(
+    jobs: list[Job], address: str, gpus: float, deadline: float
+) -> Generator[tuple[Job, list[Outcome]], None, None]:
+    """Stops when `time.monotonic` reaches `deadline`."""
+    try:
+        import ray
+    except ImportError as error:
+        raise TabNclError('--ray needs Ray. Run: pip install "tab-ncl[ray]"') from error
+    try:
+        ray.init(address, runtime_env={"env_vars": ENVIRONMENT}, logging_level="error")
+    except (ConnectionError, ValueError) as error:
+        raise TabNclError(f"No Ray cluster answers at {address}: {describe(error)}") from error
+    try:
+        if gpus and not ray.cluster_resources().get("GPU"):
+            raise TabNclError(f"--ray-gpus asks for GPUs, but the cluster at {address} has none.")
+        # max_calls=0 keeps a GPU worker, and so its loaded weights, from one job to the next.
+        remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0, scheduling_strategy="SPREAD")(
+            work_on_node
+        )
+        waiting = deque(jobs)
+        running: dict[Any, Job] = {}
+        while (waiting or running) and time.monotonic() < deadline:
+            if waiting and len(running) < _QUEUED_PER_CORE * max(ray.cluster_resources().get("CPU", 1), 1):
+                job = waiting.popleft()
+                try:
+                    running[remote.remote(job, job.suite.load(job.entry))] = job
+                except Exception as error:
+                    yield job, job.failed(describe(error))
+                continue
+            if not (done := ray.wait(list(running), timeout=1)[0]):
+                continue
+            (finished,) = done
+            job = running.pop(finished)
+            try:
+                outcomes = ray.get(finished)
+            except ray.exceptions.RayError as error:
+                outcomes = job.failed(describe(error))
+            yield job, outcomes
+    finally:
+        ray.shutdown()

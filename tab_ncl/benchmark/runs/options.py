@@ -1,0 +1,163 @@
+"""Everything that `tsb-run` can be told, from flags or a run file, checked."""
+
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
+from tab_ncl.benchmark.runs.run_file import read_run_file
+from tab_ncl.benchmark.suites.perturbation import Perturbation
+from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.reading.options import ReadOptions
+from tab_ncl.settings import PRECISION, checked, parse_assignments, setting, settings_of
+
+_PATHS = ("data", "file_list", "out", "cache_dir")
+_ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
+_READING = [option.name for option in fields(ReadOptions)]
+_PERTURBING = settings_of(Perturbation)
+MAX_CONFIGURATIONS = 1000
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Request:
+    """A detector, with settings that apply to it alone."""
+
+    name: Any
+    """Whatever `create` takes."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    detectors: tuple[Request, ...]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Each applies to every detector that has it."""
+    suite: str = setting("demo")
+    data: Path | None = None
+    datasets: tuple[str, ...] = ()
+    series: str = setting("*")
+    file_list: Path | None = None
+    train_size: float | None = setting(0.25, low=0, unset=True)
+    out: Path | None = None
+    seeds: int = setting(3, low=1, high=1000)
+    jobs: int = setting(_cores(), low=1, high=4096)
+    device: str = setting("auto")
+    precision: str = setting("auto", choices=PRECISION.choices)
+    cache_dir: Path | None = None
+    cache_gb: float = setting(DEFAULT_GIGABYTES, low=0)
+    no_cache: bool = setting(False)
+    shard: tuple[int, int] = (0, 1)
+    ray: str | None = None
+    ray_gpus: float = setting(0.0, low=0, high=1)
+    reference_metrics: bool = setting(False)
+    dry_run: bool = setting(False)
+    force: bool = setting(False)
+    debug: bool = setting(False)
+    time_limit: float | None = setting(60.0, "in minutes", low=0, unset=True)
+    perturbations: tuple[Perturbation, ...] = (Perturbation(),)
+    """Every detector is run under each."""
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+
+def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Options:
+    """Flags win over the run file."""
+    from_file = _named(read_run_file(run_file), f"The run file {run_file}") if run_file else {}
+    flags = _named(dict(flags), "The call")
+    given = from_file | flags
+    given["settings"] = _mapping(from_file.get("settings", {}), "settings") | _mapping(
+        flags.get("settings", {}), "settings"
+    )
+    given["reading"] = ReadOptions.taken_from(given)
+    axes = [[each.check(name, x) for x in _items(given.pop(name, None))] for name, each in _PERTURBING.items()]
+    given["perturbations"] = tuple(Perturbation(*values) for values in product(*axes))
+    if flags.get("cache_dir") and not flags.get("no_cache"):
+        given["no_cache"] = False
+    if not (items := _items(given.get("detectors", []))):
+        raise TabNclError("Name a detector, as in --detector Chronos+NCL. `tab-ncl list` shows them all.")
+    if (
+        count := len(given["perturbations"])
+        * sum(math.prod(len(_items(value)) for value in _grid(item).values()) for item in items)
+    ) > MAX_CONFIGURATIONS:
+        raise TabNclError(
+            f"The grid asks for {count:,} configurations, past the limit of {MAX_CONFIGURATIONS:,} in a run."
+        )
+    given["detectors"] = tuple(request for item in items for request in _requests(item))
+    given["datasets"] = tuple(map(str, _items(given.get("datasets", []))))
+    given |= {name: Path(str(given[name])).expanduser() for name in _PATHS if name in given}
+    if "shard" in given:
+        given["shard"] = _shard(given["shard"])
+    options = Options(**checked(Options, given))
+    on_gpus = options.device.startswith("cuda")
+    if (
+        options.ray
+        and options.device != "auto"
+        and (on_gpus != bool(options.ray_gpus) or not (on_gpus or options.device == "cpu"))
+    ):
+        raise TabNclError(
+            "On Ray, a job runs on CUDA if --ray-gpus gives it a share of a GPU, and otherwise on the CPU."
+        )
+    return options
+
+
+def _named(content: Any, what: str) -> dict[str, Any]:
+    """The options that are given, under their own names."""
+    known = [
+        *(option.name for option in fields(Options) if option.name not in ("reading", "perturbations")),
+        *_READING,
+        *_PERTURBING,
+    ]
+    options = {}
+    for key, value in _mapping(content, what).items():
+        name = _ALIASES.get(key, key.replace("-", "_"))
+        if name not in known:
+            raise TabNclError(f"{what} has an unknown key {key!r}. {suggest(key, known)}")
+        if value is not None:
+            options[name] = value
+    return options
+
+
+def _mapping(content: Any, what: str) -> dict[str, Any]:
+    if not isinstance(content, dict):
+        raise TabNclError(f"{what} must hold `key: value` lines, not {content!r}.")
+    return {str(key): value for key, value in content.items()}
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _grid(item: Any) -> dict[str, Any]:
+    grid = _mapping(item, "A detector") if isinstance(item, dict) else {"name": item}
+    if "name" not in grid:
+        raise TabNclError(f"The detector {item!r} needs a `name`.")
+    return grid
+
+
+def _requests(item: Any) -> list[Request]:
+    """A name, a label such as `TTM[horizon=8]`, or a mapping with `name` and settings, where a list asks for each."""
+    if isinstance(item, str) and (label := re.fullmatch(r"(.+?)\[(\w+=.*)\]", item)):
+        return [Request(label[1], parse_assignments(re.split(r",(?=\w+=)", label[2])))]
+    settings = _grid(item)
+    names = [
+        str(name) if isinstance(name, int | float | list | dict | None) else name
+        for name in _items(settings.pop("name"))
+    ]
+    combinations = product(names, *map(_items, settings.values()))
+    return [Request(name, dict(zip(settings, values, strict=True))) for name, *values in combinations]
+
+
+def _shard(text: Any) -> tuple[int, int]:
+    parts = re.fullmatch(r"(\d+)/([1-9]\d*)", str(text))
+    if not parts or int(parts[1]) > int(parts[2]):
+        raise TabNclError(f"--shard takes I/N with I at most N, such as 1/4, not {text!r}.")
+    # Counting from 0 and counting from 1 both cover every series, since N/N is 0/N.
+    return int(parts[1]) % int(parts[2]), int(parts[2])

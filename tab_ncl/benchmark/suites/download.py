@@ -1,0 +1,138 @@
+"""Downloading a suite's official archive, and taking from it only the files that our manifest knows."""
+
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile, ZipFile, ZipInfo, is_zipfile
+from zlib import error as DecompressionError
+
+import gdown
+import pandas as pd
+
+from tab_ncl.benchmark.suites.base import Entry, Suite, manifest
+from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.storage import download_folder
+from tab_ncl.benchmark.suites.tab import META
+from tab_ncl.errors import TabNclError, describe, suggest
+from tab_ncl.files import digest, file_digest
+
+TIMEOUT_SECONDS, RETRIES = 60.0, 4
+
+
+@dataclass(frozen=True)
+class Archive:
+    url: str
+    family: str
+    subfolder: str
+    suites: tuple[str, ...]
+
+
+_ARCHIVES = (
+    Archive("https://drive.google.com/uc?id=1V5BAHWBKU8uih3hE1R7WdF6_crZlIbQT", "tab", "data", ("tab",)),
+    Archive("https://www.thedatum.org/datasets/TSB-AD-U.zip", "tsb-ad", "TSB-AD-U", ("tsb-ad-u", "tsb-ad-u-tuning")),
+    Archive("https://www.thedatum.org/datasets/TSB-AD-M.zip", "tsb-ad", "TSB-AD-M", ("tsb-ad-m", "tsb-ad-m-tuning")),
+)
+
+
+@dataclass
+class Fetched:
+    folder: Path
+    wanted: int
+    stored: int = 0
+    rejected: dict[str, str] = field(default_factory=dict)
+    differing: list[str] = field(default_factory=list)
+    """Stored, but not byte for byte the files that the committed rows were made from."""
+    kept: Path | None = None
+
+
+def _download(url: str, path: Path, restarts: bool = True) -> None:
+    """`path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call."""
+    try:
+        gdown.download(url, str(path), resume=True, use_cookies=False, timeout=TIMEOUT_SECONDS, retries=RETRIES)
+    except (OSError, gdown.exceptions.DownloadError) as error:
+        if "byte range" in str(error) and restarts:  # this server cannot resume
+            for partial in path.parent.glob(f"{path.name}*.part*"):
+                partial.unlink()
+            return _download(url, path, restarts=False)
+        raise TabNclError(f"Downloading {url} stopped ({describe(error)}); run this again to resume.") from error
+
+
+def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> Fetched:
+    """`source` is a URL or a zip file, in place of the official one."""
+    archives = {name: archive for archive in _ARCHIVES for name in archive.suites}
+    if suite not in archives:
+        raise TabNclError(f"There is nothing to fetch for {suite!r}. {suggest(suite, archives)}")
+    archive = archives[suite]
+    folder = folder or download_folder(archive.family)
+    folder.mkdir(parents=True, exist_ok=True)
+    source = source or archive.url
+    if "://" not in source:
+        return _unpack(Path(source), source, archive, suite, folder)
+    downloaded = folder / f"download-{digest(source)}.zip"
+    if not downloaded.exists():
+        _download(source, downloaded)
+    try:
+        fetched = _unpack(downloaded, source, archive, suite, folder)
+    except TabNclError as error:
+        # Moved aside, so that it can be looked at, but the next attempt does not take it for a good one.
+        kept = downloaded.replace(downloaded.with_suffix(".rejected.zip"))
+        raise TabNclError(f"{error} The download is kept as {kept}.") from error
+    except OSError as error:
+        raise TabNclError(f"Unpacking stopped ({describe(error)}). {downloaded} is kept; run this again.") from error
+    if not fetched.rejected:
+        downloaded.unlink()
+    else:
+        fetched.kept = downloaded.replace(downloaded.with_suffix(".rejected.zip"))
+    return fetched
+
+
+def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path) -> Fetched:
+    if not is_zipfile(path):
+        raise TabNclError(f"{source} is not a complete zip archive.")
+    known = pd.concat(map(manifest, archive.suites)).set_index("file_name").reindex(columns=["length", "digest"])
+    lengths, digests = known["length"], known["digest"].dropna()
+    listed = set(manifest(suite)["file_name"])
+    fetched = Fetched(folder, len(listed))
+    try:
+        with ZipFile(path) as zipped, TemporaryDirectory(dir=folder) as temporary:
+            members, staging = _by_file_name(zipped, source), Path(temporary)
+            if not listed & set(members) or (suite == "tab" and META not in members):
+                raise TabNclError(f"{source} is not the archive of {suite}: it lacks the suite's files.")
+            # Every file is checked before any replaces one that is already there.
+            for name in members.keys() & {*lengths.index, META}:
+                with zipped.open(members[name]) as packed, (staging / name).open("wb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+                if name != META and (problem := _problem(SUITES[suite], staging / name, lengths[name])):
+                    fetched.rejected[name] = problem
+                    (staging / name).unlink()
+                elif name in digests and file_digest(staging / name) != digests[name]:
+                    fetched.differing.append(name)
+            (folder / archive.subfolder).mkdir(exist_ok=True)
+            for file in list(staging.iterdir()):
+                file.replace(folder / META if file.name == META else folder / archive.subfolder / file.name)
+                fetched.stored += file.name in listed
+    except (BadZipFile, DecompressionError) as error:
+        raise TabNclError(f"{source} is damaged: {error}") from error
+    return fetched
+
+
+def _by_file_name(zipped: ZipFile, source: str) -> dict[str, ZipInfo]:
+    members = {}
+    for member in zipped.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise TabNclError(
+                f"{source} holds a path that escapes its folder ({member.filename}); nothing was unpacked."
+            )
+        if not member.is_dir():
+            members[path.name] = member
+    return members
+
+
+def _problem(suite: Suite, path: Path, length: float) -> str:
+    try:
+        found = len(suite.load(Entry(path.name, "", 1, path)).values)
+    except ValueError as error:
+        return describe(error)
+    return "" if pd.isna(length) or found == length else f"it has {found} points, and the manifest says {length:.0f}"

@@ -1,0 +1,28 @@
+"""`Ensemble-Alarms` and `X+Alarms`: several kinds of evidence, each calibrated by itself. See docs/alarms.md.
+
+A sum of terms ranks well, but it spreads a blip over its longest window and dilutes what only one term sees. Here a
+score is the rarest single piece of evidence: the natural logarithm of the rows from one such event to the next.
+"""
+
+from tab_ncl.adapters import Adapter
+from tab_ncl.detectors.spec import DetectorSpec
+from tab_ncl.monitoring.alarms.parameters import Parameters
+from tab_ncl.settings import settings_of
+
+ALARMS = DetectorSpec(
+    name="Ensemble-Alarms",
+    method="tab_ncl.monitoring.alarms.method:Alarms",
+    summary="the rarest of several kinds of evidence, each calibrated by itself, for flags that hug an event",
+    settings={name: each for name, each in settings_of(Parameters).items() if name != "forecasts"},
+    version=4,
+)
+MODEL_ALARMS = Adapter(
+    name="Alarms",
+    preset=ALARMS.method,
+    random=False,
+    summary="the alarms, with the model's forecasts in their expectation",
+    settings=settings_of(Parameters),
+    needs_quantiles=True,
+    rivals=(ALARMS.name,),
+    version=ALARMS.version,
+)

@@ -1,0 +1,168 @@
+"""From a signal to how rare its latest rows are: its means over several lengths, each side calibrated by itself."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betaln, ndtr, ndtri, stdtr, stdtrit
+
+from tab_ncl.detectors.calibration import DEFAULT_RATE
+from tab_ncl.detectors.tails import JOINED_GAP, Tail, peaks
+from tab_ncl.monitoring.alarms.parameters import Parameters
+from tab_ncl.signal.events import runs
+
+SIZES = np.append(0, np.geomspace(0.05, 1e6, 100))
+"""The points at which a rarity is tabulated."""
+SIDES = np.array([[-1], [1]])
+_SMALLEST_CAP = 2  # a lower one would clip the noise itself
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A signal is about standard normal if nothing is wrong. A rarity is the logarithm of the rows between two such."""
+
+    lengths: np.ndarray
+    caps: np.ndarray
+    """For each length, the most that one row adds to a mean, so that a part of the window must be off."""
+    rarities: np.ndarray
+    """(lengths, sides, SIZES). A length that only shows whether a longer one still holds has zeros."""
+    blatant: float = np.inf
+    """A row beyond this is flagged by itself. It adds nothing to later rows' means, in which it would echo."""
+
+    def weighted(self, weight: float) -> "Evidence":
+        return replace(self, rarities=weight * self.rarities)
+
+    def _sums_before(self, signal: np.ndarray, rows: int) -> list[np.ndarray]:
+        """For each length: the sum (rows,) of the capped signal over the rest of each last row's window."""
+        ends = np.arange(len(signal) - rows, len(signal))
+        signal = np.where(np.abs(signal) > self.blatant, 0, signal)
+        totals = (np.append(0, np.clip(signal, -cap, cap).cumsum()) for cap in self.caps[1:])
+        sums = (x[ends] - x[np.maximum(ends - n + 1, 0)] for x, n in zip(totals, self.lengths[1:], strict=True))
+        return [np.zeros(rows), *sums]
+
+    def rarity(self, signal: np.ndarray, rows: int, still_shows: float) -> np.ndarray:
+        """Of the last `rows` of `signal`."""
+        own, rarest, shorter = signal[-rows:], np.zeros(rows), np.full((2, rows), np.inf)
+        for n, cap, before, tables in zip(
+            self.lengths, self.caps, self._sums_before(signal, rows), self.rarities, strict=True
+        ):
+            means = SIDES * (before + np.clip(own, -cap, cap)) / n
+            for sizes, table in zip(np.minimum(means, shorter / still_shows), tables, strict=True):
+                rarest = np.maximum(rarest, np.interp(sizes, SIZES, table)) if table.any() else rarest
+            shorter = np.minimum(shorter, means)
+        return rarest
+
+    def limits(self, signal: np.ndarray, rows: int, still_shows: float, threshold: float) -> np.ndarray:
+        """(2, rows): the lowest and highest that each of those rows could be, with a rarity under the threshold."""
+        sums, nearest = self._sums_before(signal, rows), np.full((2, rows), np.inf)
+        for index, tables in enumerate(self.rarities):
+            size = np.array([[np.interp(threshold, x, SIZES) if x[-1] > threshold else np.inf] for x in tables])
+            needed = np.full((2, rows), -np.inf)
+            for shorter, (n, cap, before) in enumerate(zip(self.lengths[: index + 1], self.caps, sums, strict=False)):
+                own = n * size * (1 if shorter == index else still_shows) - SIDES * before
+                needed = np.maximum(needed, np.where(own < cap, own, np.inf))
+            nearest = np.minimum(nearest, needed)
+        return SIDES * nearest
+
+
+def of_single_rows(rarities: np.ndarray) -> Evidence:
+    return Evidence(np.ones(1, int), np.full(1, np.inf), np.array([rarities], np.float32))
+
+
+def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, tuned: Parameters) -> Evidence:
+    """Student's t, or on each side the tail of its own peaks if that is heavier.
+
+    Faults are mostly on one side, and would be its whole tail, so no side's is heavier than that of both together.
+    In a channel that mostly `rests` on one value, bursts are its way of working, and are no faults.
+    """
+    student, tails = _student(signal, tuned), []
+    for sizes in (np.abs(signal), *np.maximum(SIDES * signal, 0)):
+        sizes = sizes if rests else _without_faults(sizes, tuned)
+        heavy = len(sizes) >= tuned.tail_rows[slow_rows] and len(runs(sizes > tuned.fault)[0]) >= tuned.tail_faults
+        tails.append(
+            np.minimum(student, Tail.of(sizes, tuned.burst_rows, 1.0, tuned.widening).surprise(SIZES))
+            if heavy
+            else student
+        )
+    outstanding = [_outstanding(_heights(sizes, 1, tuned), 1, len(signal), tuned) for sizes in SIDES * signal]
+    least = np.minimum(student, tuned.outstanding_spike * np.array(outstanding))
+    return of_single_rows(np.maximum(np.maximum(tails[1:], tails[0]), least))
+
+
+def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
+    """For a signal that is never negative, and that only its own peaks can calibrate."""
+    return of_single_rows(np.array([0 * SIZES, Tail.of(sizes, max(apart, JOINED_GAP), floor).surprise(SIZES)]))
+
+
+def of_means(
+    signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, habit: int, tuned: Parameters
+) -> Evidence:
+    """Means over fewer rows than `shortest` raise nothing. `doubt` and `habit` are as for one side."""
+    totals, student, tables = np.append(0, np.clip(signal, -1e6, 1e6).cumsum()), _student(signal, tuned), []
+    lengths = [n for n in lengths if n == 1 or tuned.fewest_blocks * max(2 * n, tuned.block_rows) <= len(signal)]
+    for length in lengths:
+        means = (totals[length:] - totals[:-length]) / length
+        sides = [_of_one_side(sizes, length, student, doubt, habit, shortest == 1, tuned) for sizes in SIDES * means]
+        tables.append(np.array(sides) * (length >= shortest))
+    reached = [max(np.interp(-math.log(DEFAULT_RATE), x, SIZES) if x.any() else 0 for x in each) for each in tables]
+    caps = [np.inf, *(max(tuned.caps[shortest == 1] * size, _SMALLEST_CAP) for size in reached[1:])]
+    return Evidence(
+        np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or tuned.blatant_noise
+    )
+
+
+def _of_one_side(
+    means: np.ndarray, length: int, student: np.ndarray, doubt: float, habit: int, bursts: bool, tuned: Parameters
+) -> np.ndarray:
+    """Student's t, or an exponential tail from its blocks' peaks if that is heavier, falling `doubt` times as slowly.
+
+    Whatever the tail says, a size that `habit` events reached is no alarm. In a signal that can have `bursts`, one that
+    dwarfs all but a few is an alarm.
+    """
+    quartile = np.quantile(means, 0.75) - np.median(means)
+    unit, block = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1, max(2 * length, tuned.block_rows)
+    # Windows that overlap are not so many chances of a false alarm as rows are.
+    table = lightest = np.interp(SIZES / unit, SIZES, student) + tuned.overlap * math.log(length) * np.tanh(
+        SIZES / unit
+    )
+    if len(means) >= tuned.fewest_blocks * block / 2:
+        middle, high = np.quantile(means[len(means) % block :].reshape(-1, block).max(1), [0.5, tuned.high_peaks])
+        fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - tuned.high_peaks))
+        rarity, high = math.log(tuned.block_rows / (1 - tuned.high_peaks)), max(high, unit)
+        table = np.minimum(table, np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall))
+    heights = _heights(means, length, tuned)
+    table = np.maximum(table, np.minimum(lightest, _outstanding(heights, unit, len(means), tuned)) * bursts)
+    return np.minimum(table, tuned.habit_rarity * SIZES / heights[min(habit, len(heights) - 1)])
+
+
+def _heights(sizes: np.ndarray, length: int, tuned: Parameters) -> np.ndarray:
+    """Of the separate events, highest first."""
+    return np.maximum(np.append(sizes[peaks(sizes, max(length, tuned.burst_apart))], 0), 1e-9)
+
+
+def _outstanding(heights: np.ndarray, unit: float, rows: int, tuned: Parameters) -> np.ndarray:
+    """The least rarity of each size: however heavy the tail, an event that dwarfs all but a few is an alarm."""
+    usual = max(heights[min(tuned.usual_rank, len(heights) - 1)], tuned.least_usual * unit)
+    return tuned.usual_rarity * SIZES / usual * (rows >= tuned.ranked_rows)
+
+
+def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:
+    # A fault says nothing of the normal errors. Each t is scaled to hold as many within one spread as a normal.
+    freedoms, ordinary = (
+        np.array(tuned.tail_freedoms)[:, None],
+        signal[np.abs(signal) < tuned.fault][-tuned.search_rows :],
+    )
+    scales = 1 / stdtrit(freedoms, ndtr(1))
+    density = -(freedoms + 1) / 2 * np.log1p((ordinary / scales) ** 2 / freedoms)
+    density -= np.log(scales * np.sqrt(freedoms)) + betaln(0.5, freedoms / 2)
+    usual, doubt = tuned.usual_freedom
+    best = int(np.argmax(density.sum(1) - (np.log(freedoms[:, 0] / usual) / doubt) ** 2 / 2))
+    return -np.log(2 * stdtr(freedoms[best], -SIZES / scales[best]) + 1e-300)
+
+
+def _without_faults(sizes: np.ndarray, tuned: Parameters) -> np.ndarray:
+    """A heavy tail has peaks of every height. Those beyond a wide gap are of another kind, and must not hide."""
+    heights = np.maximum(sizes[peaks(sizes, tuned.burst_rows)], tuned.fault)
+    few = heights[:-1] >= np.quantile(sizes, 1 - tuned.most_faults)
+    gaps = np.flatnonzero(few & (heights[:-1] > tuned.gap * heights[1:]))
+    return np.where(sizes < heights[gaps[-1]], sizes, 0) if len(gaps) else sizes

@@ -1,0 +1,161 @@
+"""Holt-Winters smoothing that a fault cannot mislead: one channel's forecast for each row, from the rows before it."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tab_ncl.monitoring.alarms.parameters import Parameters
+
+
+@dataclass(frozen=True)
+class Gains:
+    level: float
+    season: float
+    slope: float
+    spread_rows: int
+    smallest_spread: float = 0.0
+
+
+@dataclass(frozen=True)
+class State:
+    """What the smoother knows after a row."""
+
+    time: float
+    level: float
+    slope: float
+    spread: float
+    profiles: list[np.ndarray]
+    """For the shorter and the longer season, what each phase adds. An absent season has one phase."""
+    misses: list[np.ndarray]
+    """For each phase, in how many cycles running it was a fault. The sign is the fault's."""
+    warming: float = 0.0
+    """Steps until the end of the cycles that the profiles were first fitted on."""
+    warm_up_cycles: float = 0.0
+    age: float = 0.0
+    """Steps since the start."""
+    unseen: float = 0.0
+    """Steps since a row last moved the level."""
+    fault_rows: int = 0
+    fault_size: float = 0.0
+    fault_spread: float = 0.0
+    former_level: float = 0.0
+    """Where it was when a lasting change was accepted."""
+    former_spread: float = 0.0
+    former_rows: int = 0
+    """For how much longer the level may return."""
+    calm: float = 0.0
+    """The spread's own long mean."""
+
+
+class Inputs(NamedTuple):
+    """Each is (T,)."""
+
+    values: np.ndarray
+    """NaN where there is nothing to learn from."""
+    times: np.ndarray
+    """In steps."""
+    short_phases: np.ndarray
+    long_phases: np.ndarray
+    noise: np.ndarray
+    """How noisy each row's time of the day or week is, against 1 for an ordinary one."""
+    patience: np.ndarray
+    """The rows after which a fault becomes the new normal. 0 for never."""
+
+
+class Forecast(NamedTuple):
+    centre: np.ndarray
+    spread: np.ndarray
+    calm: np.ndarray
+    """What the spread usually is."""
+
+
+def smooth(rows: Inputs, state: State, gains: Gains, tuned: Parameters) -> tuple[Forecast, State]:
+    """The forecast of each row, and the state after the last. Plain floats and local names make the loop fast."""
+    alpha, gamma, beta, smallest = gains.level, gains.season, gains.slope * gains.level, gains.smallest_spread
+    fault, influence, spread_rows, young = tuned.fault, tuned.influence, gains.spread_rows, tuned.young_rows
+    calm, calm_rows, unsettled = state.calm, tuned.calm_rows, tuned.unsettled
+    # The mean size of a standard normal error, when it too is clipped.
+    clipped_mean = math.sqrt(2 / math.pi) * -math.expm1(-(influence**2) / 2) + influence * math.erfc(influence / 2**0.5)
+    time, level, slope, spread = state.time, state.level, state.slope, state.spread
+    warming, age, unseen = state.warming, state.age, state.unseen
+    fault_rows, fault_size, fault_spread = state.fault_rows, state.fault_size, state.fault_spread
+    former_level, former_spread, former_rows = state.former_level, state.former_spread, state.former_rows
+    short, long, short_misses, long_misses = (each.tolist() for each in (*state.profiles, *state.misses))
+    settling = max(young, tuned.settling / alpha)
+    period, has_short = len(long), len(short) > 1
+    # Errors on the cycles that a profile was fitted to are smaller than those on new ones.
+    in_sample = math.sqrt((state.warm_up_cycles - 1) / (state.warm_up_cycles + 1)) if state.warm_up_cycles > 1 else 1
+    centres, spreads, calms = [], [], []
+
+    for value, now, p, q, noise, patience in zip(*(each.tolist() for each in rows), strict=True):
+        steps, time = now - time, now
+        if slope:
+            level, former_level = level + slope * steps, former_level + slope * steps
+        steps = steps if steps > 0 else -steps
+        age, unseen, warming, former_rows = age + steps, unseen + steps, warming - steps, former_rows - 1
+        seasonal = short[p] + long[q]
+        doubt = settling / (age + settling)
+        doubt = 1 + doubt * doubt
+        unit = spread * noise * doubt
+        unit = unit if unit > smallest else smallest
+        width = unit * math.sqrt(1 + (unseen - 1) * alpha * alpha) if unseen > 1 else unit
+        error = value - level - seasonal
+        size = abs(error) / width
+        if former_rows > 0 and abs(value - former_level - seasonal) < influence * former_spread * noise < abs(error):
+            error = value - former_level - seasonal
+            level, spread, former_rows, size = former_level, former_spread, 0, abs(error) / width
+        centres.append(level + seasonal)
+        spreads.append(width)
+        calms.append(calm * noise)
+
+        if size <= fault:
+            pull = (error if size <= influence else error * influence / size) / (noise * noise if noise > 1 else 1.0)
+            drift = (unseen - 1) * alpha * alpha if unseen > 1 else 0.0  # the level's added variance, as Kalman has it
+            gain = (alpha + drift) / (1 + drift)
+            gain = gain if gain * (age + young) > 1 else 1 / (age + young)  # a young level is the mean so far
+            level += gain * pull
+            slope += beta * pull / (unseen if unseen > 1 else 1.0)
+            if warming <= 0 and period > 1:
+                pull *= (1 - 0.8 * gain) * (min(former_spread / spread, 1.0) if former_rows > 0 else 1.0)
+                long[q] += (gamma if gamma * (age + period) > period else period / (age + period)) * pull
+                if has_short:
+                    short[p] += gamma * pull / 2
+                short_misses[p] = long_misses[q] = 0
+            unseen = fault_rows = 0
+        elif size > fault:  # and not NaN
+            fault_rows += 1
+            recent = 1 / min(fault_rows, max(patience // 2, 1))
+            fault_spread += recent * (abs(error - fault_size) * (fault_rows > 1) - fault_spread)
+            fault_size += recent * (error - fault_size)
+            if 0 < patience <= fault_rows:
+                if former_rows <= 0:
+                    former_level, former_spread = level, max(spread, smallest)
+                former_rows = tuned.return_patiences * patience
+                level, spread = level + fault_size, max(spread, fault_spread)
+                unseen = fault_rows = 0
+            elif patience and warming <= 0:
+                sign = 1 if error > 0 else -1
+                for profile, misses, phase in ((short, short_misses, p), (long, long_misses, q)):
+                    misses[phase] = misses[phase] * (misses[phase] * sign > 0) + sign
+                    if abs(misses[phase]) >= tuned.adopted_after and 2 * fault_rows <= len(profile):
+                        profile[phase], short_misses[p], long_misses[q] = profile[phase] + error, 0, 0
+                        break
+            if fault_rows != 1:
+                continue
+        else:
+            continue
+        size *= doubt / in_sample if warming > 0 else doubt
+        used = spread if spread * noise > smallest else smallest / noise
+        seen = used * (size if size < influence else influence) / clipped_mean
+        is_unsettled = spread > unsettled * calm > 0 and age > spread_rows
+        spread += (seen - spread) / (young if is_unsettled else age + young if age < spread_rows else spread_rows)
+        rows_of_calm = age + spread_rows if age + spread_rows < calm_rows else calm_rows
+        calm += ((unsettled * calm if is_unsettled else spread) - calm) / rows_of_calm
+
+    profiles, misses = [np.array(short), np.array(long)], [np.array(short_misses), np.array(long_misses)]
+    ages, of_fault = (warming, state.warm_up_cycles, age, unseen), (fault_rows, fault_size, fault_spread)
+    of_former = former_level, former_spread, former_rows
+    after = State(time, level, slope, spread, profiles, misses, *ages, *of_fault, *of_former, calm)
+    return Forecast(*map(np.array, (centres, spreads, calms))), after
