@@ -7,7 +7,7 @@ from torch import Tensor
 
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
-from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.taps import Tap
 from tab_ncl_plugins.loading import refuse_transformers
 

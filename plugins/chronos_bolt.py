@@ -13,7 +13,7 @@ from torch import Tensor
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import read_checkpoint
 from tab_ncl.backbones.dense import Dense
-from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.taps import layer_features
 from tab_ncl.errors import TabNclError
 from tab_ncl_plugins.loading import Weights, load_pretrained

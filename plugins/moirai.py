@@ -11,7 +11,7 @@ from uni2ts.model.moirai import MoiraiForecast, MoiraiModule
 
 from tab_ncl.backbones import Backbone, Source
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
-from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.taps import Tap
 
 _PATCH = 32  # the smallest that was trained on hourly and finer data

@@ -35,6 +35,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that `--help` does not wait for pandas.
+    if name == "__version__":
+        return import_module("importlib.metadata").version("tab-ncl")
     if name in __all__:
         return getattr(import_module(_HOMES.get(name, "tab_ncl.api")), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -11,7 +11,7 @@ from torch.nn.functional import normalize
 
 from tab_ncl.adapters.readout import Reading, Readout, Shots, Weights, descend
 from tab_ncl.backbones.base import Encoding
-from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.randomness import private_random_state
 
 _BLOCKS = 3
 _DEGREE, _EMBEDDING = 3, 4

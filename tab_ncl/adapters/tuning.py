@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from tab_ncl.adapters.readout import Readout, Shots, Weights, descend
 from tab_ncl.backbones.base import Backbone, Encoding, normalise
-from tab_ncl.backbones.encoder import private_random_state
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.errors import TabNclError
 
 

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from tab_ncl.backbones.base import Backbone, Encoding, normalise
-from tab_ncl.backbones.encoder import load_backbone, private_random_state
+from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.locating import BackboneSettings, locate
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.spec import BackboneSpec, find_backbone
 from tab_ncl.errors import describe, users_frames
 

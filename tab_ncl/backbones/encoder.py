@@ -1,11 +1,7 @@
 """A backbone as the detectors use it: loaded on first need, once per process, behind the cache."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from threading import RLock
 from time import perf_counter
 
 import numpy as np
@@ -14,13 +10,12 @@ import xxhash
 
 from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.spec import BackboneSpec, Source
 from tab_ncl.backbones.weights import Weights
 from tab_ncl.errors import TabNclError, failure
 from tab_ncl.factories import imported
 from tab_ncl.files import digest
-
-_GLOBAL_GENERATORS = RLock()
 
 
 def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
@@ -38,23 +33,6 @@ def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
 def load_backbone(spec: BackboneSpec, source: Source, weights_digest: str) -> Backbone:
     """`weights_digest` is here so that changed files at one path are loaded afresh."""
     return private_backbone(spec, source)
-
-
-@contextmanager
-def private_random_state(seed: int = 0) -> Iterator[None]:
-    """Vendors draw initial weights and samples from the global generators. Seed those, and then put them back."""
-    gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # others hold no model
-    with _GLOBAL_GENERATORS, torch.random.fork_rng(devices=gpus):
-        python_state, numpy_state = random.getstate(), np.random.get_state()
-        try:
-            for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
-                generator.manual_seed(seed)
-            random.seed(seed)
-            np.random.seed(seed % 2**32)
-            yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)
 
 
 @dataclass

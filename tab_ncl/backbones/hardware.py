@@ -8,8 +8,7 @@ from tab_ncl.errors import TabNclError
 
 def choose_device(device: str, needs_float64: bool = False) -> str:
     if device == "auto":
-        mps = torch.backends.mps.is_available() and not needs_float64
-        return "cuda" if torch.cuda.is_available() else "mps" if mps else "cpu"
+        return "cuda" if torch.cuda.is_available() else "cpu"  # MPS has never been tested, so it must be asked for
     if device.startswith("mps") and needs_float64:
         raise TabNclError("This backbone computes in float64, which MPS does not have; use cpu.")
     try:

@@ -3,11 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 from warnings import warn
 
 import numpy as np
 
+from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.detectors.method import Method, Scores
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.state import Arrays
@@ -18,6 +20,7 @@ class ThirdParty(Method[Any]):
     """Many fit and score in one call, so by default the state is the training part."""
 
     first_seed = 0
+    uses_torch = True
 
     @abstractmethod
     def _call(self, state: Any, rows: Rows) -> Any:
@@ -39,12 +42,9 @@ class ThirdParty(Method[Any]):
     @contextmanager
     def isolated(self) -> Iterator[None]:
         """Seeds the global generators, for one thread at a time, and gives them back as they were."""
-        import torch
-
-        from tab_ncl.backbones.encoder import private_random_state
-
-        with private_random_state(seed := self.first_seed + self.recipe.seed), torch.random.fork_rng():
-            torch.manual_seed(seed)
+        if self.uses_torch:
+            import_module("torch")  # so that it is seeded, though their code may import it only later
+        with private_random_state(self.first_seed + self.recipe.seed):
             yield
 
 

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from importlib.metadata import version
 from typing import Any
 
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
@@ -10,7 +11,7 @@ SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 def add_detector_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--set", dest="settings", **MANY, metavar="KEY=VALUE", help="change a setting; `tab-ncl list NAME` shows them")
-    add("--device", metavar="D", help="auto (default), cpu, cuda, cuda:1 or mps")
+    add("--device", metavar="D", help="auto (default: CUDA, or else the CPU), cpu, cuda, cuda:1 or mps")
     add("--precision", metavar="P", help="auto (default: bfloat16 where faster), float32 or bfloat16")
     add("--debug", **SWITCH, help="run in this process and raise the first crash, so that breakpoint() and pdb work")
 
@@ -45,7 +46,7 @@ def add_execution_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--seeds", metavar="N", help="seeds for random detectors (default: 3)")
     add_detector_flags(parser)
-    add("--jobs", metavar="N", help="worker processes (default: one a core)")
+    add("--jobs", metavar="N", help="worker processes (default: one a core, or one a GPU for detectors on CUDA)")
     cache = parser.add_mutually_exclusive_group()
     cache.add_argument(
         "--cache-dir", metavar="DIR", help="where features are cached; `tab-ncl cache` shows the default"
@@ -63,3 +64,7 @@ def given(arguments: Namespace) -> dict[str, Any]:
 
     flags = {name: value for name, value in vars(arguments).items() if value is not None and name != "handler"}
     return flags | {name: parse_assignments(flags[name]) for name in ("settings", "grid") if name in flags}
+
+
+def add_version_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--version", action="version", version=f"tab-ncl {version('tab-ncl')}")

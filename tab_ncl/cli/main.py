@@ -12,6 +12,7 @@ from tab_ncl.cli.arguments import (
     add_execution_flags,
     add_reading_flags,
     add_series_flags,
+    add_version_flag,
 )
 from tab_ncl.cli.output import exit_code
 from tab_ncl.factories import imported
@@ -26,6 +27,7 @@ _NAMES: dict[str, Any] = MANY | {
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(prog="tab-ncl", description="Everything but running a benchmark, which `tsb-run` does.")
+    add_version_flag(parser)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, handler: str, summary: str) -> ArgumentParser:

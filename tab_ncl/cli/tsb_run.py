@@ -6,12 +6,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 import tab_ncl
-from tab_ncl.cli.arguments import MANY, SWITCH, add_execution_flags, add_series_flags, given
+from tab_ncl.cli.arguments import MANY, SWITCH, add_execution_flags, add_series_flags, add_version_flag, given
 from tab_ncl.cli.output import exit_code
 
 
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(prog="tsb-run", description="Score a benchmark suite and write its leaderboard.")
+    add_version_flag(parser)
     add = parser.add_argument
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="such as Chronos+NCL, or my_file.py:MyDetector")
     add("--config", metavar="YAML", help="a run file; flags win over it")

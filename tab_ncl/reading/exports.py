@@ -20,7 +20,9 @@ def json_table(text: str) -> pd.DataFrame:
     if not (isinstance(whole, dict) and "status" in whole and ("data" in whole or "errorType" in whole)):
         if isinstance(whole, dict) and whole and all(isinstance(column, dict) for column in whole.values()):
             frame = _flat(pd.DataFrame(whole))
-            return (frame.set_axis(frame.index.astype(int)) if frame.index.str.isdigit().all() else frame).reset_index()
+            if frame.index.str.isdigit().all():
+                frame.index = frame.index.astype("int64")  # milliseconds overflow the 32-bit `int` of Windows
+            return frame.reset_index()
         if isinstance(whole, dict) and "results" in whole:
             raise ValueError("it looks like the answer of InfluxDB 1; ask that for CSV")
         rows = whole if isinstance(whole, list) else [whole]

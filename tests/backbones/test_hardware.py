@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from tab_ncl import TabNclError
 from tab_ncl.backbones.hardware import choose_device, choose_precision
 from tab_ncl.backbones.spec import backbone_specs
 
@@ -20,8 +21,12 @@ def test_auto_takes_bfloat16_only_where_it_is_faster(features, expected, monkeyp
     assert choose_precision(backbone_specs()["Chronos"], "auto", "cpu") == expected
 
 
-def test_auto_keeps_a_backbone_that_needs_float64_off_mps(monkeypatch):
+def test_auto_takes_the_cpu_on_a_mac(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    chosen = [choose_device("auto", backbone_specs()[name].needs_float64) for name in ("Chronos", "Moirai")]
-    assert chosen == ["mps", "cpu"]
+    assert choose_device("auto") == "cpu"
+
+
+def test_a_backbone_that_needs_float64_refuses_mps():
+    with pytest.raises(TabNclError, match="float64"):
+        choose_device("mps", backbone_specs()["Moirai"].needs_float64)

@@ -1,8 +1,10 @@
 import os
+import re
 
 import pytest
 
-from tests.helpers import command
+import tab_ncl
+from tests.helpers import ROOT, command
 
 
 @pytest.mark.parametrize(
@@ -21,3 +23,10 @@ def test_they_never_import_torch(arguments, expected, tsb_run):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0 and expected in result.stdout
     assert "tab_ncl" in imported and "torch" not in imported
+
+
+@pytest.mark.parametrize("program", ["tsb-run", "tab-ncl"])
+def test_the_version_is_the_changelogs_newest(program):
+    headings = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())
+    assert command(program, "--version").stdout == f"tab-ncl {headings[0]}\n"
+    assert tab_ncl.__version__ == headings[0]

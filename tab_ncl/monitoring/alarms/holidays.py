@@ -40,7 +40,7 @@ def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
 def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
     """In days since 1970, from what `calendars` gave."""
     dates = [date for entry in entries for date in ([entry] if entry[0].isdigit() else _of_country(entry))]
-    return np.array(dates, "datetime64[D]").astype(int)
+    return np.array(dates, "datetime64[D]").astype(np.int64)
 
 
 def _cells_of(path: Path) -> list[str]:
