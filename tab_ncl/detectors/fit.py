@@ -79,8 +79,7 @@ class Fit:
         if (own := self.method.threshold(self.state, false_alarms)) is not None:
             return own
         samples = [self.training_scores, *([self.held_out_scores] if new_rows else [])]
-        fitted = [threshold_for(scores, false_alarms) for scores in samples if len(scores)]
-        return max(self.method.least_threshold(self.state, false_alarms), *fitted)
+        return max(threshold_for(scores, false_alarms) for scores in samples if len(scores))
 
 
 def checked(name: str, scores: Any, rows: int) -> np.ndarray:

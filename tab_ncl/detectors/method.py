@@ -31,7 +31,7 @@ class Scores:
     """From a threshold to (3, T, D): each cell's expected value, and the lowest and highest that stay under it."""
     carried: Any = None
     """For a method that learns from row to row: what it knows after the last one."""
-    blatant: np.ndarray | bool = False
+    forced_flags: np.ndarray | bool = False
     """(T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills it cannot score high."""
 
     @classmethod
@@ -91,17 +91,13 @@ class Method(ABC, Generic[State]):
         """How far a score looks back and ahead. None, for the whole span, rules out streams."""
         return None
 
-    def spill(self, state: State) -> int:
+    def score_radius(self, state: State) -> int:
         """Over how many rows to either side it spreads the score of one odd row."""
         return 0
 
     def threshold(self, state: State, false_alarms: float) -> float | None:
         """For a method whose scores are calibrated already: the threshold for that many false alarms a row."""
         return None
-
-    def least_threshold(self, state: State, false_alarms: float) -> float:
-        """For a method whose scores have a known scale: what pure noise reaches, which few rows may not have shown."""
-        return -np.inf
 
     def twin(self) -> "Method[State]":
         """One that can be fitted on other rows without disturbing this one."""

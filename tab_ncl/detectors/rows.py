@@ -1,6 +1,7 @@
 """The rows that a method is given, and how far around a row it may look."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -112,3 +113,9 @@ class Reach(NamedTuple):
     ahead: int
     stride: int = 1
     """Scores stay the same only if a multiple of this many rows is cut from the start."""
+
+
+def widest(reaches: Iterable[Reach]) -> Reach:
+    """Return the reach of a sum of scores with those reaches."""
+    backs, aheads, strides = zip(*reaches, strict=True)
+    return Reach(max(backs), max(aheads), math.lcm(*strides))

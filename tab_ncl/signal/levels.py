@@ -38,6 +38,11 @@ def drifts(x: np.ndarray) -> bool:
     return bool(abs(np.corrcoef(levels, np.arange(_STRETCHES))[0, 1]) > _DRIFT_CORRELATION)
 
 
+def is_stationary(x: np.ndarray) -> bool:
+    """Whether the series keeps to its levels: it neither drifts steadily nor moves as a random walk does."""
+    return not (drifts(x) or walks(x))
+
+
 def grid_of(x: np.ndarray) -> float:
     """The smallest difference between two of its values, or 0 if it changes too seldom to show one."""
     return (

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 
 from tab_ncl.signal.windows import described, scattered
 
@@ -78,10 +79,6 @@ class Reference:
             found = np.maximum.accumulate(np.where(np.isfinite(found), found, 0))
         return found.astype(np.float64)
 
-    def closest(self, descriptions: np.ndarray, ends: np.ndarray | None) -> np.ndarray:
-        """(B,): the distance to the best match of all."""
-        return self.best_of_groups(projected(descriptions, self.space), ends, 1)[0]
-
     def nearest(self, queries: np.ndarray, ends: np.ndarray | None, count: int) -> tuple[np.ndarray, np.ndarray]:
         """For projected `queries`: the mean distance (B,) to the `count` nearest windows, and which (B, count)."""
         nearest = np.empty((len(queries), min(count, len(self.points))), int)
@@ -114,3 +111,15 @@ class Reference:
                 near = self.ends[low:high].astype(np.int32) - own[:, None].astype(np.int32)
                 squares[:, low:high][np.abs(near) < self.length] = np.inf
             yield rows, squares
+
+
+def closest_stretch(stretch: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """Return the part of `series` (T,) that is nearest to `stretch` (L,), in Euclidean distance."""
+    level = series.mean()  # taken away, so that a large one does not swamp the differences in rounding
+    centred = series - level
+    squares = np.append(0, np.cumsum(centred**2))
+    size = next_fast_len(len(series))
+    products = irfft(rfft(centred, size) * rfft(stretch - level, size).conj(), size)
+    length = len(stretch)
+    start = (squares[length:] - squares[:-length] - 2 * products[: len(series) - length + 1]).argmin()
+    return series[start : start + length]

@@ -12,7 +12,8 @@ _SAMPLE, _LONGEST = 50_000, 2100  # rows; the longest is just over a week of fiv
 _WEAKEST = 0.15  # noise makes lower peaks of autocorrelation
 _NEARLY_AS_HIGH = 0.85  # a multiple of the period may peak a little higher than the period does
 _SHORTEST_CYCLE, _LONGEST_CYCLE = 8, 600  # a shorter window has no shape, and a longer one blurs a fault
-_SMOOTH, _PART_OF_A_CYCLE = 1.55, 512  # second differences over first ones, of which noise has 1.73; and rows
+ROUGHEST_WAVEFORM = 1.55  # second differences over first ones, of which noise has 1.73
+_PART_OF_A_CYCLE = 512  # rows
 _BEAT_WIDTH = 3  # rows; of the Gaussian that joins the steps of one beat
 
 
@@ -24,7 +25,7 @@ def cycle_of(x: np.ndarray) -> int:
 
 def any_cycle_of(x: np.ndarray) -> int:
     """In a smooth series, part of a long cycle will do, or the rhythm of the steps, which no wandering hides."""
-    if (cycle := cycle_of(x)) or jaggedness(x, 2) > _SMOOTH:
+    if (cycle := cycle_of(x)) or jaggedness(x, 2) > ROUGHEST_WAVEFORM:
         return cycle
     steps = gaussian_filter1d(np.abs(np.diff(x[:_SAMPLE])), _BEAT_WIDTH)
     return _PART_OF_A_CYCLE if period_of(x)[0] > _PART_OF_A_CYCLE else cycle_of(steps)

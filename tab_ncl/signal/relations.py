@@ -1,10 +1,15 @@
 """How far each channel is from what the others predict for it."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
+from tab_ncl.signal.scaling import z_scores
 from tab_ncl.signal.smoothing import centred_mean
 
 _RIDGE = 0.05  # keeps channels that were copies of each other from magnifying their noise
+_SMALLEST_MISFIT_SPREAD = 0.02  # so that channels in exact step do not magnify rounding
 MISFIT_ROWS = 32
 """A misfit is averaged over this many rows: a broken relation lasts, and noise does not."""
 
@@ -31,3 +36,25 @@ def held_out_residuals(inputs: np.ndarray, targets: np.ndarray, folds: np.ndarra
 
 def misfit(residual: np.ndarray) -> np.ndarray:
     return centred_mean(np.abs(residual), MISFIT_ROWS)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Each channel's regression on all the others."""
+
+    matrix: np.ndarray
+    baseline: np.ndarray
+    """(D, 2): the mean and spread of each channel's misfit on held-out training rows."""
+
+    @classmethod
+    def fit(cls, train: np.ndarray) -> "Regression":
+        """Fit standardised rows (T, D)."""
+        misfits = [misfit(residual) for residual in cross_fitted(train, folds=2).T]
+        baseline = [(sizes.mean(), sizes.std() + _SMALLEST_MISFIT_SPREAD) for sizes in misfits]
+        return cls(regression(train), np.array(baseline))
+
+    def misfits(self, rows: np.ndarray, by_training: bool = True) -> Iterator[np.ndarray]:
+        """Yield each channel's z-scored misfit (T,), on the scale of training or else of these float32 `rows`."""
+        residuals = self.matrix.T.astype(np.float32) @ rows.T
+        for residual, baseline in zip(residuals, self.baseline, strict=True):
+            yield z_scores(misfit(residual), baseline if by_training else None)

@@ -17,3 +17,21 @@ def z_scores(scores: np.ndarray, baseline: np.ndarray | None) -> np.ndarray:
 def robust_deviation(x: np.ndarray) -> float:
     """From the median distance to the median, scaled to equal the deviation of a normal sample."""
     return 1.4826 * float(np.median(np.abs(x - np.median(x))))
+
+
+def root_baseline(distances: np.ndarray) -> np.ndarray:
+    """Return the lowest distance, and the mean and spread of the root of what exceeds it."""
+    lowest = distances.min()
+    return np.array([lowest, *mean_and_spread(np.sqrt(distances - lowest))])
+
+
+def root_z_scores(distances: np.ndarray, baseline: np.ndarray | None = None) -> np.ndarray:
+    """Return z-scores of the distances' roots, so that one huge distance does not flatten all the others."""
+    if baseline is None:
+        return z_scores(np.sqrt(distances - distances.min()), None)
+    return z_scores(np.sqrt(np.maximum(distances - baseline[0], 0)), baseline[1:])
+
+
+def ramp(value: float, none: float, full: float) -> float:
+    """Return 0 at `none` and 1 at `full`, with a straight line between: a gate without a cliff."""
+    return float(np.clip((value - none) / (full - none), 0, 1))

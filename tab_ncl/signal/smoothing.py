@@ -3,10 +3,20 @@
 import numpy as np
 import pandas as pd
 
+_MEDIAN_SAMPLE = 32  # rows of each window; smooth scores need no more
+
 
 def centred_mean(x: np.ndarray, width: int) -> np.ndarray:
     """Shorter at the ends. pandas' running sums are compensated, so a flat stretch stays flat after a spike."""
     return pd.Series(x).rolling(width, center=True, min_periods=1).mean().to_numpy()
+
+
+def running_median(scores: np.ndarray, width: int) -> np.ndarray:
+    """Return the centred moving median of smooth scores (T,), from a sample of each window."""
+    step = max(width // _MEDIAN_SAMPLE, 1)
+    rows = np.arange(0, len(scores), step)
+    medians = pd.Series(scores[rows]).rolling(width // step, center=True, min_periods=1).median()
+    return np.interp(np.arange(len(scores)), rows, medians)
 
 
 def mean_over_windows(scores: np.ndarray, ends: np.ndarray, length: int) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Choosing a series' windows, describing them, and giving their scores back to the rows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 Describe = Callable[[np.ndarray], np.ndarray]
 """From windows (B, L), or (B, channels, L), to descriptions (B, width)."""
 
-_OVERLAP = 4  # scored windows that cover a row; twice as many take twice as long, and find no more
 _VALUES_AT_ONCE = 2**16  # what stays in the CPU's cache
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -19,14 +20,29 @@ def scattered(count: int, out_of: int) -> np.ndarray:
     return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
 
 
-def stride_of(length: int) -> int:
-    """Rows from one scored window to the next."""
-    return max(length // _OVERLAP, 1)
+@dataclass(frozen=True)
+class WindowGrid:
+    """The scored windows of `length` rows in a series of `rows`, of which `overlap` cover each row."""
 
+    rows: int
+    length: int
+    overlap: int
 
-def scored_ends(rows: int, length: int) -> np.ndarray:
-    """Where the scored windows end: on a grid, and then at the last row."""
-    return np.append(np.arange(length, rows + 1, stride_of(length)), rows)
+    @property
+    def stride(self) -> int:
+        return max(self.length // self.overlap, 1)
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """Where the windows end: at each stride, and then at the last row."""
+        return np.append(np.arange(self.length, self.rows + 1, self.stride), self.rows)
+
+    def onto_rows(self, scores: np.ndarray) -> np.ndarray:
+        """Give each row the mean score of the windows that cover it, interpolated so that no rows tie."""
+        covering = self.length // self.stride
+        means = np.convolve(np.pad(scores, covering - 1, "edge"), np.full(covering, 1 / covering), "valid")
+        first_centre = (self.length - 1 - (covering - 1) * self.stride) / 2
+        return np.interp(np.arange(self.rows), first_centre + self.stride * np.arange(len(means)), means)
 
 
 def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) -> np.ndarray:
@@ -46,9 +62,3 @@ def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.nd
     starts = np.append(np.arange(len(padded) // length) * length, len(padded) - length)
     scores = score(padded[starts[:, None] + np.arange(length)])
     return np.append(scores[:-1], scores[-1, length - len(padded) % length :])[-len(x) :]
-
-
-def onto_rows(scores: np.ndarray, length: int, rows: int) -> np.ndarray:
-    """From the scores of `scored_ends` to scores (T,), by a straight line from each window's centre to the next."""
-    scores = np.append(scores[:-2], scores[-2:].max())
-    return np.interp(np.arange(rows), (length - 1) / 2 + stride_of(length) * np.arange(len(scores)), scores)

@@ -5,11 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from tab_ncl.methods.ensemble.parameters import Parameters
-from tab_ncl.methods.ensemble.relations import Autoregression
 from tab_ncl.monitoring.alarms.evidence import SIZES, Evidence
 from tab_ncl.monitoring.alarms.signals import standstill
-from tab_ncl.signal.neighbours import GROUPS, Reference
+from tab_ncl.signal.neighbours import GROUPS, Reference, closest_stretch
 from tab_ncl.signal.relations import held_out_residuals
 from tab_ncl.signal.smoothing import mean_over_windows
 from tab_ncl.signal.windows import described
@@ -52,13 +50,10 @@ def test_residuals_of_held_out_folds(seed):
 
 
 @SEEDS
-def test_the_autoregressions_misses(seed):
-    train, new = np.random.default_rng(seed).normal(size=(2, 100, 2))
-    model = Autoregression.of(train, Parameters())
-    misses = [
-        new[row] - np.append(new[row - model.lags : row][::-1], 1) @ model.slopes for row in range(model.lags, 100)
-    ]
-    np.testing.assert_allclose(model.squares(new, None).sum(1)[model.lags :], [x @ model.precision @ x for x in misses])
+def test_the_closest_stretch(seed):
+    series, stretch = np.split(1e6 + np.random.default_rng(seed).normal(size=320), [300])
+    expected = min((series[start : start + 20] for start in range(281)), key=lambda x: ((x - stretch) ** 2).sum())
+    np.testing.assert_array_equal(closest_stretch(stretch, series), expected)
 
 
 @SEEDS

@@ -1,4 +1,8 @@
-"""`Ensemble` and `X+NCL-Ensemble`: many kinds of evidence, scaled and added by one rule. See docs/ensemble.md."""
+"""`Ensemble` and `X+NCL-Ensemble`: a weighted sum of several kinds of evidence. See docs/ensemble.md.
+
+Read `span.py` first: it scores a whole span. `live.py` scores against the training part alone. Each kind of evidence
+is a term in `terms/`, with its weight and the numbers that it was tuned in.
+"""
 
 from tab_ncl.adapters import Adapter
 from tab_ncl.detectors.spec import DetectorSpec
@@ -11,7 +15,7 @@ ENSEMBLE = DetectorSpec(
     summary="window, point and joint evidence together, with no foundation model",
     settings=settings_of(Parameters),
     rivals=("Memory",),
-    version=7,
+    version=8,  # it contains `Memory`'s windows, so raise this whenever that version rises
 )
 NCL_ENSEMBLE = Adapter(
     name="NCL-Ensemble",

@@ -1,38 +1,65 @@
-"""Scored rows together with the training part, as one series."""
+"""Scoring a whole span, which is a second reference and the scale of every term.
 
-from dataclasses import dataclass
+With z for a z-score over the span, and each term with its weight:
 
-import numpy as np
+    sensor = memory + amplitude + shape + cycle + texture - surroundings + points + spikes
+    score = z(mean of z(sensor)) + z(highest z(sensor)) + joint + relations + switches
+            + dynamics + level + bursts + lasting + episodes + remoteness
+"""
 
+from typing import TYPE_CHECKING
+
+from tab_ncl.detectors.method import Scores
 from tab_ncl.detectors.rows import Rows
+from tab_ncl.methods.ensemble.channels import Roles, Sensor, sensors_in
+from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.formula import sensor_terms
+from tab_ncl.methods.ensemble.parameters import Parameters
+from tab_ncl.methods.ensemble.scales import Shares, SpanScale, total_of
+from tab_ncl.methods.ensemble.terms.base import LiveTerm
+from tab_ncl.methods.ensemble.terms.bursts import Bursts
+from tab_ncl.methods.ensemble.terms.dynamics import Dynamics
+from tab_ncl.methods.ensemble.terms.lasting import Episodes, Lasting, Level
+from tab_ncl.methods.ensemble.terms.points import Points, Spikes
+from tab_ncl.methods.ensemble.terms.remoteness import Remoteness
+from tab_ncl.methods.ensemble.terms.together import channels_terms
+from tab_ncl.methods.ensemble.terms.windows import Surroundings
+
+if TYPE_CHECKING:
+    from tab_ncl.backbones.encoder import Encoder
+
+WeightedTerms = list[tuple[LiveTerm, float]]
 
 
-def _agree(train: Rows, values: np.ndarray) -> bool:
-    """A test of robustness may have put faults into the training part alone."""
-    return np.allclose(train.values, values, atol=train.standardiser.deviation / 100)
+def score_over_span(train: Rows, rows: Rows, params: Parameters, encoder: "Encoder | None", explain: bool) -> Scores:
+    roles = Roles.of(train.values, rows.values)
+    sensors = sensors_in(train, rows, roles)
+    terms = sensor_terms(params, roles, encoder)
+    evidence = Evidence(rows, SpanScale(), explain)
+    evidence.add_sensors((sensor.channel, _sensor_shares(sensor, terms, roles, params)) for sensor in sensors)
+    for term in channels_terms(train, roles, params.reference, params.without):
+        term.add_to(evidence, rows)
+    _add_span_terms(evidence, sensors, roles, params)
+    if params.without != Remoteness.name:
+        Remoteness().add_to(evidence, sensors)
+    return evidence.scores()
 
 
-@dataclass(frozen=True)
-class Span:
-    rows: Rows
-    training: slice
-    wanted: slice
-    """The rows that were asked for."""
-    pieces: tuple[slice, ...]
-    """Unbroken stretches. The training part is put before rows that lack it. No window crosses that seam."""
+def _sensor_shares(sensor: Sensor, terms: WeightedTerms, roles: Roles, params: Parameters) -> Shares:
+    shares = {term.name: weight * term.over_span(sensor) for term, weight in terms}
+    if roles.costly_share and sensor.waviness and params.without != Surroundings.name:
+        of_windows = {name: scores for name, scores in shares.items() if name not in (Points.name, Spikes.name)}
+        correction = Surroundings().correction(sensor, total_of(of_windows, len(sensor.x)))
+        shares[Surroundings.name] = roles.costly_share * correction
+    return shares
 
-    @classmethod
-    def of(cls, train: Rows, rows: Rows) -> "Span":
-        start, count = rows.train_start, len(train)
-        if (
-            start is not None
-            and start >= 0
-            and start + count <= len(rows)
-            and _agree(train, rows.values[start : start + count])
-        ):
-            return cls(rows, slice(start, start + count), slice(None), (slice(0, len(rows)),))
-        if start is not None and start <= 0 and len(rows) - start < count:
-            return cls(train, slice(0, count), slice(-start, len(rows) - start), (slice(0, count),))
-        both = Rows(np.concatenate([train.values, rows.values]), train.standardiser, 0)
-        first, later = slice(0, count), slice(count, len(both))
-        return cls(both, first, later, (first, later))
+
+def _add_span_terms(evidence: Evidence, sensors: list[Sensor], roles: Roles, params: Parameters) -> None:
+    total = evidence.total
+    unit = max(total.std(), 1)  # these terms are weighted as additions to a z-score
+    for term in (Dynamics(roles.costly_share), Level(), Bursts(), Lasting(), Episodes()):
+        if term.name == params.without:
+            continue
+        scores = term.score(sensors, total / unit, evidence)
+        if scores is not None:
+            evidence.add(term.name, unit * term.weight * scores)

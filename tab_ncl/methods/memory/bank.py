@@ -16,24 +16,24 @@ class Bank(Reference):
     """Each remembered window's distance to the others."""
 
     @staticmethod
-    def fit(amplitudes: np.ndarray, shapes: np.ndarray, ends: np.ndarray, length: int, tuned: Parameters) -> "Bank":
+    def fit(amplitudes: np.ndarray, shapes: np.ndarray, ends: np.ndarray, length: int, params: Parameters) -> "Bank":
         """Without the windows that are far from all the others."""
-        blocks = [unit_whitening(amplitudes, tuned.amplitude_ridge, mixed_units=True)]
+        blocks = [unit_whitening(amplitudes, params.amplitude_ridge, mixed_units=True)]
         if shapes.shape[1]:
-            blocks.append(tuned.shape_weight * unit_whitening(shapes, tuned.ridge))
+            blocks.append(params.shape_weight * unit_whitening(shapes, params.ridge))
         descriptions = np.hstack([amplitudes, shapes])
         space = descriptions.mean(0), block_diag(*blocks).astype(np.float32)
         bank = Bank(*space, projected(descriptions, space), ends, length, np.empty(0))
-        spacing = bank.nearest(bank.points, ends, tuned.neighbours)[0]
-        usual = tuned.outlier_spacing * np.quantile(spacing, 0.5, method="lower") + tuned.smallest_spacing
-        kept = spacing <= max(usual, np.quantile(spacing, 1 - tuned.cleaning))
+        spacing = bank.nearest(bank.points, ends, params.neighbours)[0]
+        usual = params.outlier_spacing * np.quantile(spacing, 0.5, method="lower") + params.smallest_spacing
+        kept = spacing <= max(usual, np.quantile(spacing, 1 - params.cleaning))
         if not kept.all():
             bank = replace(bank, points=bank.points[kept], ends=ends[kept])
-            spacing = bank.nearest(bank.points, bank.ends, tuned.neighbours)[0]
+            spacing = bank.nearest(bank.points, bank.ends, params.neighbours)[0]
         return replace(bank, spacing=spacing)
 
-    def distances(self, queries: np.ndarray, ends: np.ndarray | None, tuned: Parameters) -> np.ndarray:
+    def distances(self, queries: np.ndarray, ends: np.ndarray | None, params: Parameters) -> np.ndarray:
         """(2, B): the mean distance to the nearest windows, and the same relative to those windows' own spacing."""
-        distance, nearest = self.nearest(queries, ends, tuned.neighbours)
-        local = self.spacing[nearest].mean(1) + self.spacing.mean() + tuned.smallest_spacing
+        distance, nearest = self.nearest(queries, ends, params.neighbours)
+        local = self.spacing[nearest].mean(1) + self.spacing.mean() + params.smallest_spacing
         return np.stack([distance, distance / local])

@@ -33,6 +33,5 @@ class Parameters:
     smallest_memory: int = 250  # windows, however many channels share
     outlier_spacing: float = 3  # times the median: a window that is further from the others may be dropped
     smallest_spacing: float = 1e-3  # so that exact repeats do not make every other window an outlier
-    smallest_misfit_spread: float = 0.02  # so that channels in exact step do not magnify rounding
     sample_rows: int = 1024  # of the training part, kept for inputs that are shorter than every window
     linear_up_to: float = 3  # a channel's z-score grows by its logarithm beyond this, so that none drowns the rest

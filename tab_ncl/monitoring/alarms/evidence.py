@@ -26,7 +26,7 @@ class Evidence:
     """For each length, the most that one row adds to a mean, so that a part of the window must be off."""
     rarities: np.ndarray
     """(lengths, sides, SIZES). A length that only shows whether a longer one still holds has zeros."""
-    blatant: float = np.inf
+    forced_flags: float = np.inf
     """A row beyond this is flagged by itself. It adds nothing to later rows' means, in which it would echo."""
 
     def weighted(self, weight: float) -> "Evidence":
@@ -35,7 +35,7 @@ class Evidence:
     def _sums_before(self, signal: np.ndarray, rows: int) -> list[np.ndarray]:
         """For each length: the sum (rows,) of the capped signal over the rest of each last row's window."""
         ends = np.arange(len(signal) - rows, len(signal))
-        signal = np.where(np.abs(signal) > self.blatant, 0, signal)
+        signal = np.where(np.abs(signal) > self.forced_flags, 0, signal)
         totals = (np.append(0, np.clip(signal, -cap, cap).cumsum()) for cap in self.caps[1:])
         sums = (x[ends] - x[np.maximum(ends - n + 1, 0)] for x, n in zip(totals, self.lengths[1:], strict=True))
         return [np.zeros(rows), *sums]
