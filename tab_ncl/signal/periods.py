@@ -42,7 +42,8 @@ def _period_of(values: bytes) -> tuple[int, float]:
     if len(x) < 24:
         return 0, 0.0
     x = np.clip(x, *np.quantile(x, [0.005, 0.995]))
-    x = x - np.polyval(np.polyfit(time, x, 1), time)
+    time = time - time.mean()
+    x = x - x.mean() - time * (time @ x) / (time @ time)  # without its linear trend
     size = next_fast_len(2 * len(x))
     covariance = irfft(np.abs(rfft(x, size)) ** 2, size)[: min(len(x) // 3, _LONGEST)]
     if covariance[0] < 1e-18 * len(x):

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import median_filter
 
 from tab_ncl.signal.windows import scattered
 
@@ -18,17 +16,19 @@ def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
     """A filter that leaves what a robust regression on `side` points each way cannot explain. It ignores the level."""
     if len(x) < 12 * side:
         return np.array([-0.5, 1, -0.5])
-    windows = sliding_window_view(x, 2 * side + 1)
-    windows = windows[scattered(_SAMPLE, len(windows))]
-    neighbours = np.delete(windows, side, 1)
-    level = neighbours.mean(1)
-    inputs, target, weights = neighbours - level[:, None], windows[:, side] - level, np.ones(len(windows))
+    starts = scattered(_SAMPLE, len(x) - 2 * side)
+    # Time is innermost in memory, so that each step below is one vector operation across the sample.
+    neighbours = np.array([x[starts + offset] for offset in range(2 * side + 1) if offset != side])
+    level = neighbours.mean(0)
+    inputs = neighbours - level
+    target = x[starts + side] - level
+    weights = np.ones(len(starts))
     for _ in range(_REWEIGHTINGS):
-        weighted = inputs.T * weights
-        gram = weighted @ inputs
+        weighted = inputs * weights
+        gram = weighted @ inputs.T
         slopes = np.linalg.solve(gram + (1e-9 * gram.trace() + 1e-12) * np.eye(2 * side), weighted @ target)
-        misses = np.abs(inputs @ slopes - target)
-        weights = np.maximum(misses / (3 * np.median(misses) + 1e-9), 1) ** -2
+        residuals = np.abs(slopes @ inputs - target)
+        weights = 1 / np.maximum(residuals / (3 * np.median(residuals) + 1e-9), 1) ** 2
     return np.insert(-(slopes + (1 - slopes.sum()) / (2 * side)), side, 1)
 
 
@@ -43,8 +43,16 @@ def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
 
 
 def local_median(x: np.ndarray) -> np.ndarray:
-    """Of each row of (T,) or (T, D) and its nearest neighbours."""
-    return median_filter(x, MEDIAN_ROWS, mode="mirror", axes=0)
+    """Return the median of each row of (T,) or (T, D) and its nearest neighbours."""
+    padded = np.pad(x, [(MEDIAN_ROWS // 2,) * 2] + [(0, 0)] * (x.ndim - 1), "reflect")
+    shifted = [padded[offset : offset + len(x)] for offset in range(MEDIAN_ROWS)]
+    # Each pass of a bubble sort takes out the largest. For so few rows, that beats a median filter several times over.
+    while len(shifted) > MEDIAN_ROWS // 2:
+        largest = shifted.pop()
+        for place, other in enumerate(shifted):
+            shifted[place] = np.minimum(largest, other)
+            largest = np.maximum(largest, other)
+    return largest
 
 
 def from_median(x: np.ndarray) -> np.ndarray:

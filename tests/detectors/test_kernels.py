@@ -4,11 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy.ndimage import median_filter
 
 from tab_ncl.monitoring.alarms.evidence import SIZES, Evidence
 from tab_ncl.monitoring.alarms.signals import standstill
 from tab_ncl.signal.neighbours import GROUPS, Reference, closest_stretch
 from tab_ncl.signal.relations import held_out_residuals
+from tab_ncl.signal.residuals import local_median
 from tab_ncl.signal.smoothing import mean_over_windows
 from tab_ncl.signal.windows import described
 
@@ -47,6 +49,12 @@ def test_residuals_of_held_out_folds(seed):
         x, y = inputs[folds != fold], targets[folds != fold]
         expected.append(targets[folds == fold] - inputs[folds == fold] @ np.linalg.inv(x.T @ x + np.eye(3)) @ x.T @ y)
     np.testing.assert_allclose(held_out_residuals(inputs, targets, folds, 1.0), np.vstack(expected))
+
+
+@pytest.mark.parametrize("shape", [(1,), (2,), (50,), (50, 3)])
+def test_the_local_median(shape):
+    x = np.random.default_rng(0).normal(size=shape)
+    np.testing.assert_array_equal(local_median(x), median_filter(x, 7, mode="mirror", axes=0))
 
 
 @SEEDS

@@ -47,7 +47,7 @@ def score_over_span(train: Rows, rows: Rows, params: Parameters, encoder: "Encod
 
 def _sensor_shares(sensor: Sensor, terms: WeightedTerms, roles: Roles, params: Parameters) -> Shares:
     shares = {term.name: weight * term.over_span(sensor) for term, weight in terms}
-    if roles.costly_share and sensor.waviness and params.without != Surroundings.name:
+    if sensor.waviness and roles.costly_share and params.without != Surroundings.name:
         of_windows = {name: scores for name, scores in shares.items() if name not in (Points.name, Spikes.name)}
         correction = Surroundings().correction(sensor, total_of(of_windows, len(sensor.x)))
         shares[Surroundings.name] = roles.costly_share * correction

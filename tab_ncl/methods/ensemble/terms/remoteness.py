@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,8 @@ from scipy.ndimage import grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
 from tab_ncl.methods.ensemble.evidence import Evidence
-from tab_ncl.methods.ensemble.terms.windows import FEW_COLUMNS_RIDGE, FINEST_TEXTURE
-from tab_ncl.signal.descriptors import amplitude, outline
+from tab_ncl.methods.ensemble.terms.windows import FEW_COLUMNS_RIDGE, FINEST_TEXTURE, FLAT
+from tab_ncl.signal.descriptors import amplitude, outline, roughness, shape
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.neighbours import Reference, Space, projected
 from tab_ncl.signal.periods import period_of
@@ -19,7 +20,8 @@ from tab_ncl.signal.windows import Describe, WindowGrid, described
 
 WINDOW = 32  # rows; a level must also hold for this long
 REFERENCE_WINDOWS = 256  # such short windows have few phases, so few of them cover all
-OUTLINE_POINTS = 8  # that such a window is averaged down to, which takes out most of its noise
+OUTLINE_POINTS = 8  # that a window is averaged down to, which takes out most of its noise
+FEW_SENSORS = 3  # more get only the cheapest description of a window
 MEAN_ROWS = (8, 128)  # the fewest and the most that a signal is averaged over
 FEWEST_WIDTHS = 8  # of that mean, that a training part should hold to show how the mean moves,
 FEWEST_CYCLES = 4  # and that it must
@@ -46,9 +48,9 @@ class Remoteness:
         lift = np.maximum(self.floor - (1 - self.slope) * evidence.total, 0)
         certainty = np.zeros(evidence.rows)
         mean_distance = np.zeros(evidence.rows)
-        for sensor in sensors:
+        for sensor in map(_in_own_units, sensors):
             distance = grey_opening(ranges_beyond_training(sensor), WINDOW)
-            step = _step_heights(sensor)
+            step = _step_heights(sensor, is_one_of_many=len(sensors) > FEW_SENSORS)
             size = np.maximum(distance, (step - LEAST_STEP) / (FLAGGED_STEP - LEAST_STEP))
             own = np.minimum(size, 1) ** 2 / len(sensors) ** POOLING
             evidence.attribute(sensor.channel, own * lift)
@@ -59,6 +61,13 @@ class Remoteness:
         evidence.add(self.name, np.minimum(certainty, 1) * lift)
 
 
+def _in_own_units(sensor: Sensor) -> Sensor:
+    """Measure a sensor that stood still in training by the size of all its departures, and not of the first."""
+    if sensor.train.any() or not sensor.x.any():
+        return sensor
+    return replace(sensor, x=sensor.x / np.sqrt(np.mean(sensor.with_training[0] ** 2)))
+
+
 def ranges_beyond_training(sensor: Sensor) -> np.ndarray:
     """Return how many training ranges each row lies beyond that range, or zeros if the sensor drifts."""
     if not sensor.is_stationary:
@@ -67,7 +76,7 @@ def ranges_beyond_training(sensor: Sensor) -> np.ndarray:
     return np.maximum(np.abs(sensor.x - middle) / max(np.ptp(sensor.train), 1) - 0.5, 0)
 
 
-def _step_heights(sensor: Sensor) -> np.ndarray:
+def _step_heights(sensor: Sensor, is_one_of_many: bool) -> np.ndarray:
     """Return the height (T,) of any step that still holds, in units of the largest move in training.
 
     A step can be in the level, in how new the short windows are, or in how calm the sensor is.
@@ -81,8 +90,7 @@ def _step_heights(sensor: Sensor) -> np.ndarray:
     finest = FINEST_TEXTURE * moves[training].mean() + LEAST_MOVE**2
     signals = [-np.log(uniform_filter1d(moves, WINDOW).clip(0) + finest)]
     if len(sensor.train) > 2 * WINDOW and len(sensor.x) >= WINDOW:
-        signals.append(_window_novelty(sensor, partial(amplitude, keep_level=sensor.is_stationary), _whitened))
-        signals.append(_window_novelty(sensor, partial(outline, most_points=OUTLINE_POINTS), _centred))
+        signals.append(np.mean([_window_novelty(sensor, *each) for each in _descriptions(sensor, is_one_of_many)], 0))
     if sensor.is_stationary:
         signals += [x, -x]
     heights = np.max([_held_rises(signal, training, width) for signal in signals], 0)
@@ -96,6 +104,23 @@ def _mean_width(train: np.ndarray) -> int:
     if period and FEWEST_CYCLES * period <= len(train):
         return max(round(width / period), 1) * period
     return width
+
+
+def _descriptions(sensor: Sensor, is_one_of_many: bool) -> list[tuple[Describe, Callable[[np.ndarray], Space]]]:
+    """Return the ways to describe a short window, each with the space that it is compared in.
+
+    Their z-scores are averaged, so a step must show in several. Any one of them alone also steps on healthy sensors.
+    """
+    amplitudes = partial(amplitude, keep_level=sensor.is_stationary)
+    if is_one_of_many:
+        return [(amplitudes, _whitened)]
+    finest = FINEST_TEXTURE * np.abs(np.diff(sensor.train)).mean() + LEAST_MOVE**2
+    return [
+        (amplitudes, _whitened),
+        (lambda windows: np.log(roughness(windows) + finest), _whitened),
+        (partial(outline, most_points=OUTLINE_POINTS), _centred),
+        (partial(shape, most_points=OUTLINE_POINTS, flat=FLAT), _centred),
+    ]
 
 
 def _whitened(descriptions: np.ndarray) -> Space:
@@ -118,7 +143,8 @@ def _window_novelty(sensor: Sensor, describe: Describe, space_of: Callable[[np.n
     def root_distances(values: np.ndarray, train_start: int | None) -> np.ndarray:
         grid = WindowGrid(len(values), WINDOW, overlap=2)
         ends = None if train_start is None else grid.ends - train_start
-        return grid.onto_rows(np.sqrt(reference.best_of_groups(points(values, grid.ends), ends, 1)[0]))
+        distances = reference.best_of_groups(points(values, grid.ends), ends, 1)[0]
+        return np.interp(np.arange(len(values)), grid.ends - WINDOW / 2, np.sqrt(distances))
 
     if sensor.holds_training:
         roots = root_distances(x, training.start)
