@@ -51,6 +51,7 @@ def samples(thorough):
     failing[2000:2100, 3] = 1
     failing[1800:1900, 1] = 0
     yield "failing", failing, 800
+    yield "dying", random.normal(size=3000) * np.where(np.arange(3000) < 1000, 1, 0.05), 800
 
 
 def cases():
@@ -87,7 +88,7 @@ def moved(spec, settings):
     return [name for name in now if not np.allclose(now[name], pinned[name], rtol=5e-3, atol=1e-5)]
 
 
-@pytest.mark.parametrize(("spec", "settings"), cases(), ids=[name_of(*case) for case in cases()])
+@pytest.mark.parametrize(("spec", "settings"), list(cases()), ids=[name_of(*case) for case in cases()])
 def test_scores_move_only_with_the_version(spec, settings):
     assert moved(spec, settings) == []
 

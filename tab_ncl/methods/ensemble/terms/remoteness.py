@@ -36,29 +36,35 @@ POOLING = 0.25  # the sensors' sum is divided by their number to this power, so 
 class Remoteness:
     """For a fault that fills much of the span: a step that holds, or a level far beyond the training range.
 
-    It lifts such rows to a floor, so that they rank above normal rows and under any clear fault elsewhere. It is silent
-    on a slow drift within reach of the training range. A clear step is flagged whatever the threshold.
+    It lifts such rows to a floor, which is the higher the more of the span they fill: only then do the other terms take
+    them for normal. It is silent on a slow drift within reach of the training range. A clear step is flagged whatever
+    the threshold.
     """
 
     name = "remoteness"
     floor = 3.5  # on the scale of the other terms' sum, which few normal rows reach
+    full_share = 0.7  # of the span, from which the floor has that height
     slope = 0.1  # the share of that sum which counts on the floor, so that its rows keep their order
 
     def add_to(self, evidence: Evidence, sensors: list[Sensor]) -> None:
-        lift = np.maximum(self.floor - (1 - self.slope) * evidence.total, 0)
-        certainty = np.zeros(evidence.rows)
+        certainties = {}
+        is_remote = np.zeros(evidence.rows, bool)
         mean_distance = np.zeros(evidence.rows)
         for sensor in map(_in_own_units, sensors):
             distance = grey_opening(ranges_beyond_training(sensor), WINDOW)
             step = _step_heights(sensor, is_one_of_many=len(sensors) > FEW_SENSORS)
             size = np.maximum(distance, (step - LEAST_STEP) / (FLAGGED_STEP - LEAST_STEP))
-            own = np.minimum(size, 1) ** 2 / len(sensors) ** POOLING
-            evidence.attribute(sensor.channel, own * lift)
-            certainty += own
+            certainty = np.minimum(size, 1) ** 2
+            certainties[sensor.channel] = certainty / len(sensors) ** POOLING
+            is_remote |= certainty > 0.5
             mean_distance += np.log1p(distance) / len(sensors)  # one sensor of many may well drift that far
             evidence.forced_flags |= step > FLAGGED_STEP
         evidence.forced_flags |= mean_distance > math.log1p(FLAGGED_DISTANCE)
-        evidence.add(self.name, np.minimum(certainty, 1) * lift)
+        floor = self.floor * min(is_remote.mean() / self.full_share, 1)
+        lift = np.maximum(floor - (1 - self.slope) * evidence.total, 0)
+        for channel, certainty in certainties.items():
+            evidence.attribute(channel, certainty * lift)
+        evidence.add(self.name, np.minimum(sum(certainties.values()), 1) * lift)
 
 
 def _in_own_units(sensor: Sensor) -> Sensor:
