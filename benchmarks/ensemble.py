@@ -1,7 +1,7 @@
 """VUS-PR-untied under TSB-AD's protocol, with the training rows and without them.
 
-python -m benchmarks.ensemble runs RUN ... --data DIR     of every detector in those runs, from its stored scores
-python -m benchmarks.ensemble terms RUN ... --data DIR    of `Ensemble` on those runs' series, less each term in turn
+python -m benchmarks.ensemble runs RUN ...     of every detector in those runs, from its stored scores
+python -m benchmarks.ensemble terms RUN ...    of `Ensemble` on those runs' series, less each term in turn
 """
 
 from argparse import ArgumentParser
@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 import tab_ncl
-from tab_ncl.benchmark.metrics.protocols import TsbAdEvaluator, tsb_ad_buffer, untied_vus_pr
-from tab_ncl.benchmark.results.rows import read_results
-from tab_ncl.benchmark.runs.stored import Source
+from tab_ncl.benchmark.metrics.metric import Evaluator
+from tab_ncl.benchmark.metrics.protocols import TSB_AD, UNTIED, tsb_ad_buffer
+from tab_ncl.benchmark.metrics.registry import find_metric
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.runs.stored import RowSeries
 from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.files import result_path
 from tab_ncl.methods.ensemble.parameters import TERMS
@@ -26,18 +28,19 @@ def without_each_term(series: Series) -> dict[str, np.ndarray]:
     return {"nothing": scores} | {name: scores - np.asarray(terms.get(name, 0)) for name in TERMS}
 
 
-def figures(run: Path, data: Path, part: str) -> Iterator[dict[str, object]]:
-    rows = read_results([run]).query("status == 'ok' and seed == 0")
-    source = Source.of(rows, data)
+def figures(run: Path, data: Path | None, part: str) -> Iterator[dict[str, object]]:
+    results = Results.read([run])
+    rows = results.rows.query("status == 'ok' and seed == 0")
+    source = RowSeries.of(results, data)
     for entry in source.entries.values():
         series, names = source.suite.load(entry), rows.loc[rows["series"] == entry.name, "detector"]
         stored = {name: np.load(result_path(run, "scores", name, 0, entry.name)) for name in names}
         scores = without_each_term(series) if part == "terms" else stored
         for judged, first in (("all rows", 0), ("after training", series.train_length)):
             if 0 < (labels := series.labels[first:]).mean() < 1:
-                evaluator = TsbAdEvaluator(labels, tsb_ad_buffer(series.values))
+                evaluator = Evaluator(labels, tsb_ad_buffer(series.values))
                 for name, own in scores.items():
-                    figure = untied_vus_pr(evaluator, own[first:])
+                    figure = evaluator.figures(own[first:], [find_metric(UNTIED, TSB_AD)])[UNTIED]
                     yield {"run": run.name, "dataset": entry.dataset, "judged": judged, "name": name, "figure": figure}
 
 
@@ -45,7 +48,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("runs", "terms"))
     parser.add_argument("runs", nargs="+", type=Path)
-    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--data", type=Path, help="if the series have moved since the runs")
     arguments = parser.parse_args()
     table = pd.DataFrame(row for run in arguments.runs for row in figures(run, arguments.data, arguments.part))
     print(table.pivot_table("figure", "name", ["run", "judged"], ["mean", "count"]).round(3).to_string())

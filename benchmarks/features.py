@@ -13,7 +13,7 @@ from sklearn.manifold import TSNE
 
 import tab_ncl
 from tab_ncl.backbones.windows import windows_by_end
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import find_suite
 
 WINDOWS = 400
 
@@ -25,8 +25,8 @@ def main() -> None:
     parser.add_argument("--backbone", default="Chronos")
     parser.add_argument("--out", type=Path, default=Path("features.png"))
     arguments = parser.parse_args()
-    series = SUITES["tab"].load(
-        {entry.name: entry for entry in SUITES["tab"].entries(arguments.data)}[arguments.series]
+    series = find_suite("tab").load(
+        {entry.name: entry for entry in find_suite("tab").entries(arguments.data)}[arguments.series]
     )
     detector: Any = tab_ncl.create(f"{arguments.backbone}+NCL").fit(series.values[: series.train_length])
     labels, x = (

@@ -5,27 +5,34 @@ python -m benchmarks.ncl_sweep RUN --data DIR [--board NAME]     updates that bo
 
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from benchmarks.pages import ROOT
 from tab_ncl.benchmark.audit.controls import WIDTHS
 from tab_ncl.benchmark.metrics.protocols import UNTIED
 from tab_ncl.benchmark.report.plots import write_figure
-from tab_ncl.benchmark.results.provenance import changed_settings
-from tab_ncl.benchmark.results.rows import read_results
-from tab_ncl.benchmark.results.statistics import paired
-from tab_ncl.benchmark.runs.stored import Source
+from tab_ncl.benchmark.results.key import Row, changed_settings, perturbation_of
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.statistics import LEVEL, paired
+from tab_ncl.benchmark.runs.stored import RowSeries
 from tab_ncl.files import write_csv
 from tab_ncl.settings import label_of
 
+COLUMNS = ["setting", "twin", "width", "series", "without", "with", "gain", "wins", "losses", "p"]
 SHARED = ("horizon", "shortest_window", "memory")
 
 
-def twin_of(row: dict) -> str:
+def varied(row: Row) -> dict[str, Any]:
+    return changed_settings(row) | perturbation_of(row)
+
+
+def twin_of(row: Row) -> str:
     """The memory and the ensemble train nothing, so their twins are the same with no backbone."""
-    settings = {name: x for name, x in changed_settings(row).items() if name != "learning_rate"}
+    settings = {name: x for name, x in varied(row).items() if name != "learning_rate"}
     if "Ensemble" in row["method"]:
         return "Ensemble"
     if row["adapter"] == "NCL":
@@ -36,28 +43,31 @@ def twin_of(row: dict) -> str:
 
 
 def gains(run: Path, data: Path) -> pd.DataFrame:
-    rows, found = read_results([run]), []
-    smoothed = pd.DataFrame(row for each in Source.of(rows, data).smoothed(rows, [run], WIDTHS, False) for row in each)
+    results, found = Results.read([run]), []
+    by_series = RowSeries.of(results, data).smoothed(results.rows, WIDTHS, [results.metric(UNTIED)])
+    smoothed = pd.DataFrame(row for rows in by_series for row in rows)
     figures = smoothed.pivot_table(UNTIED, ["dataset", "series"], ["detector", "width"])
-    for row in rows.drop_duplicates("detector").to_dict("records"):
+    for row in results.detectors.values():
         if (twin := twin_of(row)) != row["detector"]:
             width = figures[twin].mean().idxmax()
             both = figures[[(row["detector"], width), (twin, width)]].dropna()
-            shown = (f"{name.strip('-')}={x}" for name, x in changed_settings(row).items() if name not in SHARED)
+            shown = (f"{name.strip('-')}={x}" for name, x in varied(row).items() if name not in SHARED)
             name = " ".join([row["adapter"], *shown]).replace("checkpoint=amazon/chronos-", "").replace("learning_", "")
             found.append(
                 {"setting": name, "twin": twin, "width": width} | paired(both.iloc[:, 0], both.iloc[:, 1], False)
             )
-    return pd.DataFrame(found).sort_values("gain", ignore_index=True)
+    return pd.DataFrame(found)[COLUMNS].sort_values("gain", ignore_index=True)
 
 
+@rc_context({"font.size": 7})
 def draw(table: pd.DataFrame, metric: str) -> Figure:
     figure = Figure(figsize=(5.5, 0.6 + 0.14 * len(table)), layout="constrained")
     axes = figure.subplots()
-    axes.hlines(table["setting"], table["ci_low"], table["ci_high"], linewidth=1)
-    axes.plot(table["gain"], table["setting"], "o", markersize=3)
+    axes.hlines(table["setting"], 0, table["gain"], "0.8", linewidth=0.6)
+    faces = ["C0" if p < LEVEL else "white" for p in table["p"]]
+    axes.scatter(table["gain"], table["setting"], 14, faces, edgecolors="C0", zorder=3)
     axes.axvline(0, color="0.6", linewidth=0.6)
-    axes.set_xlabel(f"Gain over the twin in {metric}, with its 95% interval")
+    axes.set_xlabel(f"Gain over the twin in {metric}; filled if p < {LEVEL}")
     return figure
 
 
@@ -72,5 +82,5 @@ if __name__ == "__main__":
         table = pd.concat([table, pd.read_csv(path)]).drop_duplicates("setting").sort_values("gain")
     write_csv(path, table.round(6))
     if arguments.board == parser.get_default("board"):
-        write_figure(ROOT / "docs/ncl-sweep.png", draw, table, UNTIED)
-    print(table[["setting", "width", "without", "gain", "p_value"]].round(3).to_string())
+        write_figure(ROOT / "docs/ncl-sweep.png", draw(table, UNTIED))
+    print(table[["setting", "width", "without", "gain", "p"]].round(3).to_string())

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from tab_ncl.backbones import Backbone, BackboneSpec, Source
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.benchmark.runs.options import Options, Request
+from tab_ncl.benchmark.runs.options import DetectorChoice, Options
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.worker import work
 
@@ -67,7 +67,7 @@ def main() -> None:
         writer = multiprocessing.Process(target=write_series, args=(folder, train, length))
         writer.start()
         writer.join()
-        detectors = tuple(map(Request, arguments.detector))
+        detectors = tuple(map(DetectorChoice, arguments.detector))
         options = Options(detectors=detectors, suite="tab", data=folder, out=folder, seeds=1, no_cache=True)
         for outcome in work(make_plan(options).jobs[0]):
             assert not outcome.record.error, outcome.record.error

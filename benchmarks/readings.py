@@ -23,9 +23,10 @@ from tab_ncl.adapters.ncl.normspace import normspace, residual
 from tab_ncl.backbones import Backbone, Encoding
 from tab_ncl.backbones.encoder import load_backbone
 from tab_ncl.backbones.windows import Layout, distinct, windows_by_end
-from tab_ncl.benchmark.metrics.protocols import TabEvaluator
+from tab_ncl.benchmark.metrics.protocols import TAB
+from tab_ncl.benchmark.runs.evaluation import evaluator_for
 from tab_ncl.benchmark.suites.base import Entry, Series
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.catalog.registry import create
 from tab_ncl.detectors.rows import Standardiser
 
@@ -145,7 +146,7 @@ def readings(encode: BothTaps, series: Series) -> Iterator[tuple[str, np.ndarray
 
 def chosen_series(data: Path) -> list[Entry]:
     """IOPS, NAB, MSL, SMAP, and a quarter of UCR."""
-    ucr, present = crossed_ucr(), [entry for entry in SUITES["tab"].entries(data) if entry.present]
+    ucr, present = crossed_ucr(), [entry for entry in find_suite("tab").entries(data) if entry.present]
     return [entry for entry in present if entry.dataset in ("IOPS", "NAB", "MSL", "SMAP") or entry.name in ucr]
 
 
@@ -172,9 +173,11 @@ def main() -> None:
         encode = BothTaps(backbone)
         for entry in chosen_series(arguments.data):
             if not (path := arguments.out / f"{backbone}-{entry.stem}.csv").exists():
-                series = SUITES["tab"].load(entry)
-                evaluate = TabEvaluator(series.scored_labels)
-                found = {name: evaluate(scores)["VUS-PR"] for name, scores in readings(encode, series)}
+                series = find_suite("tab").load(entry)
+                evaluator, headline = evaluator_for(series, TAB), TAB.metrics[:1]
+                found = {
+                    name: evaluator.figures(scores, headline)["VUS-PR"] for name, scores in readings(encode, series)
+                }
                 rows = pd.Series(found, name="VUS-PR").rename_axis("reading").reset_index()
                 rows.assign(backbone=backbone, dataset=entry.dataset).to_csv(path, index=False)
     summary(arguments.out).to_csv(arguments.out / "summary.csv")

@@ -10,26 +10,25 @@ import pandas as pd
 
 from benchmarks.pages import ROOT, figure, markdown, update
 from benchmarks.table_1 import CLOSE, crossed_ucr, paper
-from tab_ncl.benchmark.results.ranking import per_series
-from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.results import Results
 
 BACKBONES = ("Chronos", "TTM", "TSPulse")
 COMPLETE = ["NAB", "MSL", "SMAP"]
 SHORT = [*COMPLETE, "IOPS"]
-DATASETS = [*SHORT, "UCR"]
+DATASETS = [*SHORT, "UCR", "NYC"]
 CLOSEST = "+NCL[gate=0.25,head=per-patch,head_units=series]"
 
 
 @cache
-def rows_of(*folders: str) -> pd.DataFrame:
-    """Where folders share a detector, its rows come from the first."""
-    rows, *others = (read_results([ROOT / "leaderboards" / folder]) for folder in folders)
-    return pd.concat([rows, *(other[~other["detector"].isin(rows["detector"])] for other in others)])
+def board(name: str) -> Results:
+    return Results.read([ROOT / "leaderboards" / name])
 
 
 @cache
 def on_tab() -> pd.DataFrame:
-    return per_series(rows_of("tab", "tab-studies"))
+    """Return VUS-PR by series on the two TAB boards. A detector that is on both comes from the main one."""
+    main, studies = board("tab").figures("VUS-PR"), board("tab-studies").figures("VUS-PR")
+    return main.join(studies.drop(columns=main.columns, errors="ignore"))
 
 
 def means(detector: str, datasets: list[str]) -> pd.Series:
@@ -58,7 +57,8 @@ def beside_the_paper(detectors: list[str], datasets: list[str], theirs: dict[str
 def main_results() -> str:
     adapters = ("", "+NCL", "+NCL-Untrained", "+Halfway", "+Smooth")
     detectors = [backbone + adapter for backbone in BACKBONES for adapter in adapters]
-    return beside_the_paper(["Last-1", "Last-3", *detectors, "TimesFM", "TimesFM+NCL"], DATASETS)
+    raw = {f"{name}[units=raw]": name for name in ("Last-1", "Last-3")}
+    return beside_the_paper(["Last-1", "Last-3", *raw, *detectors, "TimesFM", "TimesFM+NCL"], DATASETS, raw)
 
 
 def crossed() -> str:
@@ -85,7 +85,7 @@ def closest() -> str:
 
 
 def held_out() -> str:
-    by_series = on_tab()
+    by_series = on_tab().drop("NYC", level="dataset")
     rest_of_ucr = by_series.loc[["UCR"]].drop(crossed_ucr(), level="series")
     scopes = {
         "Chronos and TTM, on all five datasets": (BACKBONES[:2], by_series),
@@ -94,6 +94,7 @@ def held_out() -> str:
         "All three, on IOPS": (BACKBONES, by_series.loc[["IOPS"]]),
         "All three, on the other four datasets": (BACKBONES, by_series.drop("IOPS", level="dataset")),
         "All three, on all five datasets": (BACKBONES, by_series),
+        "All three, on NYC, which was left out of the crossing": (BACKBONES, on_tab().loc[["NYC"]]),
     }
     rows = [["Cells", "The default's mean miss", "The closest reading's", "Cells where it is the closer"]]
     for name, (backbones, scores) in scopes.items():
@@ -108,7 +109,7 @@ def held_out() -> str:
 
 
 def multivariate() -> str:
-    mean = per_series(rows_of("tsb-ad-m")).mean(skipna=False)
+    mean = board("tsb-ad-m").figures("VUS-PR").mean(skipna=False)
     adapters = ("", "+NCL", "+NCL-Untrained", "+Halfway", "+Shrunk", "+Smooth")
     rows = [["Backbone", *(f"`X{adapter}`" for adapter in adapters)]]
     for backbone, horizon in zip(BACKBONES, (32, 32, None), strict=True):
@@ -117,8 +118,8 @@ def multivariate() -> str:
 
 
 def rivals() -> str:
-    studies = rows_of("tab-studies")
-    mean = per_series(studies).groupby("dataset").mean().loc[COMPLETE].mean(skipna=False)
+    studies = board("tab-studies").rows
+    mean = board("tab-studies").figures("VUS-PR").groupby("dataset").mean().loc[COMPLETE].mean(skipna=False)
     rows = [["Detector", *BACKBONES, "Weights trained, for Chronos", "Median time to fit, for Chronos"]]
     for adapter in ("", "+NCL", "+CoRA", "+LoRA", "+Finetune"):
         labels = [label(x + adapter, horizon=horizon) for x, horizon in zip(BACKBONES, (16, 16, None), strict=True)]

@@ -5,25 +5,27 @@ python -m benchmarks.shards [--shards 16] [--cores 4]
 
 from argparse import ArgumentParser
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from tab_ncl.benchmark.runs.estimate import Trials
+from tab_ncl.benchmark.runs.evaluation import Evaluation
 from tab_ncl.benchmark.runs.job import Job, Task
-from tab_ncl.benchmark.runs.local import new_worker
+from tab_ncl.benchmark.runs.local import Worker
 from tab_ncl.benchmark.runs.options import build_options
 from tab_ncl.benchmark.runs.plan import units
 from tab_ncl.benchmark.runs.setup import setups
 from tab_ncl.benchmark.runs.sharding import balanced
 from tab_ncl.benchmark.suites.base import Entry, Extent, manifest
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import find_suite
 
 CHANNELS = {"PSM": 25, "SMD": 38, "SWAT": 51, "PUMP": 44, "NYC": 3}  # the paper's Table 3
 
 
 def hours_by_shard(run_files: list[Path], shards: int, cores: int) -> np.ndarray:
-    suite, trials, hours = SUITES["tab"], Trials(), np.zeros(shards)
+    suite, trials, hours = find_suite("tab"), Trials(), np.zeros(shards)
     for run_file in run_files:
         options = build_options({"precision": "float32", "device": "cpu"}, run_file)
         extents = {
@@ -37,9 +39,9 @@ def hours_by_shard(run_files: list[Path], shards: int, cores: int) -> np.ndarray
             for entry, part in share:
                 by_backbone: dict[object, list[Task]] = defaultdict(list)
                 for setup in work[entry, part]:
-                    by_backbone[setup.spec.backbone] += setup.tasks(suite, entry, "", 0)[:1]
+                    by_backbone[setup.spec.backbone] += setup.tasks(suite.name, entry, {})[:1]
                 for tasks in by_backbone.values():
-                    job = Job(suite, entry, tasks, None, False, part)
+                    job = Job(suite, entry, tasks, None, Evaluation(suite.protocol), part)
                     busy[busy.argmin()] += trials.of_job(job, entry.train_length, *extents[entry]).seconds
             hours[shard] += busy.max() / 3600
     return hours
@@ -51,8 +53,8 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=4, help="of a runner")
     parser.add_argument("run_files", nargs="*", type=Path, default=sorted(Path("benchmarks/runs/tab").glob("*.yaml")))
     arguments = parser.parse_args()
-    with new_worker() as worker:
-        hours = worker.submit(hours_by_shard, arguments.run_files, arguments.shards, arguments.cores).result()
+    with closing(Worker()) as worker:
+        hours = worker.pool.submit(hours_by_shard, arguments.run_files, arguments.shards, arguments.cores).result()
     print(f"longest shard {hours.max():.2f} h, median {np.median(hours):.2f} h, shortest {hours.min():.2f} h")
 
 

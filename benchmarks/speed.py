@@ -24,8 +24,9 @@ import tab_ncl
 from tab_ncl.backbones import Backbone
 from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.encoder import load_backbone
-from tab_ncl.benchmark.metrics.protocols import ReferenceEvaluator, TsbAdEvaluator
-from tab_ncl.benchmark.runs.options import Options, Request
+from tab_ncl.benchmark.metrics.metric import Evaluator
+from tab_ncl.benchmark.metrics.protocols import TSB_AD
+from tab_ncl.benchmark.runs.options import DetectorChoice, Options
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.scoring import run_job
 from tab_ncl.benchmark.runs.worker import ENVIRONMENT
@@ -56,7 +57,7 @@ def loaded(name: str, precision: str = "auto") -> tuple[Backbone, int]:
     return load_backbone(encoder.spec, encoder.source, encoder.weights.digest), encoder.spec.context
 
 
-def run(data: Path, *requests: Request, **choices: Any) -> None:
+def run(data: Path, *requests: DetectorChoice, **choices: Any) -> None:
     """What `tsb-run --jobs 1 --precision float32` does on TSB-AD's NAB files."""
     options = Options(
         detectors=requests,
@@ -82,9 +83,9 @@ def warm_up(name: str) -> None:
 def metrics(arguments: Any) -> None:
     labels = np.arange(50_000) % 10_000 // 100 == 50
     scores = np.random.default_rng(0).standard_normal(len(labels)) + labels
-    ReferenceEvaluator(labels[4900:5200], 2)(scores[:300])
-    theirs = seconds(lambda: ReferenceEvaluator(labels, 100)(scores))
-    ours = seconds(lambda: TsbAdEvaluator(labels, 100)(scores), repeats=3)
+    Evaluator(labels[4900:5200], 2).figures(scores[:300], TSB_AD.reference)
+    theirs = seconds(lambda: Evaluator(labels, 100).figures(scores, TSB_AD.reference))
+    ours = seconds(lambda: Evaluator(labels, 100).figures(scores, TSB_AD.metrics), repeats=3)
     print(f"nine metrics, 50,000 points: get_metrics {theirs:.1f} s, ours {ours:.4f} s: {theirs / ours:.0f} times")
 
 
@@ -134,10 +135,11 @@ def seeds(arguments: Any) -> None:
         warm_up(name)
         with TemporaryDirectory() as folder:
             cached: dict[str, Any] = {"no_cache": False, "cache_dir": Path(folder)}
-            plain = seconds(run, arguments.data, Request(name))
-            adapted = seconds(run, arguments.data, Request(f"{name}+NCL"))
+            plain = seconds(run, arguments.data, DetectorChoice(name))
+            adapted = seconds(run, arguments.data, DetectorChoice(f"{name}+NCL"))
             cold, warm = (
-                seconds(partial(run, **cached), arguments.data, Request(f"{name}+NCL", {"k": k})) for k in (16, 12)
+                seconds(partial(run, **cached), arguments.data, DetectorChoice(f"{name}+NCL", {"k": k}))
+                for k in (16, 12)
             )
         print(f"{name}: {plain:.1f} s; +NCL x 3 seeds {adapted / plain - 1:+.1%}")
         print(f"  cold cache {cold:.1f} s, warm with a new k {warm:.1f} s: {cold / warm:.1f} times")

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.results.published import published_table
 from tab_ncl.benchmark.suites.base import manifest
+from tab_ncl.benchmark.suites.registry import find_suite
 
 CLOSE = 0.04
 """A figure this near to the paper's counts as a match."""
@@ -16,9 +16,9 @@ _UCR_SERIES, _LONGEST_UCR = 60, 60_000
 @cache
 def paper() -> pd.DataFrame:
     """VUS-PR, with a row for each detector and a column for each dataset."""
-    table = published_table("tab", pd.Series())
-    assert table is not None
-    return table.set_index("detector").drop(columns="source").rename(columns=lambda name: name.split()[-1])
+    published = find_suite("tab").published
+    assert published is not None and published.by_dataset is not None
+    return published.by_dataset.T
 
 
 def crossed_ucr() -> list[str]:

@@ -41,11 +41,11 @@ def stock(paths: list[Path]) -> float:
 
 def main() -> None:
     from tab_ncl.benchmark.runs.sharding import balanced
-    from tab_ncl.benchmark.suites.registry import SUITES
+    from tab_ncl.benchmark.suites.registry import find_suite
 
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds TSB-AD-U/")
-    data, suite = parser.parse_args().data, SUITES["tsb-ad-u"]
+    data, suite = parser.parse_args().data, find_suite("tsb-ad-u")
     rows = {entry.path: suite.extent(entry).rows for entry in suite.entries(data) if entry.dataset == "NAB"}
     with TemporaryDirectory() as folder:
         flags = f"--suite tsb-ad-u --dataset NAB --detector Chronos Chronos+NCL --precision float32 --jobs {CORES}"

@@ -12,17 +12,18 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.results.comparison import chosen_results, committed_rows, comparison, shared_figures
+from tab_ncl.benchmark.metrics.registry import known_metrics
+from tab_ncl.benchmark.results.comparison import Pools, chosen_results, committed_results, comparison
 from tab_ncl.benchmark.results.display import one_label
-from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.runs import importing, tuning
 from tab_ncl.benchmark.runs.execution import Listener, execute
 from tab_ncl.benchmark.runs.local import early_workers
 from tab_ncl.benchmark.runs.options import Options, build_options
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.selection import select
-from tab_ncl.benchmark.runs.stored import Source, trait_of
-from tab_ncl.benchmark.suites.registry import find_suite
+from tab_ncl.benchmark.runs.stored import RowSeries, trait_of
+from tab_ncl.benchmark.suites.registry import DEFAULT_SUITE, DEFAULT_TUNING_SUITE, find_suite
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring import detection
 from tab_ncl.monitoring.request import Request
@@ -32,6 +33,7 @@ Location = str | PathLike[str]
 
 @contextmanager
 def _options(config: Location | None = None, default_out: bool = False, **flags: Any) -> Iterator[Options]:
+    """Yield the checked options. Without a folder, or `default_out`, results go to one that is then deleted."""
     options = build_options(flags, None if config is None else Path(config))
     if options.out or default_out:
         yield options
@@ -57,7 +59,7 @@ def run(
     Args:
         detectors: One or a list of whatever `create` takes. A dictionary such as `{"name": "TTM+NCL", "k": [8, 16]}`
             gives one detector settings of its own, and asks for each value of a list.
-        suite: `demo` (the default), `tab`, `tsb-ad-u`, `tsb-ad-m`, either with `-tuning`, or a folder of your files.
+        suite: One that `tab-ncl list` shows, such as `tab`, or a folder of your files. The default is `demo`.
         data: The folder with `DETECT_META.csv` or `TSB-AD-U/`. The default is what `tab-ncl fetch` stored.
         out: A folder for the results. What it already holds is not run again. Without one, nothing is kept.
         settings: Each applies to every detector that has it.
@@ -65,6 +67,7 @@ def run(
         config: A run file, which the other arguments win over.
         listener: Hears of each job, as the command's progress bar does. By default a failure is a warning.
         options: Any other flag of `tsb-run`, such as `datasets=["NAB"]`, `series="001*"`, `jobs=2` or `debug=True`.
+            With `metrics=["NAME"]`, the scores that `out` holds get that metric too, and no detector runs again.
 
     Returns:
         The rows of `results.csv`: one for each detector, series and seed. With `dry_run=True`, one row of estimates.
@@ -111,8 +114,9 @@ def series(suite: Location, name: str, data: Location | None = None) -> Benchmar
         >>> values.shape, int(labels.sum()), training_rows
         ((2400, 1), 3, 800)
     """
-    options = build_options({"detectors": "none", "suite": suite, "series": name, "data": data})
-    first, *others = select(found := find_suite(options.suite), options).entries
+    options = build_options({"suite": suite, "series": name, "data": data}, needs_detectors=False)
+    found = find_suite(options.suite)
+    first, *others = select(found, options).entries
     if others:
         raise TabNclError(f"{name!r} matches {len(others) + 1} series, such as {first.name} and {others[0].name}.")
     loaded = found.load(first)
@@ -124,12 +128,14 @@ def evaluate(
     labels: Any = None,
     *,
     name: str | None = None,
-    suite: Location = "demo",
+    suite: Location = DEFAULT_SUITE,
     data: Location | None = None,
     out: Location | None = None,
     seed: int = 0,
     values: Any = None,
     buffer: int | None = None,
+    metrics: Sequence[str] = (),
+    add: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """Evaluate scores that were made elsewhere, as `tab-ncl evaluate` does.
@@ -139,12 +145,14 @@ def evaluate(
             `labels`, one array (T,).
         labels: 0 or 1 (T,), for one array of scores.
         name: The detector's name in the rows. The default is the folder's.
-        suite: The suite, as for `run`. For one array it only chooses the protocol: `tab`, or else TSB-AD's.
+        suite: The suite, as for `run`. For one array it only chooses the protocol.
         data: As for `run`.
         out: As for `run`.
         seed: The seed that the rows carry.
         values: For one array under TSB-AD's protocol: the series, whose period sets the largest buffer of VUS.
         buffer: That buffer, in place of `values`.
+        metrics: Further metrics, beside the protocol's.
+        add: Whether these scores join an earlier import of the same name and seed. Otherwise they replace it whole.
         options: The flags of `tsb-run` that choose and read series, such as `file_list` or `train_size`.
 
     Returns:
@@ -156,14 +164,17 @@ def evaluate(
         >>> float(tab_ncl.evaluate([0.1, 0.3, 0.9, 0.2], [0, 0, 1, 0], buffer=0)["AUC-ROC"].item())
         1.0
     """
+    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
     if labels is not None:
-        return importing.evaluate_array(scores, labels, str(suite), values, buffer)
+        if options:
+            raise TabNclError(f"One array of scores takes no {next(iter(options))!r}.")
+        return importing.evaluate_array(scores, labels, str(suite), values, buffer, tuple(metrics))
     if not isinstance(scores, str | PathLike | Mapping):
         raise TabNclError("One array of scores needs its labels.")
     given = scores if isinstance(scores, Mapping) else Path(scores)
     name = name or (given.resolve().name if isinstance(given, Path) else "imported")
-    with _options(detectors=name, suite=suite, data=data, out=out, **options) as chosen:
-        results, problems = importing.import_scores(given, name, seed, chosen)
+    with _options(detectors=name, suite=suite, data=data, out=out, metrics=metrics, **options) as chosen:
+        results, problems = importing.import_scores(given, name, seed, chosen, add)
     for sentence in problems:
         warn(sentence, stacklevel=2)
     results.attrs["problems"] = len(problems)
@@ -175,7 +186,7 @@ def compare(
     detectors: Sequence[str] = (),
     *,
     suite: str | None = None,
-    metric: str = "VUS-PR",
+    metric: str | None = None,
     smooth: int | None = None,
     by: str | None = None,
     data: Location | None = None,
@@ -189,17 +200,18 @@ def compare(
             committed rows, then among published figures; `committed:NAME` and `published:NAME` skip ahead. The
             default is every detector in `results`.
         suite: Needed only without `results`.
-        metric: A metric of the suite. Published figures have VUS-PR only.
+        metric: The default is the suite's headline, such as VUS-PR, which is all that published figures have.
         smooth: The rows of a moving mean that every detector's scores get first. It needs the runs' folders.
         by: A trait to group the series by in place of their datasets: `length`, `training` or `anomaly-length`, and
             on TAB `anomaly-type`, `trend`, `season`, `shifting` or `stationary`.
-        data: The suite's data, or the folder that was the suite, for those two.
-        options: For such a folder, the run's `train_size` and ways of reading.
+        data: For those two: the suite's data, or the folder that was the suite, if it has moved since the run.
+        options: `jobs` and, for a folder that tab-ncl 0.1 ran, that run's `train_size` and ways of reading.
 
     Returns:
         A row for each detector, over `all` datasets and then on each: its source, any `conditions` that another does
-        not share, its mean with and `without_ties` and, against it, the first detector's lead with
-        a 95% interval, wins, losses, and the p-value before and after Holm's correction.
+        not share, its mean by the metric and by any untied one, and the first detector's lead over it with wins and
+        losses. `p` and its 95% interval are for these series, and `p_datasets` and its interval are for new datasets.
+        For `p_holm`, the tests over `all` are one family, and those on single datasets are another.
 
     Example:
         >>> import tab_ncl
@@ -207,37 +219,45 @@ def compare(
         >>> bool(table["p_holm"][1] < 0.001)
         True
     """
-    own, folders = _own_rows(results)
+    build_options(options, needs_detectors=False)  # which refuses a misspelt keyword
+    own = _own_results(results)
     suite, detectors = chosen_results(own, suite, detectors)
     if smooth is not None:
-        if own is None:
-            raise TabNclError("--smooth needs the scores in a run's folder; committed and published figures have none.")
-        detectors = [one_label(name, own["detector"].unique()) for name in detectors]
-        own = own[own["detector"].isin(detectors)]
-        each_series = Source.of(own, data, **options).smoothed(own, folders, [smooth])
-        own = pd.DataFrame(
-            [*own[own["status"] != "ok"].to_dict("records"), *(row for rows in each_series for row in rows)]
-        )
-    shared = shared_figures(own, suite, detectors, metric)
-    if by and (rows := committed_rows(suite) if own is None else own) is not None:
-        return comparison(
-            shared,
-            suite,
-            metric,
-            trait_of(rows[rows["series"].isin(shared.figures.index.unique("series"))], by, data, **options),
-        )
-    return comparison(shared, suite, metric)
+        own = _smoothed(own, detectors, smooth, data, options)
+    shared = Pools(own, suite).shared(detectors, metric)
+    if not by:
+        return comparison(shared)
+    known = own or committed_results(suite)
+    if known is None:
+        raise TabNclError(f"--by needs your own results, since there are no committed rows of {suite}.")
+    compared = known.only(known.rows[known.rows["series"].isin(shared.figures.index.unique("series"))])
+    return comparison(shared, trait_of(compared, by, data, **options))
 
 
-def _own_rows(results: Any) -> tuple[pd.DataFrame | None, list[Path]]:
-    sources = list(results) if isinstance(results, list | tuple) else [results] * (results is not None)
+def _own_results(results: Any) -> Results | None:
+    """Return the results in one or a list of folders, files and frames."""
+    if results is None:
+        return None
+    sources = results if isinstance(results, list | tuple) else [results]
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
-    return read_results(paths, more=rows) if sources else None, paths
+    return Results.read(paths, rows) if sources else None
+
+
+def _smoothed(
+    own: Results | None, detectors: Sequence[str], width: int, data: Location | None, options: dict[str, Any]
+) -> Results:
+    if own is None:
+        raise TabNclError("--smooth needs the scores in a run's folder; committed and published figures have none.")
+    labels = [one_label(name, own.detectors) for name in detectors]
+    chosen = own.only(own.rows[own.rows["detector"].isin(labels)])
+    metrics = [metric for name, metric in known_metrics(own.protocol).items() if name in own.metric_names]
+    by_series = RowSeries.of(chosen, data, **options).smoothed(chosen.rows, [width], metrics)
+    return chosen.only(pd.DataFrame([row for rows in by_series for row in rows]).drop(columns="width"))
 
 
 def audit(
-    results: Location,
+    results: Location | Sequence[Location],
     detector: str,
     *,
     base: str | None = None,
@@ -249,13 +269,14 @@ def audit(
     """Ask a reviewer's questions about one detector, as `tab-ncl audit` does.
 
     Args:
-        results: A run's folder. The controls that it lacks are run into it.
+        results: A run's folder, into which the controls that it lacks are run. Or a list of shards' folders, or the
+            folder that they were merged into; the controls then go into `audit/controls` in the first.
         detector: One of its detectors.
         base: What that builds on. The default is its first rival, such as its backbone, or else the best one-liner.
-        data: The suite's data, or the folder that was the suite.
+        data: As for `compare`.
         out: A folder for the verdict, the tables and the figures.
         listener: As for `run`.
-        options: `jobs` and, for a folder, the run's `train_size` and ways of reading.
+        options: As for `compare`.
 
     Returns:
         A row for each test: its `question`, what it is `against`, the `gain` with its interval and p-value, and the
@@ -267,13 +288,14 @@ def audit(
         >>> tab_ncl.audit("run", "Last-3", base="Last-1", debug=True).attrs["verdict"][0]
         'Last-3 shares too few series with Last-1 to tell.'
     """
-    from tab_ncl.benchmark.audit import controls as auditing
+    from tab_ncl.benchmark.audit import controls, wording
 
-    found = auditing.audit(Path(results), detector, base, data, listener or Listener(), **options)
-    table = found.table()
-    table.attrs["verdict"] = found.verdict(table)
+    folders = [Path(results)] if isinstance(results, str | PathLike) else [Path(folder) for folder in results]
+    found = controls.audit(folders, detector, base, data, listener or Listener(), **options)
+    table = found.table.copy()
+    table.attrs["verdict"] = wording.verdict(found)
     if out:
-        auditing.write_audit(found, table, Path(out))
+        wording.write_audit(found, Path(out))
     return table
 
 
@@ -295,7 +317,8 @@ def plot(
         results: As for `compare`.
         detectors: As for `compare`.
         suite: As for `compare`.
-        metric: The default is VUS-PR. For `correlation`, several with commas between.
+        metric: The default is the suite's headline or, where ties would show, its untied one. For
+            `correlation`, several with commas between.
         out: A `.pdf`, `.svg` or `.png` file.
         names: Display names, such as `Chronos+NCL=Ours`.
         setting: For `sensitivity`: which one, if several were swept.
@@ -306,13 +329,13 @@ def plot(
     """
     from tab_ncl.benchmark.report.figures import draw_figure
 
-    draw_figure(figure, _own_rows(results)[0], suite, detectors, Path(out), metric, names, setting)
+    draw_figure(figure, _own_results(results), suite, detectors, Path(out), metric, names, setting)
 
 
 def tune(
     detector: Any,
     grid: Mapping[str, Any],
-    suite: Location = "tsb-ad-u-tuning",
+    suite: Location = DEFAULT_TUNING_SUITE,
     data: Location | None = None,
     out: Location | None = None,
     *,
@@ -320,7 +343,7 @@ def tune(
     listener: Listener | None = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Search a detector's settings by VUS-PR-untied, as `tab-ncl tune` does. An evaluation list is refused.
+    """Search a detector's settings as `tab-ncl tune` does, by the suite's ranking metric. An Eva list is refused.
 
     Args:
         detector: Whatever `create` takes.

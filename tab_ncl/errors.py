@@ -2,7 +2,7 @@
 
 import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
@@ -55,3 +55,11 @@ def describe(error: BaseException) -> str:
     """An exception on one line."""
     message = " ".join(str(error).split())
     return message if isinstance(error, TabNclError) else f"{type(error).__name__}: {message}"
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    """Return the names as a phrase, with a count in place of any beyond the `most`."""
+    shown = list(names[:most])
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -22,6 +23,8 @@ class Setting:
     step: int = 1
     implicit: bool = False
     """Whether tab-ncl added it to someone else's detector. It then yields to a declared setting of the same name."""
+    neutral: bool = False
+    """Whether its default does what the detector did before it had this setting, so that stored results still hold."""
     convert: Callable[[Any], Any] | None = None
     """Checks a value of some other type, and gives the form that is kept."""
 
@@ -108,6 +111,14 @@ def label_of(name: str, changed: Mapping[str, Any]) -> str:
     """A detector's name, with any settings that differ from the defaults."""
     shown = [f"{key}={value}" for key, value in changed.items() if key not in ONLY_LOCATE_WEIGHTS]
     return f"{name}[{','.join(shown)}]" if shown else name
+
+
+def parse_label(label: str) -> tuple[str, dict[str, str]]:
+    """Return the name and the settings in a label such as `TTM[horizon=8]`."""
+    parts = re.fullmatch(r"(.+?)\[([\w-]+=.*)\]", label)
+    if not parts:
+        return label, {}
+    return parts[1], parse_assignments(re.split(r",(?=[\w-]+=)", parts[2]))
 
 
 SEED = Setting(0, low=0, high=2**32 - 1)

@@ -1,118 +1,93 @@
-"""Importing a user's own code, and naming its version by a digest."""
+"""Finding the source files behind some code without running it, and naming their version by a digest."""
 
 import ast
-import inspect
-import pickle
-import sys
+import os
+import site
+import sysconfig
 from collections.abc import Iterable
-from importlib import import_module
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
-from tab_ncl.errors import TabNclError, failure, suggest
 from tab_ncl.files import digest, file_digest
 
 IN_MEMORY = "<memory>"
-_imported: dict[str, Any] = {}
+OUR_PACKAGES = ("tab_ncl", "tab_ncl_plugins")
 
 
-def is_imported(address: str) -> bool:
-    """Whether this process has already been asked to run that code."""
-    return address in _imported
+@cache
+def _installed_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    folders += [*site.getsitepackages(), site.getusersitepackages()]
+    return tuple(folder + os.sep for folder in folders)
 
 
-def import_address(address: str) -> tuple[Any, str]:
-    """The object, and a digest of its source."""
-    location, _, name = address.rpartition(":")
-    try:
-        if location.endswith(".py"):
-            module = _run_file(Path(location))
-        else:
-            if "" not in sys.path:
-                sys.path.append("")  # as `python -m` would find it
-            module = import_module(location)
-    except Exception as error:
-        raise failure(f"{location} cannot be imported:", error) from error
-    if not hasattr(module, name):
-        raise TabNclError(f"{location} has no {name}. {suggest(name, (n for n in vars(module) if n[0] != '_'))}")
-    _imported[address] = getattr(module, name)
-    return _imported[address], digest_of_address(address)
+def is_users_file(path: str | Path) -> bool:
+    """Whether it is Python source that belongs neither to Python nor to an installed package."""
+    name = str(path)
+    is_installed = name.startswith(_installed_folders()) or f"{os.sep}site-packages{os.sep}" in name
+    return name.endswith(".py") and not is_installed
 
 
-def digest_of_address(address: str) -> str:
-    """Of the source at `FILE.py:NAME` or `module:NAME`, which is read and not run."""
+def sources_at(address: str) -> set[Path]:
+    """Return the files that `FILE.py:NAME` or `module:NAME` imports by the look of it."""
     location = address.rpartition(":")[0]
-    return digest_of_files(local_sources(Path(location)) if location.endswith(".py") else _package_sources(location))
+    return local_sources(Path(location)) if location.endswith(".py") else package_sources(location)
 
 
-def _package_sources(module: str) -> set[Path]:
+def package_sources(module: str) -> set[Path]:
+    """Return the files of the whole package that `module` is in."""
     top = find_spec(module.partition(".")[0])
     if top is None:
         raise ModuleNotFoundError(module)
     if top.submodule_search_locations is None:
         return local_sources(Path(str(top.origin)))
-    return {file for folder in top.submodule_search_locations for file in Path(folder).rglob("*.py")}
+    folders = {Path(folder).resolve() for folder in top.submodule_search_locations}  # one may be on the path twice
+    return {file for folder in folders for file in folder.rglob("*.py")}
 
 
-def digest_of_factories(factories: Iterable[Any]) -> str:
-    """Of the packages behind some callables, or behind their addresses, which are not imported."""
-    modules = (x.partition(":")[0] if isinstance(x, str) else getattr(x, "__module__", "tab_ncl") for x in factories)
-    packages = {module.partition(".")[0] for module in modules} - {"tab_ncl"}  # ours has versions of its own
-    return digest_of_files({file for package in packages for file in _package_sources(package)})
-
-
-def _run_file(path: Path) -> ModuleType:
-    """Run afresh after each edit, and never from stale bytecode.
-
-    The file runs as if it lay in `TSB_AD/models`, so the relative imports of a model written for that tree work.
-    """
-    root = f"_tab_ncl_own_{digest(str(path))}_{digest_of_files(local_sources(path))}"
-    if (name := f"{root}.models.own") not in sys.modules:
-        if str(path.parent) not in sys.path:
-            sys.path.append(str(path.parent))  # for its neighbours
-        trees = [path.parents[1]] if path.parent.name == "models" else []
-        trees += [Path(found.origin).parent] if (found := find_spec("TSB_AD")) and found.origin else []
-        for package, folders in ((root, trees), (f"{root}.models", [path.parent, *(x / "models" for x in trees)])):
-            sys.modules[package] = ModuleType(package)
-            sys.modules[package].__path__ = list(map(str, folders))
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__, module.__package__ = str(path), f"{root}.models"
-        try:
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
-
-
-def local_sources(path: Path, found: set[Path] | None = None) -> set[Path]:
-    """A file, and the modules and packages beside it that it imports."""
-    found = (found or set()) | {path}
-    for node in ast.walk(ast.parse(path.read_bytes(), path)):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
-        for name in [node.module] if isinstance(node, ast.ImportFrom) and node.module else names:
-            neighbour = path.parent / name.partition(".")[0]
-            if (file := neighbour.with_suffix(".py")).is_file() and file not in found:
-                found = local_sources(file, found)
-            elif neighbour.is_dir() and neighbour.name != "tab_ncl" and "site-packages" not in path.parts:
-                found.update(neighbour.rglob("*.py"))
+def local_sources(path: Path) -> set[Path]:
+    """Return a file, with the modules and packages beside it that it imports."""
+    found = {path}
+    waiting = [path]
+    while waiting:
+        for name in _imported_names(waiting.pop()):
+            package = path.parent / name
+            module = package.with_suffix(".py")
+            if module.is_file() and module not in found:
+                found.add(module)
+                waiting.append(module)
+            elif package.is_dir() and name not in OUR_PACKAGES and "site-packages" not in path.parts:
+                found.update(package.rglob("*.py"))
     return found
 
 
-def digest_of_files(files: set[Path]) -> str:
+def _imported_names(path: Path) -> set[str]:
+    """Return the first part of each name that the file imports."""
+    names = set()
+    for node in ast.walk(ast.parse(path.read_bytes(), path)):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            names.add(node.module)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            names.update(alias.name for alias in node.names)
+    return {name.partition(".")[0] for name in names}
+
+
+def foreign_packages(factories: Iterable[Any]) -> set[str]:
+    """Return the packages, other than ours, that hold some callables or their addresses."""
+    packages = set()
+    for factory in factories:
+        factory = getattr(factory, "func", factory)  # a partial
+        module = factory.partition(":")[0] if isinstance(factory, str) else getattr(factory, "__module__", None)
+        packages.add((module or "tab_ncl").partition(".")[0])
+    return packages - {"tab_ncl"}  # ours has versions of its own
+
+
+def digest_of_factories(factories: Iterable[Any]) -> str:
+    """Return a digest of the packages behind some callables or their addresses, which are not imported."""
+    return digest_of_files({file for package in foreign_packages(factories) for file in package_sources(package)})
+
+
+def digest_of_files(files: Iterable[Path]) -> str:
     return digest(sorted(map(file_digest, files)))
-
-
-def digest_of_object(target: Any) -> str:
-    """A notebook's code has no file, so its pickle stands in: that holds its bytecode and all that it refers to."""
-    code = target if isinstance(target, type) or inspect.isfunction(target) else type(target)
-    module = sys.modules.get(code.__module__)
-    file = None if code.__module__ == "__main__" else getattr(module, "__file__", None)
-    try:
-        return digest([cloudpickle.dumps(target).hex(), file and file_digest(Path(file))])
-    except (pickle.PicklingError, TypeError) as error:
-        raise TabNclError(f"{target!r} cannot be sent to a worker ({error}); put it in a file.") from error

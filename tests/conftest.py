@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from tab_ncl.adapters.spec import adapters
 from tab_ncl.backbones.spec import backbone_specs
+from tab_ncl.benchmark.metrics.registry import registered_metrics
+from tab_ncl.benchmark.suites.registry import registered_suites
 from tab_ncl.catalog.registry import standalone_specs
 from tab_ncl.cli import main
 from tab_ncl.cli import tsb_run as tsb_run_command
@@ -38,6 +40,8 @@ def surroundings(tmp_path_factory):
         backbone_specs.cache_clear()
         adapters.cache_clear()
         standalone_specs.cache_clear()
+        registered_metrics.cache_clear()
+        registered_suites.cache_clear()
         yield
 
 
@@ -57,10 +61,10 @@ def cli(capsys):
 @pytest.fixture
 def tsb_run(capsys, monkeypatch, tmp_path):
     """`tsb-run` with its jobs in this process, which saves starting workers. tests/benchmark/runs starts real ones."""
-    from tab_ncl.benchmark.runs.scoring import run_job
+    from tab_ncl.benchmark.runs.worker import work
 
     monkeypatch.setattr(
-        "tab_ncl.benchmark.runs.execution.run_locally", lambda jobs, *_: ((job, run_job(job)) for job in jobs)
+        "tab_ncl.benchmark.runs.execution.run_locally", lambda jobs, *_: ((job, work(job)) for job in jobs)
     )
     monkeypatch.chdir(tmp_path)
     return _in_process(tsb_run_command.main, capsys)

@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -56,3 +58,11 @@ def write_long(path, values, labels):
         pd.DataFrame(values).add_prefix("channel_").assign(label=labels.astype(int), date=np.arange(1, len(labels) + 1))
     )
     wide.melt("date", var_name="cols", value_name="data")[["date", "data", "cols"]].to_csv(path, index=False)
+
+
+def installed_example(name, folder):
+    """Install one of docs/examples into the folder, and return the environment of a process that has it."""
+    source = shutil.copytree(ROOT / "docs/examples" / name, folder / "source")
+    install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", folder / "site", source]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    return os.environ | {"PYTHONPATH": str(folder / "site")}

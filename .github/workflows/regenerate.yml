@@ -6,7 +6,7 @@ on:
         type: choice
         options: [tab, tsb-ad-u, tsb-ad-m]
       detectors:
-        description: Names or labels with spaces between, as in Mine Mine+NCL[horizon=8]. Empty runs the suite's run files
+        description: Names or labels with spaces between, as in Mine Mine+NCL[horizon=8]. Empty runs all of the board's
         type: string
         default: ""
       fresh:
@@ -70,21 +70,11 @@ jobs:
           repository: qcshentu/CrossAD
           path: CrossAD
           persist-credentials: false
-      # One precision, since runners differ in what `auto` would choose. A job is killed at six hours, so stop at five.
+      # A job is killed at six hours, so stop at five.
       - run: |
-          status=0
-          run() {
-            minutes=$(( SECONDS < 18000 ? (18000 - SECONDS) / 60 : 0 ))
-            tsb-run "$@" --shard ${{ matrix.shard }}/16 --precision float32 --no-cache \
-              --time-limit "$minutes" --out results/run || status=$?
-          }
-          if [ -n "$DETECTORS" ]; then
-            read -ra detectors <<< "$DETECTORS"
-            run --suite "$SUITE" --detector "${detectors[@]}"
-          else
-            for file in benchmarks/runs/"$SUITE"/*.yaml; do run --config "$file"; done
-          fi
-          exit "$status"
+          read -ra detectors <<< "$DETECTORS"
+          tab-ncl regenerate "leaderboards/$SUITE" ${DETECTORS:+--detector} "${detectors[@]}" \
+            --shard ${{ matrix.shard }}/16 --time-limit 300 --out results/run
       - if: ${{ always() }}
         uses: actions/upload-artifact@v7
         with:
@@ -113,10 +103,10 @@ jobs:
           path: results/shards
       - run: pip install -c constraints.txt .
       - run: |
-          tab-ncl leaderboard results/shards/* --out "results/$SUITE" --by-detector
-          tab-ncl report "results/$SUITE" --out "results/$SUITE/report.html"
-          cat "results/$SUITE/tables.md" >> "$GITHUB_STEP_SUMMARY"
+          tab-ncl leaderboard results/shards/* --out "leaderboards/$SUITE"
+          tab-ncl leaderboard "leaderboards/$SUITE" --check
+          cat "leaderboards/$SUITE/tables.md" >> "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v7
         with:
           name: leaderboard-${{ inputs.suite }}
-          path: results/${{ inputs.suite }}
+          path: leaderboards/${{ inputs.suite }}

@@ -17,6 +17,7 @@ def _spec(name: str, summary: str, random: bool, **settings: Setting) -> Detecto
         summary=summary,
         settings={"checkout": Setting(None, f"your clone of {REPOSITORIES[name]}"), **settings},
         random=random,
+        third_party=True,
     )
 
 

@@ -14,7 +14,7 @@ from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.detectors.storage import Snapshot, opened, read_snapshots
 from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
-from tab_ncl.sources import is_imported
+from tab_ncl.own_code import was_imported
 
 _NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so whoever loads must give them
 
@@ -65,7 +65,7 @@ def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -
 
 def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpec:
     address = description.get("address")
-    if address and detector is None and not is_imported(address):
+    if address and detector is None and not was_imported(address):
         raise TabNclError(f"{path} needs the code of {address}; if you trust it, name that as the detector.")
     if detector is not None and not address:
         raise TabNclError(f"{path} holds {description['detector']}, so no detector can be named beside it.")

@@ -3,7 +3,8 @@
 import inspect
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -22,13 +23,13 @@ from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.errors import TabNclError
 from tab_ncl.factories import imported
+from tab_ncl.own_code import OwnCode
 from tab_ncl.settings import Setting
-from tab_ncl.sources import IN_MEMORY, digest_of_object, import_address
 
 _ADDRESS = re.compile(r"(.+\.py|[\w.]+):\w+")
 _SEED_NAMES = ("seed", "random_state")
 _RESERVED = (*_SEED_NAMES, "name", "device", "precision", "spec")
-_WINDOW = Setting(1, "consecutive rows that are given to it as one", low=1, high=100_000, implicit=True)
+_WINDOW = Setting(1, "consecutive rows that are given to it as one", low=1, high=100_000, implicit=True, neutral=True)
 
 
 def is_address(name: str) -> bool:
@@ -37,23 +38,17 @@ def is_address(name: str) -> bool:
 
 def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
     """`given` is an address or the object itself. A name that is `taken` is qualified."""
-    if isinstance(given, str):
-        if not _ADDRESS.fullmatch(given):
-            raise TabNclError(f"Say which object in {given} is the detector, as in {given}:MyDetector.")
-        module, _, name = given.rpartition(":")
-        address = f"{Path(module).expanduser().resolve()}:{name}" if module.endswith(".py") else given
-        target, source = import_address(address)
-    else:
-        name = getattr(given, "__name__", type(given).__name__).strip("<>")
-        target, address, source = given, f"{IN_MEMORY}:{name}", digest_of_object(given)
-    origin = given if address.startswith(IN_MEMORY) else address  # which a worker imports for itself
-    build, method = partial(_build, origin), partial(_method, origin)
+    code = _code_of(given)
+    target = code.target()
+    name = code.address.rpartition(":")[2]
+    build, method = partial(_build, code), partial(_method, code)
     if isinstance(target, DetectorSpec):
-        return replace(target, build=build, method=target.method and method, address=address, source_digest=source)
+        return replace(target, build=build, method=target.method and method, own_code=code)
     is_ours = isinstance(target, type) and issubclass(target, Detector)
     if isinstance(target, Detector):
         raise TabNclError(f"Give the name or the class of {target.spec.name} and its settings, not a made detector.")
-    if not (is_ours or is_estimator(target) or (callable(target) and not isinstance(target, type))):
+    is_function = callable(target) and not isinstance(target, type)
+    if not (is_ours or is_estimator(target) or is_function):
         raise TabNclError(f"{name} is neither a Detector, nor a function, nor has it `fit` and `decision_function`.")
     parameters = {} if is_ours else _parameters(target)
     declared = {key: Setting(value) for key, value in parameters.items() if key not in _RESERVED}
@@ -63,11 +58,45 @@ def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
         method=None if is_ours else method,
         summary="your own",
         settings=declared if is_ours else {"window": _WINDOW} | declared,
-        random=getattr(target, "random", None) is True or any(key in parameters for key in _SEED_NAMES),
-        version=1 + scores_normality(target),  # earlier records of these hold inverted scores
-        address=address,
-        source_digest=source,
+        random=getattr(target, "random", None) is True or bool(_seed_parameters(parameters)),
+        version=2 if scores_normality(target) else 1,  # earlier records of these hold inverted scores
+        own_code=code,
+        variant=_variant(target) if code.pickled else {},
     )
+
+
+def _code_of(given: Any) -> OwnCode:
+    if not isinstance(given, str):
+        return OwnCode.of(given, getattr(given, "__name__", type(given).__name__).strip("<>"))
+    if not _ADDRESS.fullmatch(given):
+        raise TabNclError(f"Say which object in {given} is the detector, as in {given}:MyDetector.")
+    location, _, name = given.rpartition(":")
+    if location.endswith(".py"):
+        return OwnCode.at(f"{Path(location).expanduser().resolve()}:{name}")
+    return OwnCode.at(given)
+
+
+def _seed_parameters(parameters: Collection[str]) -> list[str]:
+    """Return those that take a seed. A pipeline names its steps' parameters `step__parameter`."""
+    return [name for name in parameters if name.rpartition("__")[2] in _SEED_NAMES]
+
+
+def _variant(target: Any, prefix: str = "") -> dict[str, Any]:
+    """Return how an object's parameters differ from its class's defaults, so that two of one class have two names."""
+    if isinstance(target, type) or not (prefix or is_estimator(target)):
+        return {}
+    if isinstance(getattr(target, "steps", None), list):
+        variant = {f"{prefix}steps": "+".join(name for name, _ in target.steps)}
+        for name, step in target.steps:
+            variant |= _variant(step, f"{prefix}{name}__")
+        return variant
+    variant = {}
+    for name, parameter in inspect.signature(type(target)).parameters.items():
+        value = getattr(target, name, parameter.default)
+        is_plain = isinstance(value, int | float | str | None)
+        if is_plain and name not in _SEED_NAMES and repr(value) != repr(parameter.default):
+            variant[prefix + name] = value
+    return variant
 
 
 def is_estimator(target: Any) -> bool:
@@ -80,9 +109,15 @@ def _is_aeons(target: Any) -> bool:
 
 
 def scores_normality(target: Any) -> bool:
-    """Whether it is one of scikit-learn's outlier detectors, or a pipeline that ends in one. PyOD's are not."""
+    """Whether its scores are higher for normal rows.
+
+    That holds for scikit-learn's outlier detectors, a pipeline that ends in one, and aeon's OneClassSVM, which hands
+    scikit-learn's scores on. PyOD's detectors descend from scikit-learn's, but turn their scores round.
+    """
     last = target.steps[-1][1] if isinstance(getattr(target, "steps", None), list) else target
     kinds = {(kind.__module__, kind.__name__) for kind in (last if isinstance(last, type) else type(last)).__mro__}
+    if any(module.startswith("aeon.") and name == "OneClassSVM" for module, name in kinds):
+        return True
     return ("sklearn.base", "OutlierMixin") in kinds and not any(module.startswith("pyod.") for module, _ in kinds)
 
 
@@ -101,27 +136,37 @@ def _required(target: Any) -> list[str]:
     return [each.name for each in parameters if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD]
 
 
-def _target(origin: Any) -> Any:
-    return import_address(origin)[0] if isinstance(origin, str) else origin
-
-
-def _build(origin: Any, spec: DetectorSpec, **params: Any) -> Detector:
+def _build(code: OwnCode, spec: DetectorSpec, **params: Any) -> Detector:
     if spec.method:
         return Detector(spec, **params)
-    target = _target(origin)
+    target = code.target()
     return (imported(target.build) if isinstance(target, DetectorSpec) else target)(spec, **params)
 
 
-def _method(origin: Any, recipe: Recipe) -> Any:
-    if isinstance(target := _target(origin), DetectorSpec):
+def _method(code: OwnCode, recipe: Recipe) -> Any:
+    target = code.target()
+    if isinstance(target, DetectorSpec):
         return imported(target.method or "")(recipe)
-    return (_Aeon if _is_aeons(target) else _Estimator if is_estimator(target) else _Function)(recipe, target)
+    if _is_aeons(target):
+        return _Aeon(recipe, code)
+    return _Estimator(recipe, code) if is_estimator(target) else _Function(recipe, code)
 
 
 class Wrapped(ThirdParty):
-    def __init__(self, recipe: Recipe, target: Any) -> None:
+    def __init__(self, recipe: Recipe, code: OwnCode) -> None:
         super().__init__(recipe)
-        self.target, self.window = target, self.settings["window"] if recipe.spec.settings["window"].implicit else 1
+        self.code = code
+        self.window = self.settings["window"] if recipe.spec.settings["window"].implicit else 1
+        self.uses_torch = code.mentions("torch")
+
+    @property
+    def target(self) -> Any:
+        return self.code.target()
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        with super().isolated(), self.code.running():
+            yield
 
     def keywords(self) -> dict[str, Any]:
         """What the user's constructor or function is called with."""
@@ -134,7 +179,7 @@ class Wrapped(ThirdParty):
         if "HP" in parameters:  # TSB-AD's template keeps a model's settings in a dictionary NAME_HP beside it
             beside = vars(sys.modules[self.target.__module__])
             changed.setdefault("HP", next((value for name, value in beside.items() if name.endswith("_HP")), {}))
-        return changed | {name: self.recipe.seed for name in _SEED_NAMES if name in parameters}
+        return changed | dict.fromkeys(_seed_parameters(parameters), self.recipe.seed)
 
     def _windows(self, values: np.ndarray) -> np.ndarray:
         """A copy, with a row for each window."""
@@ -197,4 +242,5 @@ class _Aeon(_Estimator):
 
     def _call(self, state: Any, rows: Rows) -> Any:
         score = state.predict if state.get_tag("learning_type:semi_supervised") else state.fit_predict
-        return self._centred(score(self._windows(rows.values), axis=0).astype(float))
+        scores = score(self._windows(rows.values), axis=0).astype(float)
+        return self._centred(-scores if scores_normality(state) else scores)

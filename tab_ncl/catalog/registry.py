@@ -1,6 +1,7 @@
 """From a name, however it is spelt, to a detector."""
 
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from tab_ncl.backbones.spec import backbone_specs
@@ -34,10 +35,12 @@ def suites_own_specs() -> dict[str, dict[str, DetectorSpec]]:
     return {TSB_AD_PREFIX: tsb_ad_specs(), TAB_PREFIX: tab_specs(taken)}
 
 
-def named_specs() -> dict[str, DetectorSpec]:
-    """Every installed detector, by the name that its rows carry."""
-    of_suites = [spec for specs in suites_own_specs().values() for spec in specs.values()]
-    return {spec.name: spec for spec in [*of_suites, *detector_specs()]}
+def installed_spec(name: str) -> DetectorSpec | None:
+    """Return the installed detector whose rows carry exactly that name."""
+    backbones = [spec for spec in backbone_specs().values() if name.startswith(spec.name)]
+    of_suites = (spec for specs in suites_own_specs().values() for spec in specs.values())
+    candidates = chain(*map(family, backbones), standalone_specs(), of_suites)
+    return next((spec for spec in candidates if spec.name == name), None)
 
 
 def find_detector(name: Any) -> DetectorSpec:

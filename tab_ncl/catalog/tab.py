@@ -142,7 +142,12 @@ def tab_specs(taken: set[str]) -> dict[str, DetectorSpec]:
     }
     return {
         name: DetectorSpec(
-            name=PREFIX * (name in taken) + name, method=TabMethod, summary="TAB's own", settings=settings, random=True
+            name=PREFIX * (name in taken) + name,
+            method=TabMethod,
+            summary="TAB's own",
+            settings=settings,
+            random=True,
+            third_party=True,
         )
         for name in _SCRIPTS
     }

@@ -109,6 +109,7 @@ def tsb_ad_specs() -> dict[str, DetectorSpec]:
         name: DetectorSpec(
             name=PREFIX * (name in _ALSO_OURS) + name,
             method=TsbAdMethod,
+            third_party=True,
             summary="TSB-AD's own"
             + "; patented, so its code is left out" * (name in _NOT_SHIPPED)
             + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),

@@ -31,13 +31,14 @@ def add_reading_flags(parser: ArgumentParser) -> None:
 
 def add_series_flags(parser: ArgumentParser, default_suite: str = "demo") -> None:
     add = parser.add_argument
-    add("--suite", help=f"demo, tab, tsb-ad-u, tsb-ad-m, either with -tuning, or a folder (default: {default_suite})")
+    add("--suite", help=f"one that `tab-ncl list` shows, such as tab, or a folder (default: {default_suite})")
     add("--data", metavar="DIR", help="the folder with DETECT_META.csv or TSB-AD-U/ (default: what `fetch` stored)")
     add("--dataset", dest="datasets", **MANY, metavar="NAME", help="only these datasets")
-    add("--series", metavar="GLOB", help="only the series whose file name matches")
+    add("--series", **MANY, metavar="GLOB", help="only the series whose file name matches")
     add("--file-list", metavar="CSV", help="only the series in its file_name column")
     add("--train-size", metavar="N", help="for a folder: training rows, or a fraction of them (default: 0.25)")
     add("--out", metavar="DIR", help="default: results/SUITE; what it already holds is not run again")
+    add("--metric", dest="metrics", **MANY, metavar="NAME", help="further metrics, which stored scores get too")
     add("--reference-metrics", **SWITCH, help="use TSB-AD's own, slow get_metrics")
     add_reading_flags(parser)
 
@@ -47,6 +48,7 @@ def add_execution_flags(parser: ArgumentParser) -> None:
     add("--seeds", metavar="N", help="seeds for random detectors (default: 3)")
     add_detector_flags(parser)
     add("--jobs", metavar="N", help="worker processes (default: one a core, or one a GPU for detectors on CUDA)")
+    add("--timeout", metavar="MINUTES", help="fail a detector that takes longer than this on one series")
     cache = parser.add_mutually_exclusive_group()
     cache.add_argument(
         "--cache-dir", metavar="DIR", help="where features are cached; `tab-ncl cache` shows the default"

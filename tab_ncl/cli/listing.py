@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.metrics.registry import registered_metrics
+from tab_ncl.benchmark.suites.registry import registered_suites
 from tab_ncl.catalog.family import family
 from tab_ncl.catalog.registry import find_detector, standalone_specs, suites_own_specs
 from tab_ncl.cli.output import show_table
@@ -38,7 +39,8 @@ def show(arguments: Namespace) -> None:
     print(f"\nTSB-AD's own: {', '.join(of_tsb_ad)}." if of_tsb_ad else f"\nTSB-AD is not installed. {TSB_AD_INSTALL}")
     print(f"\nTAB's own, from your clone of it (--set checkout=DIR): {', '.join(of_tab)}.")
     print("\nSome of the suites' own need further packages, weights or a GPU, and say so when they run.")
-    print(f"\nSuites: {', '.join(SUITES)}, or a folder of labelled files.")
+    print(f"\nSuites: {', '.join(registered_suites())}, or a folder of labelled files.")
+    print(f"\nMetrics that any suite can be given with --metric: {', '.join(registered_metrics())}.")
 
 
 def _show_settings(name: str) -> None:

@@ -23,6 +23,10 @@ _NAMES: dict[str, Any] = MANY | {
     "metavar": "DETECTOR=NAME",
     "help": "a display name, as in Chronos+NCL=Ours",
 }
+_RANK_BY: dict[str, Any] = {"metavar": "METRIC", "help": "default: the one that the suite's protocol ranks by"}
+_BOARD: dict[str, Any] = {"type": Path, "metavar": "BOARD", "help": "a board's folder, such as leaderboards/tab"}
+_BOARDS: dict[str, Any] = _BOARD | {"nargs": "*", "help": "default: each of leaderboards/*"}
+_DATA: dict[str, Any] = {"type": Path, "metavar": "DIR", "help": "the suite's data (default: what `fetch` stored)"}
 
 
 def _parser() -> ArgumentParser:
@@ -52,13 +56,14 @@ def _parser() -> ArgumentParser:
     evaluate.add_argument("scores", type=Path, metavar="DIR", help="with a SERIES.npy or SERIES.csv for each series")
     evaluate.add_argument("--name", required=True, help="what to call the detector")
     evaluate.add_argument("--seed", type=int, help="the seed that made these scores (default: 0)")
+    evaluate.add_argument("--add", **SWITCH, help="add to an earlier import of that name, and do not replace it")
     add_series_flags(evaluate)
 
     add = command("compare", "research:compare", "Test one detector against others, ours or published.").add_argument
     add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="the first is tested against each other one")
     add("--suite", help="without DIR: the suite whose committed and published figures to compare")
-    add("--metric", default="VUS-PR", help="default: VUS-PR; with --wide, several such as VUS-PR,AUC-PR")
+    add("--metric", help="default: the suite's headline; with --wide, several with commas between")
     add("--wide", action="store_true", help="a paper's table: a row a detector, and a column a dataset or metric")
     add("--name", **_NAMES)
     add("--format", choices=("text", "markdown", "latex", "csv"), default="text")
@@ -68,10 +73,10 @@ def _parser() -> ArgumentParser:
     add("--data", type=Path, metavar="DIR", help="the suite's data, for --smooth and --by")
 
     audit = command("audit", "research:audit", "Ask what a reviewer would about one detector of a run.")
-    audit.add_argument("results", type=Path, metavar="DIR", help="a run's folder, to which the controls are added")
+    audit.add_argument("results", nargs="+", type=Path, metavar="DIR", help="a run's folder, or its shards' folders")
     audit.add_argument("--detector", required=True, metavar="NAME")
     audit.add_argument("--base", metavar="NAME", help="what it builds on (default: its backbone, or its first rival)")
-    audit.add_argument("--data", type=Path, metavar="DIR", help="the suite's data, or the folder that was the suite")
+    audit.add_argument("--data", type=Path, metavar="DIR", help="the suite's data, if it has moved since the run")
     audit.add_argument("--train-size", metavar="N", help="for a folder, as in the run")
     audit.add_argument("--out", type=Path, metavar="FOLDER", help="for the tables and figures (default: DIR/audit)")
     audit.add_argument("--jobs", metavar="N", help="worker processes (default: one a core)")
@@ -84,7 +89,7 @@ def _parser() -> ArgumentParser:
     add("sources", nargs="*", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="yours, committed or published (default: yours)")
     add("--suite", help="without DIR: the suite whose committed and published figures to draw")
-    add("--metric", help="default: VUS-PR; for correlation, several such as VUS-PR,AUC-PR (default: all)")
+    add("--metric", help="default: the suite's own; for correlation, several with commas between (default: all)")
     add("--name", **_NAMES)
     add("--setting", metavar="NAME", help="for sensitivity, such as shots or noise (default: the one that was swept)")
     add("--out", type=Path, required=True, metavar="FILE", help="a .pdf, .svg or .png")
@@ -103,12 +108,15 @@ def _parser() -> ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="where merged rows and tables go (default: a lone source itself)")
     add("--by-detector", action="store_true", help="write results/DETECTOR.csv, and not results.csv")
     add("--check", action="store_true", help="write nothing, and fail if a table differs from the rows")
-    add("--stale", action="store_true", help="write nothing, and fail if today's code or weights would not give a row")
+    add("--stale", action="store_true", help="write nothing, and fail if today's code or data would not give a row")
+    add("--data", type=Path, metavar="DIR", help="for --stale: the suite's data, to check its series too")
+    add("--rank-by", **_RANK_BY)
 
     add = command("report", "results:report", "Write one self-contained HTML page.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help=_RESULTS)
     add("--detector", dest="detectors", **MANY, metavar="NAME", help="only these, on the series that they share")
     add("--data", type=Path, metavar="DIR", help="the suite's data, for the score traces")
+    add("--rank-by", **_RANK_BY)
     add("--out", type=Path, default=Path("report.html"), metavar="FILE", help="default: report.html")
 
     add = command("export", "results:export", "Write the files of a TSB-AD submission.").add_argument
@@ -117,6 +125,8 @@ def _parser() -> ArgumentParser:
     add("--name", **_NAMES)
     add("--seed", type=int, default=0, help="default: 0")
     add("--out", type=Path, default=Path("submission"), metavar="DIR", help="default: submission")
+
+    _add_board_commands(command)
 
     add = command("cache", "maintenance:cache", "Show the feature cache, or clear it.").add_argument
     add("action", nargs="?", choices=("show", "clear"), default="show")
@@ -129,6 +139,44 @@ def _parser() -> ArgumentParser:
         add("--device", default="cpu", metavar="D")
         add("--debug", **SWITCH, help="raise a crash as it is, for a debugger")
     return parser
+
+
+def _add_board_commands(command: Callable[[str, str, str], ArgumentParser]) -> None:
+    add = command("submit", "boards:submit", "Check an entry, and put it on a board for a pull request.").add_argument
+    add("sources", nargs="+", type=Path, metavar="DIR", help="the run that holds it, or its shards")
+    add("--detector", required=True, metavar="NAME")
+    add("--board", required=True, **_BOARD)
+    add("--authors", metavar="TEXT", help="who made it")
+    add("--code", metavar="ADDRESS", help="where its source is")
+    add("--paper", metavar="ADDRESS", help="where it is described, if anywhere")
+    add("--licence", metavar="NAME", help="of its code")
+    add("--install", metavar="REQUIREMENT", help="what pip must install to run it, such as my-detector==1.0")
+    add("--tuned-on", metavar="TEXT", help="which series its settings were chosen on")
+
+    add = command("verify", "boards:verify", "Install entries, and rerun a sample of their series.").add_argument
+    add("boards", **_BOARDS)
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="the entries to check")
+    add("--since", metavar="COMMIT", help="or those that have changed since this commit")
+    add("--seed", type=int, help="chooses the sample (default: a random one)")
+    add("--sample", type=int, metavar="N", help="the series in the sample (default: 8)")
+    add("--data", **_DATA)
+
+    add = command("regenerate", "boards:regenerate", "Run a board's detectors again as they were run.").add_argument
+    add("board", **_BOARD)
+    add("--detector", dest="detectors", **MANY, metavar="NAME", help="default: all that can run here")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the run; `leaderboard DIR --out BOARD` merges it")
+    add("--shard", metavar="I/N", help="run part I of N")
+    add("--time-limit", type=float, metavar="MINUTES", help="then stop, keep what is done, and exit with 3")
+    add("--jobs", metavar="N", help="worker processes (default: one a core)")
+    add("--data", **_DATA)
+
+    add = command("costs", "boards:costs", "Time a board's detectors in one run, on a fixed sample.").add_argument
+    add("board", **_BOARD)
+    add("--data", **_DATA)
+
+    add = command("publish", "boards:publish", "Write a site with the report of each board.").add_argument
+    add("boards", **_BOARDS)
+    add("--out", type=Path, default=Path("site"), metavar="DIR", help="default: site")
 
 
 def _add_detect_arguments(add: Callable[..., Any]) -> None:

@@ -1,10 +1,13 @@
 """Results go to stdout; progress, notes and errors go to stderr."""
 
 import os
+import signal
 import sys
+import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import Any
 
@@ -48,12 +51,25 @@ def _cell(value: Any) -> str:
     return "-" if str(value) == "<NA>" else str(value)
 
 
+@contextmanager
+def _terminating_as_interrupt() -> Iterator[None]:
+    """Treat SIGTERM, which schedulers send, as Ctrl-C, so that a run writes the table of what it has finished."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def exit_code(command: Callable[[], int | None], debug: bool | None = None) -> int:
     """Run a command. Unless `debug`, a problem is one line, below the frames of any code that is not ours."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to stop
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _terminating_as_interrupt():
         warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
         try:
             return command() or 0

@@ -7,11 +7,11 @@ from typing import Any
 from tab_ncl.backbones import BackboneSpec
 from tab_ncl.discovery import Plugin
 from tab_ncl.factories import Factory
-from tab_ncl.files import digest
+from tab_ncl.own_code import OwnCode
 from tab_ncl.settings import ONLY_LOCATE_WEIGHTS, Setting
 
 SCORING_VERSION = 1
-"""Raise this when a change to the shared scoring path or the metrics changes results: it retires every record."""
+"""Raise this when a change to the shared scoring path changes scores: it retires every record."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,30 +33,48 @@ class DetectorSpec:
     adapter: str = ""
     rivals: tuple[str, ...] = ()
     """The detectors that leaderboards compare it with."""
-    address: str = ""
-    """For a detector that is not installed: where its code is, as `FILE.py:NAME` or `module:NAME`."""
-    source_digest: str = ""
-    """For the same: a digest of that code, so that an edit retires its records."""
+    own_code: OwnCode | None = None
+    """For a detector that is not installed: where its code is, and the source that it runs from."""
+    variant: Mapping[str, Any] = field(default_factory=dict)
+    """For an object that a user made: how it differs from its class's defaults, which its rows' name shows."""
+    third_party: bool = False
+    """Whether it runs someone else's code, though tab-ncl registers it."""
     plugin: Plugin | None = None
     """Filled in on discovery."""
+
+    @property
+    def address(self) -> str:
+        return self.own_code.address if self.own_code else ""
+
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [part.plugin for part in (self, self.backbone) if part and part.plugin]
+
+    @property
+    def owner(self) -> str:
+        """Whose code it runs, or the empty string if that is all ours. Different owners never share a process."""
+        if self.own_code:
+            return f"{self.address} {self.own_code.digest}"
+        if self.third_party or (self.plugin and not self.backbone):
+            return self.name
+        return " ".join(sorted({plugin.package for plugin in self.plugins}))
 
     @property
     def code(self) -> dict[str, str]:
         """The version of each part of the code that makes its scores."""
         own = f"{self.version} {self.plugin.stamp}" if self.plugin else str(self.version)
-        own += f" code {self.source_digest}" * bool(self.source_digest)
+        if self.own_code:
+            own += f" code {self.own_code.digest}"
         parts = {"scoring": str(SCORING_VERSION)}
         if self.backbone:
             parts[f"backbone {self.backbone.name}"] = self.backbone.code
         return parts | {f"adapter {self.adapter}" if self.adapter else f"detector {self.name}": own}
 
-    def configuration(self, settings: Mapping[str, Any], revision: str | None, precision: str | None) -> str:
-        """A digest of all that its scores depend on, but for the series and the seed."""
-        unused = [name for name, each in self.settings.items() if each.implicit and name not in self.changed(settings)]
-        used = {name: value for name, value in settings.items() if name not in (*ONLY_LOCATE_WEIGHTS, *unused)}
-        versions = [SCORING_VERSION, self.version, self.backbone and self.backbone.version]
-        plugins = [each.plugin.stamp for each in (self, self.backbone) if each and each.plugin]
-        return digest([self.name, used, [revision, precision], versions, *filter(None, [self.source_digest]), *plugins])
+    def keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of all its resolved settings that a result's key covers."""
+        changed = self.changed(settings)
+        unused = [name for name, each in self.settings.items() if each.neutral and name not in changed]
+        return {name: value for name, value in settings.items() if name not in (*ONLY_LOCATE_WEIGHTS, *unused)}
 
     def changed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         return {

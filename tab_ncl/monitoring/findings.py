@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import TsbAdEvaluator, all_metrics, tsb_ad_buffer
+from tab_ncl.benchmark.metrics.metric import Evaluator
+from tab_ncl.benchmark.metrics.protocols import TSB_AD
 from tab_ncl.detectors.stream import Judged
 from tab_ncl.monitoring.events import against_labels, find_events
 from tab_ncl.reading.table import Table
@@ -109,6 +110,5 @@ class Findings:
             return {}
         if labels.all() or not labels.any():
             return against_labels(self.judged["flag"], labels)
-        values = pd.DataFrame(self.judged["observed"]).replace([np.inf, -np.inf], np.nan).ffill().bfill().to_numpy()
-        evaluator = TsbAdEvaluator(labels, tsb_ad_buffer(values))
-        return against_labels(self.judged["flag"], labels) | all_metrics(evaluator, self.judged["score"])
+        evaluator = Evaluator(labels, TSB_AD.buffer(self.judged["observed"], labels))
+        return against_labels(self.judged["flag"], labels) | evaluator.figures(self.judged["score"], TSB_AD.metrics)

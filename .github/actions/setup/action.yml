@@ -12,4 +12,4 @@ runs:
     - uses: actions/cache@v6
       with:
         path: ~/.cache/huggingface/hub
-        key: weights-${{ github.job }}-${{ hashFiles('plugins/specs.py') }}
+        key: weights-${{ runner.os }}-${{ github.job }}-${{ hashFiles('plugins/pins.py') }}

@@ -1,6 +1,6 @@
-"""`audit`: running the controls that a run lacks, and writing what they show."""
+"""Running the controls that an audit needs, and that the run lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,98 +10,159 @@ import pandas as pd
 
 from tab_ncl.adapters.spec import UNTRAINED_SUFFIX, adapters
 from tab_ncl.benchmark.audit.questions import Audit
-from tab_ncl.benchmark.metrics.protocols import UNTIED
-from tab_ncl.benchmark.report import plots
 from tab_ncl.benchmark.results.display import labels_called, one_label
-from tab_ncl.benchmark.results.formats import as_latex, as_markdown, escape_markdown
-from tab_ncl.benchmark.results.provenance import (
-    RIVAL_SEPARATOR,
-    WINDOW_SETTINGS,
-    conflicts,
-    own_settings,
-    perturbation_of,
-)
-from tab_ncl.benchmark.results.ranking import averages_datasets, per_series, scored_rows, suite_mean
-from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.key import IMPORTED, WINDOW_SETTINGS, Row, conflicts, given_settings, rivals_of
+from tab_ncl.benchmark.results.records import Outcome, Store, stored_scores
+from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.runs.execution import Listener, execute
-from tab_ncl.benchmark.runs.options import Request
+from tab_ncl.benchmark.runs.options import DetectorChoice, Options
 from tab_ncl.benchmark.runs.plan import make_plan
-from tab_ncl.benchmark.runs.stored import Source, trait_names, trait_of
+from tab_ncl.benchmark.runs.setup import Setup, setups
+from tab_ncl.benchmark.runs.stored import RowSeries, trait_names, trait_of
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import write_csv, write_text
-from tab_ncl.settings import label_of
+from tab_ncl.files import write_csv
+from tab_ncl.sources import IN_MEMORY
 
 ONE_LINERS = ("Last-1", "Last-3", "Centered-5", "Var-10", "Var-100", "Var-1000")
 WIDTHS = (1, 5, 25, 100, 500)
 
 
-def audit(folder: Path, name: str, base: str | None, data: Any, listener: Listener, **flags: Any) -> Audit:
-    """Without a `base` or a rival, the best one-liner stands in for one."""
-    rows = read_results([folder])
-    labels = rows["detector"].unique().tolist()
-    twins = {row["detector"] for row in rows.to_dict("records") if own_settings(row).get("epochs") == 0} - {name}
-    label = one_label(name, [each for each in labels if each not in twins])
-    ours = scored_rows(rows).loc[lambda scored: scored["detector"] == label]
-    if ours.empty or perturbation_of(row := ours.iloc[0]):
-        raise TabNclError(f"{folder} has no finished official row of {name} to audit.")
-    source, wanted = Source.of(ours, data, out=folder, **flags), {each: Request(each) for each in ONE_LINERS}
-    twin = None
-    if base and labels_called(base, labels):
-        base = one_label(base, labels)
-    elif base := base or row["rivals"].split(RIVAL_SEPARATOR)[0]:
-        shared = {key: x for key, x in own_settings(row).items() if key in (*WINDOW_SETTINGS, "revision")}
-        base = _ask_for(base, shared, wanted)
+def audit(folders: Sequence[Path], name: str, base: str | None, data: Any, listener: Listener, **flags: Any) -> Audit:
+    """Audit the detector `name` of a run, or of its shards. Without a `base` or a rival, the best one-liner is one."""
+    results = Results.read(folders)
+    label = one_label(name, results.detectors)
+    row = results.detectors[label]
+    if row["status"] != "ok" or row["perturbation"]:
+        raise TabNclError(f"{folders[0]} has no finished official row of {name} to audit.")
+    ours = results.only(results.rows[results.rows["detector"] == label])
+    is_a_run = len(folders) == 1 and (folders[0] / "records").is_dir()
+    store = Store(folders[0] if is_a_run else folders[0] / "audit" / "controls")
+    source = RowSeries.of(ours, data, out=store.folder, **flags)
+    options = replace(
+        source.options,
+        seeds=ours.rows["seed"].nunique(),
+        precision=row["precision"] or "auto",
+        reference_metrics=False,
+    )
+    base_label, base_choice = _base(row, base, results, options)
+    untrained_choice = _untrained_control(row, results)
+    untrained = _setup(untrained_choice, options).label if untrained_choice else None
+    if untrained == row["label"]:
+        untrained_choice = untrained = None
+    choices = [choice for choice in (base_choice, untrained_choice) if choice]
+    _refuse_mismatch(row, results.detectors.get(base_label or ""), [_setup(each, options) for each in choices])
+    if not is_a_run:
+        _gather(results, [label, base_label], source.folders, store)
+    choices += [DetectorChoice(one_liner) for one_liner in ONE_LINERS]
+    rows = _run(replace(options, detectors=tuple(choices)), list(source.entries), listener)
+    everything = Results(rows[rows["series"].isin(source.entries)], [store.folder])
+    return _evaluated(everything, row, base_label, untrained, replace(source, folders=[store.folder]), listener)
+
+
+def _setup(choice: DetectorChoice, options: Options) -> Setup:
+    return setups(replace(options, detectors=(choice,)))[0]
+
+
+def _base(row: Row, given: str | None, results: Results, options: Options) -> tuple[str | None, DetectorChoice | None]:
+    """Return the base's label, and what to run if the folder lacks it."""
+    if given and labels_called(given, list(results.detectors)):
+        return one_label(given, results.detectors), None
+    name = given or next(iter(rivals_of(row)), None)
+    if name is None:
+        return None, None
+    shared = {key: value for key, value in given_settings(row).items() if key in (*WINDOW_SETTINGS, "revision")}
+    choice = _with_its_settings(name, shared)
+    return _setup(choice, options).label, choice
+
+
+def _untrained_control(row: Row, results: Results) -> DetectorChoice | None:
+    """Return the same detector without its training, if it has a setting for that."""
+    settings = given_settings(row)
+    if row["origin"] == IMPORTED or row["address"].startswith(IN_MEMORY):
+        return None
     if row["adapter"] + UNTRAINED_SUFFIX in adapters():
-        settings = {key: x for key, x in own_settings(row).items() if key not in ("epochs", "learning_rate")}
-        twin = _ask_for(row["method"] + UNTRAINED_SUFFIX, settings, wanted)
-    elif row["adapter"] and "epochs" in find_detector(row["method"]).settings:
-        twin = _ask_for(row["method"], own_settings(row) | {"epochs": 0}, wanted)
-    with TemporaryDirectory() as scratch:
-        write_csv(file_list := Path(scratch) / "series.csv", pd.DataFrame({"file_name": list(source.entries)}))
-        chosen = {"seeds": ours["seed"].nunique(), "precision": row["precision"] or "auto", "file_list": file_list}
-        listener.planned(plan := make_plan(replace(source.options, detectors=tuple(wanted.values()), **chosen)))
-    rows = execute(plan, listener)
-    rows = rows[rows["series"].isin(source.entries)]
-    best = suite_mean(per_series(rows, UNTIED).filter(ONE_LINERS).dropna(), averages_datasets(rows)).idxmax()
-    sides = [row["detector"], base := base or best, *filter(None, [twin := None if twin == row["detector"] else twin])]
-    rows = scored_rows(rows[rows["detector"].isin([*sides, best])])
-    for side in sides[1:]:
-        if side == sides[0] or (theirs := rows[rows["detector"] == side]).empty:
-            raise TabNclError(f"{side} has no finished row that {sides[0]} could be set against; give another --base.")
-        if unlike := conflicts(row, theirs.iloc[0]):
-            raise TabNclError(f"{sides[0]} and {side} differ in their {unlike[0]}; run both again.")
-    each_series = source.smoothed(rows[rows["detector"].isin(sides)], [folder], WIDTHS, every_metric=False)
-    smoothed = pd.DataFrame(row for found in listener.counted(each_series, len(source.entries)) for row in found)
-    groups = [trait_of(smoothed, trait, data) for trait in trait_names(row["suite"])]
-    return Audit(rows, smoothed, sides[0], base, twin, best, groups)
+        kept = {name: value for name, value in settings.items() if name not in ("epochs", "learning_rate")}
+        return _with_its_settings(row["method"] + UNTRAINED_SUFFIX, kept)
+    if row["detector"] in results.stale:
+        reason = results.stale[row["detector"]]
+        raise TabNclError(f"{row['detector']} is stale: {reason}. Run it again before it is audited.")
+    name = row["address"] or row["method"]
+    if "epochs" not in find_detector(name).settings:
+        return None
+    return _with_its_settings(name, settings | {"epochs": 0})
 
 
-def _ask_for(name: str, settings: Mapping[str, Any], wanted: dict[str, Request]) -> str:
-    """Add the detector, with those of the settings that it has, and return its label."""
+def _with_its_settings(name: str, settings: Mapping[str, Any]) -> DetectorChoice:
     spec = find_detector(name)
-    settings = spec.changed(settings)
-    wanted[label := label_of(spec.name, settings)] = Request(spec, settings)
-    return label
+    return DetectorChoice(spec, spec.changed(settings))
 
 
-def write_audit(found: Audit, table: pd.DataFrame, out: Path) -> None:
-    conclusion, *sentences = map(escape_markdown, found.verdict(table))
-    parts = [
-        f"# Audit of {escape_markdown(found.detector)} on {escape_markdown(found.rows['suite'].iloc[0])}",
-        f"**{conclusion}**",
-    ]
-    parts += [
-        "\n".join(f"- {each}" for each in sentences),
-        as_markdown(table),
-        "![Smoothing](smoothing.png) ![Cost](cost.png)",
-    ]
-    write_text(out / "audit.md", "\n\n".join(parts) + "\n")
-    write_text(out / "audit.tex", as_latex(table) + "\n")
-    write_csv(out / "audit.csv", table.round(6))
-    curves = plots.curves_of(found.smoothed.assign(line=found.smoothed["detector"], x=found.smoothed["width"]), UNTIED)
-    for kind in ("png", "pdf"):
-        plots.write_figure(
-            out / f"smoothing.{kind}", plots.sensitivity, curves.rename_axis(["", "rows smoothed over"]), UNTIED
-        )
-        plots.write_figure(out / f"cost.{kind}", plots.cost, found.costs(), UNTIED)
+def _refuse_mismatch(row: Row, stored_base: Row | None, planned: list[Setup]) -> None:
+    """Refuse, before anything is computed, a control that would differ from the detector in more than its method."""
+    if stored_base and stored_base["detector"] == row["detector"]:
+        raise TabNclError(f"{row['detector']} cannot be its own base; give another --base.")
+    to_run = {setup.label: setup.row() for setup in planned}
+    stored = {stored_base["label"]: stored_base} if stored_base else {}
+    for other in (stored | to_run).values():
+        if unlike := conflicts(row, other):
+            raise TabNclError(f"{row['detector']} and {other['detector']} differ in their {unlike[0]}; run both again.")
+
+
+def _gather(results: Results, labels: Sequence[str | None], folders: list[Path], store: Store) -> None:
+    """Copy those detectors' scores from the shards that hold them into the folder that the controls are run into."""
+    for row in results.rows[results.rows["detector"].isin(labels)].to_dict("records"):
+        if row["status"] != "ok":
+            for record in filter(
+                None, (Store(folder).at(row["label"], row["seed"], row["series"]) for folder in folders)
+            ):
+                store.write(Outcome(record))
+            continue
+        stored = stored_scores(row, folders)
+        if stored is None:
+            raise TabNclError(
+                f"The scores of {row['detector']} on {row['series']} are not here. Give the folders of the runs that "
+                "were merged, as in `tab-ncl audit part1 part2`."
+            )
+        store.write(Outcome(stored.record, stored.scores))
+
+
+def _run(options: Options, series: list[str], listener: Listener) -> pd.DataFrame:
+    with TemporaryDirectory() as scratch:
+        file_list = Path(scratch) / "series.csv"
+        write_csv(file_list, pd.DataFrame({"file_name": series}))
+        plan = make_plan(replace(options, file_list=file_list))
+    listener.planned(plan)
+    return execute(plan, listener)
+
+
+def _evaluated(
+    results: Results, row: Row, base: str | None, untrained: str | None, source: RowSeries, listener: Listener
+) -> Audit:
+    protocol = results.protocol
+    metric = results.metric(protocol.ranked_by)
+    one_liners = results.figures(metric.name).filter(ONE_LINERS).drop(columns=row["label"], errors="ignore").dropna()
+    best = str((metric.sign * protocol.mean(one_liners)).idxmax())
+    detector = next(name for name, own in results.detectors.items() if own["configuration"] == row["configuration"])
+    sides = [detector, base or best, *([untrained] if untrained else [])]
+    for side in sides:
+        if side not in results.detectors or results.detectors[side]["status"] != "ok":
+            raise TabNclError(f"{side} has no finished row that {detector} could be set against; give another --base.")
+    results = results.only(results.rows[results.rows["detector"].isin([*sides, best])])
+    each_series = source.smoothed(results.rows[results.rows["detector"].isin(sides)], WIDTHS, [metric])
+    smoothed = pd.DataFrame([line for lines in listener.counted(each_series, len(source.entries)) for line in lines])
+    by_width = {int(width): results.only(rows.drop(columns="width")) for width, rows in smoothed.groupby("width")}
+    data = source.options.data if results.suite else source.options.suite
+    groups = [trait_of(results, trait, data, out=source.options.out) for trait in trait_names(results)]
+    return Audit(results, by_width, detector, sides[1], untrained, best, groups, _left_out(results, source))
+
+
+def _left_out(results: Results, source: RowSeries) -> dict[str, tuple[int, int]]:
+    """Return, for each dataset that the audit does not cover whole: the series that it lacks, and the suite's count."""
+    entries = source.suite.entries(source.options.data)
+    covered = set(results.rows["series"])
+    table = pd.DataFrame({"dataset": entry.dataset, "lacks": entry.name not in covered} for entry in entries)
+    if table["lacks"].all():  # a file list of other series
+        return {}
+    counts = table.groupby("dataset")["lacks"].agg(["sum", "size"])
+    return {str(name): (int(lacks), int(size)) for name, (lacks, size) in counts.iterrows() if lacks}

@@ -1,124 +1,173 @@
-"""A reviewer's questions about one detector, each answered by a paired test on the series that both sides scored."""
+"""A reviewer's questions about one detector, each answered by a paired test. The findings here are data."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED
-from tab_ncl.benchmark.results.costs import costs
-from tab_ncl.benchmark.results.ranking import HEADLINE, averages_datasets, per_series
-from tab_ncl.benchmark.results.statistics import LEVEL, holm, paired
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.statistics import (
+    BETTER,
+    DATASETS_TEST,
+    FEWEST_UNITS,
+    IS_LEVEL,
+    NOT_SHOWN,
+    SERIES_TEST,
+    WORSE,
+    claim,
+    holm,
+    paired,
+    tests_of,
+)
 
-GAIN, LOSS, UNCLEAR, NOT_SHOWN = "gain", "loss", "no clear difference", "not shown"
-BASE, ONE_LINER, LEARNT, SMOOTHING = "Beats its base?", "Beats the best one-liner?", "Is it learnt?", "Is it smoothing?"
-TIES, DATASET, SEED, WHERE = "Is it ties?", "Is it one dataset?", "Is it one seed?", "Where does it win?"
-COLUMNS = ["question", "against", "case", "series", "ours", "theirs", "gain", "ci_low", "ci_high", "p_value", "finding"]
-_FEWEST_SERIES = 6  # with fewer, no sign-flip test can reach 5%
-_SURVIVING = 1 / 3  # of the gain: a control can be beaten by a sliver, significantly, and that is no finding
+BASE = "Beats its base?"
+TIES = "Is it ties?"
+ONE_LINER = "Beats the best one-liner?"
+SMOOTHING = "Is it smoothing?"
+LEARNT = "Is it learnt?"
+DATASET = "Is it one dataset?"
+SEED = "Is it one seed?"
+WHERE = "Where does it win?"
+COLUMNS = [
+    *("question", "against", "case", "metric", "series", "ours", "theirs", "gain", *SERIES_TEST),
+    *("p_holm", "finding", "datasets", *DATASETS_TEST),
+]
+FINDINGS = {BETTER: "gain", WORSE: "loss", IS_LEVEL: "level", NOT_SHOWN: NOT_SHOWN}
+GAIN, LOSS = FINDINGS[BETTER], FINDINGS[WORSE]
+SMALL_REMAINDER = 1 / 3  # of the gain: a control explains it only if the interval rules out that more is left
+REMAINS, EXPLAINED, INCONCLUSIVE = "remains", "explained", "inconclusive"
+
+
+@dataclass(frozen=True)
+class Control:
+    """What is left of a gain against a control at its best.
+
+    Attributes:
+        question: `SMOOTHING` or `LEARNT`.
+        line: That test's row of the audit's table.
+        share: How much of the plain gain the control accounts for, from 0 to 1.
+        outcome: Whether some gain clearly `remains`, it is `explained`, or the interval is too wide to say.
+    """
+
+    question: str
+    line: pd.Series
+    share: float
+    outcome: str
 
 
 @dataclass(frozen=True)
 class Audit:
-    rows: pd.DataFrame
-    smoothed: pd.DataFrame
-    """The rows of the detector, its base and its twin, at each `width`."""
+    """All that an audit has to go on.
+
+    Attributes:
+        results: Of the detector and its controls.
+        smoothed: By the rows of a moving mean: the results of the detector, its base and its untrained control.
+        detector: The one that is audited.
+        base: What it builds on.
+        untrained: The same detector without training, if there is one.
+        one_liner: The best of them on these series.
+        groups: For each trait: the group of each series.
+        left_out: For each dataset that is not covered whole: how many series are missing, and of how many.
+    """
+
+    results: Results
+    smoothed: dict[int, Results]
     detector: str
     base: str
-    twin: str | None
+    untrained: str | None
     one_liner: str
     groups: list[pd.Series]
+    left_out: dict[str, tuple[int, int]]
 
-    def _line(
-        self, question: str, rows: pd.DataFrame, against: str, case: str = "", metric: str = UNTIED
-    ) -> dict[str, Any]:
-        both = per_series(rows, metric).reindex(columns=[self.detector, against]).dropna()
-        line = {"question": question, "against": against, "case": case, "series": len(both), "finding": NOT_SHOWN}
-        if len(both) < _FEWEST_SERIES:
-            return line
-        test = paired(both.iloc[:, 0], both.iloc[:, 1], averages_datasets(self.rows))
-        return line | test | {"ours": test["with"], "theirs": test["without"]}
+    @property
+    def metric(self) -> Metric:
+        return self.results.metric(self.results.protocol.ranked_by)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row for each test. Those that ask where it wins are many, so their findings go by Holm's correction."""
+        table = pd.DataFrame(self._lines()).reindex(columns=COLUMNS)
+        is_where = table["question"] == WHERE
+        table["p_holm"] = holm(table.loc[is_where, "p"])
+        table["finding"] = [self._finding(line) for _, line in table.iterrows()]
+        return table
+
+    def _finding(self, line: pd.Series) -> str:
+        on_series, _ = tests_of(line)
+        if line["question"] == WHERE:
+            on_series = on_series._replace(p=line["p_holm"])
+        return FINDINGS[claim(line["gain"], on_series, self.metric)]
 
     def _lines(self) -> Iterator[dict[str, Any]]:
-        base, pair = self.base, self.rows[self.rows["detector"].isin([self.detector, self.base])]
-        yield self._line(BASE, pair, base, "the suite's own figure", HEADLINE)
-        yield self._line(TIES, pair, base, "untied, as below")
-        yield self._line(ONE_LINER, self.rows, self.one_liner)
-        for question, rival in ((SMOOTHING, base), (LEARNT, self.twin)):
-            for width, rows in self.smoothed.groupby("width") if rival else ():
-                yield self._line(question, rows, str(rival), f"both smoothed over {width}")
-        for dataset in (datasets := sorted(pair["dataset"].unique())) if pair["dataset"].nunique() > 1 else ():
-            yield self._line(DATASET, pair[pair["dataset"].isin(set(datasets) - {dataset})], base, f"without {dataset}")
-        ours = pair["detector"] == self.detector
-        for seed in (seeds := sorted(pair.loc[ours, "seed"].unique()))[: len(seeds) * (len(seeds) > 1)]:
-            yield self._line(SEED, pair[~ours | (pair["seed"] == seed)], base, f"seed {seed}")
+        protocol, figures = self.results.protocol, self.results.figures(self.metric.name)
+        yield self._line(BASE, self.results.figures(protocol.headline), self.base) | {"metric": protocol.headline}
+        if protocol.untied:
+            yield self._line(TIES, figures, self.base)
+        yield self._line(ONE_LINER, figures, self.one_liner)
+        for question, control in ((SMOOTHING, self.base), (LEARNT, self.untrained)):
+            if control is None:
+                continue
+            for width, results in self.smoothed.items():
+                case = f"both smoothed over {width} rows" if width > 1 else "neither smoothed"
+                yield self._line(question, results.figures(self.metric.name), control, case)
+        datasets = figures.index.unique("dataset")
+        if len(datasets) > 1:
+            for dataset in datasets:
+                yield self._line(DATASET, figures.drop(index=dataset), self.base, f"without {dataset}")
+        yield from self._lines_by_seed()
         for groups in self.groups:
-            for group, rows in pair.groupby(pair["series"].map(groups)):
-                yield self._line(WHERE, rows, base, str(group))
+            of_series = groups.reindex(figures.index.get_level_values("series")).array
+            for group, part in figures.groupby(of_series, observed=True):
+                yield self._line(WHERE, part, self.base, str(group))
 
-    def table(self) -> pd.DataFrame:
-        """A line for each test. Those that ask where it wins are many, so they have Holm's correction."""
-        table = pd.DataFrame(self._lines()).reindex(columns=COLUMNS)
-        where = table["question"] == WHERE
-        table.loc[where, "p_value"] = holm(table.loc[where, "p_value"])
-        findings = table["gain"].gt(0).map({True: GAIN, False: LOSS}).where(table["p_value"] < LEVEL, UNCLEAR)
-        return table.assign(finding=findings.where(table["p_value"].notna(), NOT_SHOWN))
+    def _lines_by_seed(self) -> Iterator[dict[str, Any]]:
+        rows = self.results.rows
+        is_ours = rows["detector"] == self.detector
+        seeds = sorted(rows.loc[is_ours, "seed"].unique())
+        if len(seeds) == 1:
+            return
+        for seed in seeds:
+            with_seed = self.results.only(rows[~is_ours | (rows["seed"] == seed)])
+            yield self._line(SEED, with_seed.figures(self.metric.name), self.base, f"with seed {seed}")
 
-    def verdict(self, table: pd.DataFrame) -> list[str]:
-        """In sentences. The first is the conclusion."""
-        of = {question: table[table["question"] == question] for question in table["question"]}
-        untied, doubts = of[TIES].iloc[0], []
-        sentences = [f"Against {self.base}, without ties: {_in_words(untied)}."]
-        sentences += [f"Against {self.one_liner}, the best one-liner here: {_in_words(of[ONE_LINER].iloc[0])}."]
-        for question, doubt in (
-            (SMOOTHING, "smoothing explains it"),
-            (LEARNT, "an untrained twin has most of the gain"),
-        ):
-            if question in of and of[question]["theirs"].notna().any():
-                line = of[question].loc[of[question]["theirs"].idxmax()]
-                sentences += [f"Against {line['against']} at its best, {line['case']} rows: {_in_words(line)}."]
-                doubts += [doubt] * (not _survives(line, untied))
-        sentences += ["Whether it is learnt is not shown: it has no setting `epochs`."] * (self.twin is None)
-        for question, noun in ((DATASET, "dataset"), (SEED, "seed")):
-            if question in of and of[question]["gain"].notna().any():
-                line = of[question].loc[of[question]["gain"].idxmin()]
-                sentences += [f"At its weakest, {'with ' * (question == SEED)}{line['case']}: {_in_words(line)}."]
-                doubts += [f"it depends on the {noun}"] * (line["finding"] != GAIN)
+    def _line(self, question: str, figures: pd.DataFrame, against: str, case: str = "") -> dict[str, Any]:
+        both = figures[[self.detector, against]].dropna()
+        line = {"question": question, "against": against, "case": case, "metric": self.metric.name, "series": len(both)}
+        if len(both) < FEWEST_UNITS:
+            return line
+        test = paired(both[self.detector], both[against], self.results.protocol.averages_datasets, self.metric.sign)
+        return line | test | {"ours": test["with"], "theirs": test["without"]}
+
+    def answers(self, question: str) -> pd.DataFrame:
+        """Return the question's tests that had enough series."""
+        return self.table[(self.table["question"] == question) & self.table["gain"].notna()]
+
+    @property
+    def plain(self) -> pd.Series:
+        """The test against the base by the ranking metric, which the controls are measured by."""
+        question = TIES if self.results.protocol.untied else BASE
+        return self.table[self.table["question"] == question].iloc[0]
+
+    def controls(self) -> Iterator[Control]:
+        """Yield each control at the width that suits it best."""
+        for question in (SMOOTHING, LEARNT):
+            lines = self.answers(question)
+            if lines.empty:
+                continue
+            line = lines.loc[(self.metric.sign * lines["theirs"]).idxmax()]
+            gain = self.plain["gain"]
+            share = min(max(1 - line["gain"] / gain, 0), 1) if gain > 0 else 0.0
+            if line["finding"] == GAIN:
+                outcome = REMAINS
+            elif line["ci_high"] < SMALL_REMAINDER * gain:
+                outcome = EXPLAINED
             else:
-                sentences += [f"Whether it depends on the {noun} is not shown: there are too few."]
-        for finding, verb in ((GAIN, "wins"), (LOSS, "loses")):
-            cases = table.loc[(table["question"] == WHERE) & (table["finding"] == finding), "case"]
-            sentences += [f"It {verb} at {'; '.join(cases)}."] * bool(len(cases))
-        seconds = self.costs()["seconds"]
-        sentences += [
-            f"It takes {seconds[self.detector] / max(seconds[self.base], 1e-4):#.2g} times as long as {self.base}."
-        ]
-        conclusion = {
-            GAIN: f"beats {self.base}, "
-            + (f"but {', and '.join(doubts)}" if doubts else "and no control here explains it"),
-            LOSS: f"is worse than {self.base}",
-            UNCLEAR: f"does not clearly beat {self.base}"
-            + ", but for tied scores" * (of[BASE].iloc[0]["finding"] == GAIN),
-            NOT_SHOWN: f"shares too few series with {self.base} to tell",
-        }
-        return [f"{self.detector} {conclusion[untied['finding']]}.", *sentences]
+                outcome = INCONCLUSIVE
+            yield Control(question, line, share, outcome)
 
-    def costs(self) -> pd.DataFrame:
-        return costs(self.rows, UNTIED)
-
-
-def _survives(controlled: Any, plain: Any) -> bool:
-    """A smoothed base leaves less to gain, also to a method that is truly better, so its share of that counts too."""
-    after, before = (line["gain"] / max(1 - line["theirs"], 1e-9) for line in (controlled, plain))
-    large = controlled["gain"] >= _SURVIVING * plain["gain"] or after >= (1 - _SURVIVING) * before
-    return bool(controlled["finding"] == GAIN and large)
-
-
-def _in_words(line: Any) -> str:
-    if line["finding"] == NOT_SHOWN:
-        return f"not shown, with only {line['series']} series"
-    p_value = "p < 0.001" if line["p_value"] < 0.001 else f"p = {line['p_value']:.2g}"
-    interval = f"95% from {line['ci_low']:+.3f} to {line['ci_high']:+.3f}"
-    finding = "a " * (line["finding"] != UNCLEAR) + line["finding"]
-    return f"{finding}, {line['gain']:+.3f} ({interval}; {p_value}; {line['series']} series)"
+    def weakest(self, question: str) -> pd.Series | None:
+        lines = self.answers(question)
+        return None if lines.empty else lines.loc[lines["gain"].idxmin()]

@@ -1,93 +1,83 @@
-"""The metrics of each suite, for one series' labels and any number of score vectors."""
+"""The protocols of TAB and TSB-AD. Both have a metric called VUS-PR, but they define it differently."""
 
-from typing import Protocol
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.fft import next_fast_len
 
-from tab_ncl.benchmark.metrics import sweeps
-from tab_ncl.benchmark.metrics.affiliation import Affiliation
-from tab_ncl.benchmark.metrics.points import point_metrics
+from tab_ncl.benchmark.metrics import standard
+from tab_ncl.benchmark.metrics.metric import FromPass, Pass
+from tab_ncl.benchmark.metrics.protocol import Protocol
+from tab_ncl.benchmark.metrics.standard import unit_metric
+from tab_ncl.benchmark.metrics.ties import has_ties, untied_ranks
 from tab_ncl.benchmark.metrics.volume import Convention, Volume
+from tab_ncl.errors import TabNclError
 from tab_ncl.signal.events import runs
 
-TAB_METRICS = ("VUS-PR", "VUS-ROC", "AUC-PR", "AUC-ROC", "R-AUC-PR", "R-AUC-ROC")
-TSB_AD_METRICS = (*TAB_METRICS[:4], "Standard-F1", "PA-F1", "Event-based-F1", "R-based-F1", "Affiliation-F")
-
 UNTIED = "VUS-PR-untied"
-
-_TAB = Convention(
+_SUMMARIES = {
+    "VUS-PR": "The area under the precision-recall curve, averaged over tolerances around each labelled anomaly.",
+    "VUS-ROC": "The area under the ROC curve, averaged over tolerances around each labelled anomaly.",
+    "R-AUC-PR": "The area under the precision-recall curve, at one tolerance around each labelled anomaly.",
+    "R-AUC-ROC": "The area under the ROC curve, at one tolerance around each labelled anomaly.",
+    UNTIED: "VUS-PR after equal scores are put in a random order, because the official figure rewards ties.",
+}
+_TAB_CONVENTION = Convention(
     buffer_starts_on_last_point=True, touching_buffers_merge=True, unflagged_buffer_counts=True, trapezoid_pr=True
 )
-_TSB_AD = Convention(
+_TSB_AD_CONVENTION = Convention(
     buffer_starts_on_last_point=False, touching_buffers_merge=False, unflagged_buffer_counts=False, trapezoid_pr=False
 )
 
 
-class Evaluator(Protocol):
-    buffer: int
-    """The largest buffer that VUS averages over."""
-    volume: Volume
-
-    def __call__(self, scores: np.ndarray) -> dict[str, float]: ...
-
-
-class TabEvaluator:
-    def __init__(self, labels: np.ndarray) -> None:
-        self.labels = labels
-        starts, ends = runs(labels)
-        self.buffer = 2 * int(np.median(ends - starts))
-        self.volume = Volume(labels, self.buffer, _TAB)
-
-    def __call__(self, scores: np.ndarray) -> dict[str, float]:
-        ascending = np.sort(scores)
-        roc, pr = self.volume.areas(scores, ascending)
-        found = point_metrics(scores, ascending, self.labels)
-        found |= {"VUS-PR": pr.mean(), "VUS-ROC": roc.mean()}
-        found |= {"R-AUC-PR": pr[self.buffer // 2], "R-AUC-ROC": roc[self.buffer // 2]}
-        return {name: float(found[name]) for name in TAB_METRICS}
-
-
-class TsbAdEvaluator:
-    def __init__(self, labels: np.ndarray, buffer: int) -> None:
-        self.labels, self.buffer = labels, buffer
-        self.volume = Volume(labels, buffer, _TSB_AD)
-        self.affiliation = Affiliation(labels)
-
-    def __call__(self, scores: np.ndarray) -> dict[str, float]:
-        ascending, height = np.sort(scores), sweeps.heights(scores)
-        roc, pr = self.volume.areas(scores, ascending)
-        found = point_metrics(scores, ascending, self.labels) | {
+def _volume_pass(volume: Volume, buffer: int) -> Pass:
+    def figures(scores: np.ndarray, ascending: np.ndarray) -> dict[str, float]:
+        roc, pr = volume.areas(scores, ascending)
+        untied_pr = pr
+        if has_ties(ascending):
+            _, untied_pr = volume.areas(untied_ranks(scores), np.arange(len(scores), dtype=float))
+        return {
             "VUS-PR": pr.mean(),
             "VUS-ROC": roc.mean(),
-            "PA-F1": sweeps.point_adjusted_f1(height, self.labels),
-            "Event-based-F1": sweeps.event_f1(height, self.labels),
-            "R-based-F1": sweeps.range_f1(height, self.labels),
-            "Affiliation-F": self.affiliation.best_f(height),
+            "R-AUC-PR": pr[buffer // 2],
+            "R-AUC-ROC": roc[buffer // 2],
+            UNTIED: untied_pr.mean(),
         }
-        return {name: float(found[name]) for name in TSB_AD_METRICS}
+
+    return figures
 
 
-class ReferenceEvaluator:
-    """TSB-AD's own `get_metrics`."""
-
-    def __init__(self, labels: np.ndarray, buffer: int) -> None:
-        self.labels, self.buffer = labels.astype(int), buffer
-        self.volume = Volume(labels, buffer, _TSB_AD)
-
-    def __call__(self, scores: np.ndarray) -> dict[str, float]:
-        from TSB_AD.evaluation.metrics import get_metrics
-
-        found = get_metrics(scores, self.labels, slidingWindow=self.buffer)
-        return {name: float(found[name]) for name in TSB_AD_METRICS}
+def _tab_pass(labels: np.ndarray, buffer: int) -> Pass:
+    return _volume_pass(Volume(labels, buffer, _TAB_CONVENTION), buffer)
 
 
-def tsb_ad_buffer(values: np.ndarray) -> int:
+def _tsb_ad_pass(labels: np.ndarray, buffer: int) -> Pass:
+    return _volume_pass(Volume(labels, buffer, _TSB_AD_CONVENTION), buffer)
+
+
+def _tsb_ad_reference_pass(labels: np.ndarray, buffer: int) -> Pass:
+    from TSB_AD.evaluation.metrics import get_metrics
+
+    return lambda scores, ascending: get_metrics(scores.copy(), labels.astype(int), slidingWindow=buffer)
+
+
+def tab_buffer(values: np.ndarray | None, labels: np.ndarray) -> int:
+    """Return twice the median length of the labelled anomalies."""
+    starts, ends = runs(labels)
+    return 2 * int(np.median(ends - starts))
+
+
+def tsb_ad_buffer(values: np.ndarray | None, labels: np.ndarray | None = None) -> int:
     """TSB-AD's estimate of the period of the first channel of (T, D) values: its highest autocorrelation peak.
 
     Importing TSB-AD's own function takes over a second in each worker. The tests hold the two equal.
     """
-    x = values[:20_000, 0] - values[:20_000, 0].mean()
+    if values is None:
+        raise TabNclError("TSB-AD takes the buffer of VUS from the series' period, so give `values` or `buffer`.")
+    # Gaps are filled as they are for a detector. One of them would otherwise hide the period.
+    x = pd.Series(values[:20_000, 0]).replace([np.inf, -np.inf], np.nan).ffill().bfill().to_numpy()
+    x = x - x.mean()
     spectrum = np.fft.fft(x, next_fast_len(2 * len(x) + 1, real=True))
     covariance = (np.fft.ifft(spectrum * spectrum.conj())[: len(x)] / len(x)).real[:401]
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant channel has no autocorrelation
@@ -97,24 +87,42 @@ def tsb_ad_buffer(values: np.ndarray) -> int:
     return int(highest) + 3 if 3 <= highest <= 300 else 125
 
 
-def all_metrics(evaluator: Evaluator, scores: np.ndarray) -> dict[str, float]:
-    """The suite's own metrics, and VUS-PR without ties."""
-    found = evaluator(scores)
-    return found | {UNTIED: untied_vus_pr(evaluator, scores, found["VUS-PR"])}
+_OF_TAB = {name: unit_metric(name, _tab_pass, summary) for name, summary in _SUMMARIES.items()}
+_OF_TSB_AD = {name: unit_metric(name, _tsb_ad_pass, summary) for name, summary in _SUMMARIES.items()}
+_TSB_AD_OFFICIAL = (
+    _OF_TSB_AD["VUS-PR"],
+    _OF_TSB_AD["VUS-ROC"],
+    standard.AUC_PR,
+    standard.AUC_ROC,
+    standard.STANDARD_F1,
+    standard.PA_F1,
+    standard.EVENT_F1,
+    standard.RANGE_F1,
+    standard.AFFILIATION_F,
+)
 
-
-def untied_vus_pr(evaluator: Evaluator, scores: np.ndarray, tied: float | None = None) -> float:
-    """VUS-PR once equal scores are put in a seeded random order. `tied` is that of the scores as they are."""
-    if np.diff(ascending := np.sort(scores)).all():
-        return float(evaluator.volume.areas(scores, ascending)[1].mean()) if tied is None else tied
-    shuffled = np.random.RandomState(0).permutation(len(scores))  # the legacy generator's stream never changes
-    order = shuffled[np.argsort(scores[shuffled], kind="stable")]
-    ranks = np.empty(len(scores))
-    ranks[order] = np.arange(len(scores))
-    return float(evaluator.volume.areas(ranks, ranks[order])[1].mean())
-
-
-def suspicion(scores: np.ndarray) -> str:
-    """Why these scores' metrics may flatter them: TAB's trapezoid rewards ties at the top."""
-    tied = np.count_nonzero(scores == scores.max())
-    return "constant" if tied == len(scores) else "tied-top" if tied > max(len(scores) / 20, 1) else ""
+TAB = Protocol(
+    name="TAB",
+    metrics=(
+        _OF_TAB["VUS-PR"],
+        _OF_TAB["VUS-ROC"],
+        standard.AUC_PR,
+        standard.AUC_ROC,
+        _OF_TAB["R-AUC-PR"],
+        _OF_TAB["R-AUC-ROC"],
+        _OF_TAB[UNTIED],
+    ),
+    averages_datasets=True,
+    untied=UNTIED,
+    buffer=tab_buffer,
+)
+TSB_AD = Protocol(
+    name="TSB-AD",
+    metrics=(*_TSB_AD_OFFICIAL, _OF_TSB_AD[UNTIED]),
+    scores_training_part=True,
+    untied=UNTIED,
+    buffer=tsb_ad_buffer,
+    reference=tuple(
+        replace(metric, compute=FromPass(_tsb_ad_reference_pass, metric.name)) for metric in _TSB_AD_OFFICIAL
+    ),
+)

@@ -1,1 +1,4 @@
-"""One self-contained HTML page about a set of results."""
+"""Showing results: one self-contained HTML page, a paper's figures, and a site of all the boards.
+
+Start with `page.py` for the report, and with `figures.py` for `tab-ncl plot`.
+"""

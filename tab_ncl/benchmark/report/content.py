@@ -1,192 +1,212 @@
 """The report's tables and figures as data, under headings that a reader can follow."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import date
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED
-from tab_ncl.benchmark.report.pairs import UNIT, head_to_head
-from tab_ncl.benchmark.results.gains import OVERALL
-from tab_ncl.benchmark.results.provenance import separate_makes
-from tab_ncl.benchmark.results.published import published_by_series, published_entries
-from tab_ncl.benchmark.results.ranking import HEADLINE, averages_datasets, per_series, rankable, scored_rows, suite_mean
-from tab_ncl.benchmark.results.rows import metric_names
-from tab_ncl.benchmark.results.statistics import LEVEL, mean_ranks, paired
-from tab_ncl.catalog.registry import detector_specs
-from tab_ncl.catalog.tsb_ad import tsb_ad_specs
+from tab_ncl.benchmark.metrics.registry import known_metrics
+from tab_ncl.benchmark.results.costs import costs_of
+from tab_ncl.benchmark.results.entries import credits, entries_table
+from tab_ncl.benchmark.results.gains import OVERALL, gains
+from tab_ncl.benchmark.results.key import IMPORTED
+from tab_ncl.benchmark.results.ranking import Ranking, dataset_means
+from tab_ncl.benchmark.results.statistics import in_words, mean_ranks, paired
+from tab_ncl.benchmark.results.tables import leaderboard, published_table, ranked_part, unranked_part
+from tab_ncl.catalog.registry import installed_spec
 
-_LEADERS, _NCL = 4, "NCL"
+_LEADERS = 4
+_SHORTEST_TIME = 1e-4  # seconds; a logarithmic axis has no place for 0
+_PUBLISHED = " (published)"
 _HEADINGS = {
-    "detector": "Detector",
-    UNTIED: "VUS-PR, ties broken",
     "seed_std": "Spread over seeds",
     "coverage": "Series scored",
-    "failed": "Failed",
-    "unscorable": "Unscorable",
     "flagged": "Suspect ties",
-    "mean_rank": "Mean rank",
     "median_seconds": "Seconds a series",
+    "warm_up_seconds": "Seconds to warm up",
+    "own_metric": "Metric",
+    "own_series": "Its series",
+    "own_figure": "Its figure",
+    "leader_figure": "The leader's there",
+    "unranked": "Why it has no rank",
     "untrained": "Gain if untrained",
-    "p_holm": "p (Holm)",
-    "against": "Against",
-    "dataset": "Dataset",
-    "series": "Series",
-    "without": "Rival's VUS-PR",
-    "with": "Own VUS-PR",
-    "gain": "Gain",
-    "wins": "Wins",
-    "losses": "Losses",
+    "without": "Rival's figure",
+    "with": "Own figure",
     "ci_low": "95% from",
     "ci_high": "to",
-    "p_value": "p",
-    "seed": "Seed",
-    "status": "Status",
+    "p": "p, these series",
+    "p_holm": "p (Holm, this table)",
+    "p_datasets": "p, new datasets",
+    "fit_seconds": "Seconds to fit",
     "error": "Cause",
-    "source": "Source",
     "date": "As of",
 }
 
 
-def headed(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda name: _HEADINGS.get(name, name[0].upper() + name[1:]))
-
-
-@dataclass
 class Content:
-    results: pd.DataFrame
-    tables: dict[str, pd.DataFrame]
+    """All that the report says about a ranking and its results."""
 
-    def __post_init__(self) -> None:
-        self.suite, self.board = self.results["suite"].iloc[0], self.tables["leaderboard"]
-        self.by_series, self.by_dataset_first = per_series(self.results), averages_datasets(self.results)
-        self.ranked = rankable(self.results)
-        self.published = published_by_series(self.suite)
-        self.rows = scored_rows(self.results).drop_duplicates("detector").set_index("detector")
+    def __init__(self, ranking: Ranking) -> None:
+        self.ranking = ranking
+        self.results = ranking.results
+        self.protocol = self.results.protocol
+        self.headline = self.results.metric(self.protocol.headline)
+        self.board = leaderboard(ranking)
+        self.all_gains = gains(self.results)
+        self.costs = costs_of(self.results, ranking.ranked)
+        published = self.results.suite.published if self.results.suite else None
+        self.published = published
+        self.published_figures = pd.DataFrame(index=self.results.series)
+        if published is not None and published.by_series is not None:
+            self.published_figures = published.by_series.reindex(self.results.series).dropna(axis=1, how="all")
+
+    def headed(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table under headings for readers. A metric keeps its own name."""
+
+        def heading(name: str) -> str:
+            if name in self.results.metric_names:
+                return name
+            return _HEADINGS.get(name, name[0].upper() + name[1:].replace("_", " "))
+
+        return table.rename(columns=heading)
+
+    def _published_leaders(self) -> pd.Series:
+        """Return the means of the best published entries that have a figure on every series."""
+        means = self.protocol.mean(self.published_figures).dropna().astype(float)
+        return means[(self.headline.sign * means).nlargest(_LEADERS).index]
 
     def summary(self) -> pd.DataFrame:
-        """The leaders, ours and others', on the same series."""
-        if self.ranked.empty:
-            return pd.DataFrame()
-        ours = suite_mean(self.ranked, self.by_dataset_first).nlargest(_LEADERS)
-        imported = self.rows["origin"].reindex(ours.index) == "imported"
-        table = ours.to_frame(HEADLINE).assign(
-            status=np.where(imported, "imported scores", "run here"), date=date.today().year
-        )
-        theirs = None
-        if self.published is not None and self.ranked.index.isin(self.published.index).all():
-            theirs = self.published.loc[self.ranked.index].mean().to_frame(HEADLINE).join(published_entries(self.suite))
-        elif self.suite == "tab" and len(datasets := list(self.ranked.index.unique("dataset"))):
-            paper = (
-                self.tables["published"]
-                .set_index("detector")
-                .reindex(columns=[f"published {name}" for name in datasets])
-            )
-            theirs = (
-                paper.mean(axis=1, skipna=False)
-                .to_frame(HEADLINE)
-                .assign(status="the NCL paper, on these datasets whole", date=2026)
-            )
-        if theirs is not None:
-            theirs = theirs.dropna().nlargest(_LEADERS, HEADLINE)
-            table = pd.concat([table, theirs.assign(status="not rerun: " + theirs["status"])[table.columns]])
-        return headed(table.sort_values(HEADLINE, ascending=False).rename_axis("detector").reset_index())
+        """Return the leaders, ours and others', on the same series, in the order of the metric that all have."""
+        table = self.board.set_index("detector").loc[self.ranking.ranked[:_LEADERS], self.ranking.main_metrics]
+        table["status"] = credits(self.results).reindex(table.index).fillna("run here")
+        theirs = self._published_leaders()
+        if self.published is not None and len(theirs):
+            entries = self.published.entries.loc[theirs.index]
+            status = "not rerun: " + entries["status"] + ", " + entries["date"].astype(str)
+            table = pd.concat([table, pd.DataFrame({self.headline.name: theirs, "status": status})])
+            table = table.sort_values(self.headline.name, ascending=not self.headline.higher_is_better, kind="stable")
+        return self.headed(table.rename_axis("detector").reset_index())
 
-    def level_with_the_leader(self) -> tuple[str, dict[str, float]]:
-        """The best detector with figures by series, and the p-value of each runner-up that it does not clearly beat."""
-        figures = self.ranked
-        if self.published is not None and figures.index.isin(self.published.index).all():
-            figures = figures.join(self.published.add_suffix(" (published)")).dropna(axis=1)
-        leader, *others = suite_mean(figures, self.by_dataset_first).nlargest(_LEADERS).index
-        tests = {name: paired(figures[leader], figures[name], self.by_dataset_first)["p_value"] for name in others}
-        return leader, {name: p_value for name, p_value in tests.items() if p_value >= LEVEL}
+    def leads(self) -> list[str]:
+        """Return a sentence on the leader's lead over each runner-up, and over the best published entry."""
+        leader, *runners_up = self.ranking.ranked[:_LEADERS]
+        metric = self.ranking.metric
+        rivals = [(name, metric, self.results.figures(metric.name)[name]) for name in runners_up]
+        for name in self._published_leaders().index[:1]:
+            rivals.append((name + _PUBLISHED, self.headline, self.published_figures[name]))
+        sentences = []
+        for name, metric, theirs in rivals:
+            ours = self.results.figures(metric.name)[leader]
+            test = paired(ours, theirs, self.protocol.averages_datasets, metric.sign)
+            sentences.append(f"{leader} against {name}, in {metric.name}: {in_words(test, metric)}.")
+        return sentences
 
-    def leaderboard(self) -> pd.DataFrame:
-        counts = [name for name in ("failed", "unscorable", "flagged") if self.board[name].any()]
-        return headed(
-            self.board[["detector", HEADLINE, UNTIED, "seed_std", "coverage", *counts, "mean_rank", "median_seconds"]]
-        )
+    def ranked(self) -> pd.DataFrame:
+        table = ranked_part(self.board, self.ranking)
+        # The first column stays in view while the table scrolls, so it holds the name.
+        table = table[["detector", *table.columns.drop("detector")]]
+        return self.headed(table.assign(mean_rank=self.board["mean_rank"]))
+
+    def unranked(self) -> pd.DataFrame:
+        return self.headed(unranked_part(self.board))
+
+    def entries(self) -> pd.DataFrame:
+        return self.headed(entries_table(self.results))
 
     def by_dataset(self) -> pd.DataFrame:
-        means = self.by_series.groupby("dataset").mean().T.reindex(self.board["detector"])
+        means = dataset_means(self.results, self.headline.name).reindex(self.board["detector"])
         return means.rename_axis("Detector").reset_index(allow_duplicates=True)
 
+    def shade(self, figure: float) -> float:
+        """Return from 0 to 1 how good a figure of the headline metric is, or 0 if the metric has no limits."""
+        if not self.headline.limits:
+            return 0
+        low, high = self.headline.limits
+        share = (figure - low) / (high - low)
+        return share if self.headline.higher_is_better else 1 - share
+
     def other_metrics(self) -> pd.DataFrame:
-        return headed(self.board[["detector", *metric_names(self.suite)[1:-1]]])
+        names = [name for name in self.results.metric_names if name not in self.ranking.main_metrics]
+        table = pd.DataFrame({name: self.ranking.means(name) for name in names}, index=self.ranking.ranked)
+        return table.rename_axis("Detector").reset_index()
 
     def gains(self) -> pd.DataFrame:
-        return headed(self.tables.get("gains", pd.DataFrame()).drop(columns="gain_percent", errors="ignore"))
+        left_out = ["metric", "gain_percent", "datasets", "ci_low_datasets", "ci_high_datasets"]
+        return self.headed(self.all_gains.drop(columns=left_out))
 
     def failures(self) -> pd.DataFrame:
-        rows = separate_makes(self.results).query("status != 'ok'")
-        return headed(rows[["detector", "series", "seed", "status", "error"]])
+        rows = self.results.rows.query("status != 'ok'")
+        return self.headed(rows[["detector", "series", "seed", "status", "error"]])
+
+    def published_by_others(self) -> pd.DataFrame:
+        table = published_table(self.results)
+        return pd.DataFrame() if table is None else self.headed(table)
+
+    def metric_meanings(self) -> dict[str, str]:
+        known = known_metrics(self.protocol)
+        return {name: known[name].summary for name in self.results.metric_names if name in known}
 
     def meanings(self) -> pd.DataFrame:
-        known = {spec.name: spec.summary for spec in [*detector_specs(), *tsb_ad_specs().values()]}
-        meanings = (
-            self.rows["method"]
-            .map(known)
-            .fillna("your own")
-            .mask(self.rows["origin"] == "imported", "scores made elsewhere")
-        )
-        return pd.DataFrame({"Detector": meanings.index, "What it is": meanings.to_numpy()})
+        meanings = {}
+        for name, row in self.results.detectors.items():
+            if row["origin"] == IMPORTED:
+                meanings[name] = "scores made elsewhere"
+            elif spec := installed_spec(row["method"]):
+                meanings[name] = spec.summary
+            else:
+                meanings[name] = "not part of tab-ncl"
+        return pd.DataFrame(meanings.items(), columns=["Detector", "What it is"])
 
     def ranks(self) -> dict[str, Any] | None:
-        if min(self.ranked.shape) < 2:
+        metric = self.ranking.metric
+        figures = self.results.figures(metric.name)[self.ranking.ranked]
+        if min(figures.shape) < 2:
             return None
-        ranks, critical, friedman = mean_ranks(self.ranked)
+        ranks, critical, friedman = mean_ranks(figures, metric.sign)
         return {"names": list(ranks.index), "values": ranks.tolist(), "critical": critical, "friedman": friedman}
 
-    def costs(self) -> dict[str, Any]:
-        """Over the series that the ranked detectors share."""
-        seconds = per_series(self.results, "seconds").reindex_like(self.ranked).median()
-        means = suite_mean(self.ranked, self.by_dataset_first).sort_values(ascending=False)
+    def accuracy_and_time(self) -> dict[str, Any]:
+        names = self.ranking.ranked
+        seconds = self.costs.seconds["median_seconds"].reindex(names).clip(lower=_SHORTEST_TIME)
         return {
-            "names": list(means.index),
-            "accuracy": _listed(means),
-            "seconds": _listed(seconds[means.index].clip(lower=1e-4)),
+            "names": names,
+            "metric": self.ranking.metric.name,
+            "accuracy": _listed(self.ranking.means(self.ranking.metric.name)),
+            "seconds": _listed(seconds),
         }
 
-    def _over_backbones(self, adapters: Collection[str]) -> pd.DataFrame:
-        """The gain over all series of each detector with one of these adapters, against its plain backbone."""
-        gains = self.tables.get("gains", pd.DataFrame(columns=["dataset", "detector", "against"]))
-        gains = gains[(gains["dataset"] == OVERALL) & gains["detector"].map(self.rows["adapter"]).isin(adapters)]
-        return gains[gains["against"].map(self.rows["method"]) == gains["detector"].map(self.rows["backbone"])]
-
     def training_costs(self) -> pd.DataFrame:
-        """Each trained adapter's gain over its plain backbone, and what the training took."""
-        rows = scored_rows(self.results)
-        # Older rows do not count their parameters, and their gains belong here all the same.
-        gains = self._over_backbones({_NCL, *rows.loc[rows["trainable_parameters"].fillna(0) > 0, "adapter"]})
-        means = rows.groupby("detector")[["trainable_parameters", "fit_seconds"]].mean().astype(float)
-        table = gains.reindex(columns=["detector", "series", "gain"]).join(means, on="detector")
-        counts = [None if np.isnan(count) else round(count) for count in table["trainable_parameters"]]
-        table = table.assign(trainable_parameters=np.array(counts, object))
-        return headed(
-            table.rename(columns={"trainable_parameters": "trainable parameters", "fit_seconds": "seconds to fit"})
-        )
+        """Return each ranked, trained adapter's gain over its plain backbone, and what it costs."""
+        detectors = self.results.detectors
+        parameters = self.results.rows.groupby("detector")["trainable_parameters"].mean().astype(float)
+        # The earliest rows of NCL do not count their parameters.
+        trained = {"NCL", *(detectors[name]["adapter"] for name in parameters.index[parameters > 0])}
+        lines = []
+        for line in self.all_gains[self.all_gains["dataset"] == OVERALL].itertuples():
+            row = detectors[line.detector]
+            if row["adapter"] in trained and detectors[line.against]["method"] == row["backbone"]:
+                count = parameters[line.detector]
+                seconds = self.costs.seconds["median_seconds"].get(line.detector, np.nan)
+                lines.append(
+                    [line.detector, line.series, line.gain, None if np.isnan(count) else round(count), seconds]
+                )
+        columns = ["detector", "series", "gain", "trainable_parameters", "median_seconds"]
+        return self.headed(pd.DataFrame(lines, columns=columns, dtype=object))
 
     def figures_by_series(self) -> dict[str, Any]:
-        ours = self.by_series[[name for name in self.board["detector"] if name in self.by_series]]
-        ours = ours.reindex(
-            pd.MultiIndex.from_frame(self.results[["dataset", "series"]].drop_duplicates())
-        ).sort_index()
-        theirs = (
-            pd.DataFrame() if self.published is None else self.published.reindex(ours.index).dropna(axis=1, how="all")
-        )
-        theirs = theirs[theirs.mean().sort_values(ascending=False).index].add_suffix(" (published)")
+        """Return every detector's headline figure on every series, from which the page computes its own tests."""
+        ours = self.results.figures(self.headline.name)[self.board["detector"]]
+        best_first = (self.headline.sign * self.published_figures.mean()).sort_values(ascending=False).index
+        theirs = self.published_figures[best_first].add_suffix(_PUBLISHED)
         return {
+            "metric": {"name": self.headline.name, "sign": self.headline.sign, "limits": self.headline.limits},
+            "averagesDatasets": self.protocol.averages_datasets,
             "datasets": list(ours.index.get_level_values("dataset")),
             "series": list(ours.index.get_level_values("series")),
             "ownCount": ours.shape[1],
             "detectors": [[name, _listed(column)] for frame in (ours, theirs) for name, column in frame.items()],
-            "pairs": head_to_head(ours.join(theirs) if len(theirs) else ours, ours.shape[1], self.by_dataset_first),
-            "unit": UNIT,
         }
 
 
 def _listed(figures: pd.Series) -> list[float | None]:
-    return [None if pd.isna(figure) else round(float(figure), 6) for figure in figures]
+    return [None if pd.isna(figure) else round(float(figure), 9) for figure in figures]

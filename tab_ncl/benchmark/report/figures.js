@@ -1,10 +1,13 @@
 // Drawing with Plotly, and the figures that never change.
 const COLOURS = ["#3577c2", "#d1495b", "#2a9d6f", "#e08a00", "#9268c4", "#0f94a8", "#a5705f", "#c2569b", "#808080"];
 const DARK = matchMedia("screen and (prefers-color-scheme: dark)");
+const NARROW = matchMedia("(max-width: 599px)");
 const TOUCH = matchMedia("(pointer: coarse)").matches;
 
 // Plotly reads a little HTML in its labels.
 const label = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+// On a narrow screen, a label is broken into lines of at most that many characters.
+const wrapped = (text, width) => (NARROW.matches ? text.match(new RegExp(`.{1,${width}}`, "gsu")).map(label).join("<br>") : label(text));
 const axis = (title, more) => ({ title: { text: title, standoff: 8 }, automargin: true, zeroline: false, ...more });
 const LEGEND = { orientation: "h", y: 1.02, yanchor: "bottom" };
 
@@ -43,24 +46,32 @@ addEventListener("beforeprint", () => {
 });
 addEventListener("afterprint", () => document.querySelectorAll(".main-svg").forEach((svg) => svg.removeAttribute("viewBox")));
 
+// Turning a phone changes how labels are broken, and so how high a figure must be.
+function drawAtEachWidth(drawIt) {
+  drawIt();
+  NARROW.addEventListener("change", drawIt);
+}
+
 // A row for each detector, so that no name can overprint another.
 function dots(id, names, x, xaxis, more = {}) {
   const rows = names.map((_, row) => row);
-  const narrow = innerWidth < 600;
-  const ticktext = names.map((name) => (narrow ? name.match(/.{1,22}/gs).map(label).join("<br>") : label(name)));
+  const ticktext = names.map((name) => wrapped(name, 22));
+  const lines = Math.max(1, ...ticktext.map((text) => text.split("<br>").length));
   const yaxis = axis("", { tickvals: rows, ticktext, range: [rows.length - 0.5, -0.5], fixedrange: true });
   const trace = { x, y: rows, text: names.map(label), mode: "markers", hoverinfo: "x+text", marker: { size: 8 }, ...more };
-  draw(id, [trace], { height: 90 + (narrow ? 36 : 22) * names.length, xaxis, yaxis });
+  draw(id, [trace], { height: 90 + (6 + 16 * lines) * names.length, xaxis, yaxis });
 }
 
-if (data.ranks) {
-  const error_x = { type: "constant", value: data.ranks.critical / 2, color: COLOURS[0] };
-  dots("ranks", data.ranks.names, data.ranks.values, axis("Mean rank"), { error_x });
-}
-dots("accuracy", data.costs.names, data.costs.accuracy, axis("VUS-PR"));
-dots("seconds", data.costs.names, data.costs.seconds, axis("Seconds a series", { type: "log", dtick: 1 }));
+drawAtEachWidth(() => {
+  if (data.ranks) {
+    const error_x = { type: "constant", value: data.ranks.critical / 2, color: COLOURS[0] };
+    dots("ranks", data.ranks.names, data.ranks.values, axis("Mean rank"), { error_x });
+  }
+  dots("accuracy", data.costs.names, data.costs.accuracy, axis(label(data.costs.metric)));
+  dots("seconds", data.costs.names, data.costs.seconds, axis("Seconds a series", { type: "log", dtick: 1 }));
+});
 
-for (const [id, column] of [["gain-by-parameters", "Trainable parameters"], ["gain-by-time", "Seconds to fit"]]) {
+for (const [id, column] of [["gain-by-parameters", "Trainable parameters"], ["gain-by-time", "Seconds a series"]]) {
   const traces = data.training.Detector.map((name, row) => ({
     x: [data.training[column][row]],
     y: [data.training.Gain[row]],
@@ -68,6 +79,6 @@ for (const [id, column] of [["gain-by-parameters", "Trainable parameters"], ["ga
     mode: "markers",
     marker: { size: 10, symbol: Math.floor(row / 3) % 8 },
   }));
-  const layout = { xaxis: axis(column, { type: "log" }), yaxis: axis("Gain in VUS-PR", { zeroline: true }) };
+  const layout = { xaxis: axis(column, { type: "log" }), yaxis: axis(`Gain in ${label(data.metric.name)}`, { zeroline: true }) };
   draw(id, traces, { ...layout, height: 380 + 10 * traces.length, showlegend: true, legend: LEGEND });
 }

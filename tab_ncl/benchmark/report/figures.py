@@ -1,30 +1,33 @@
 """From result rows to the table that each of a paper's figures is drawn from."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.metrics.registry import find_metric
 from tab_ncl.benchmark.report import plots
-from tab_ncl.benchmark.results.comparison import PUBLISHED, chosen_results, committed_rows, footnotes, shared_figures
-from tab_ncl.benchmark.results.costs import costs
+from tab_ncl.benchmark.results.comparison import PUBLISHED, Pools, chosen_results, committed_results, footnotes
+from tab_ncl.benchmark.results.costs import costs_of
 from tab_ncl.benchmark.results.display import display_names, labels_called, one_label
-from tab_ncl.benchmark.results.provenance import changed_settings
-from tab_ncl.benchmark.results.ranking import HEADLINE, scored_rows
-from tab_ncl.benchmark.results.rows import metric_names
+from tab_ncl.benchmark.results.key import Row, changed_settings, perturbation_of
+from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.suites.perturbation import Perturbation
-from tab_ncl.catalog.registry import named_specs
+from tab_ncl.catalog.registry import installed_spec
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.settings import flag_of, label_of
 
 FIGURES = ("critical-difference", "scatter", "variances", "correlation", "sensitivity", "cost")
-_VISIBLE = 0.001
+_VISIBLE = 0.001  # a smaller gain from ties does not show in a figure
 
 
 def draw_figure(
     figure: str,
-    own: pd.DataFrame | None,
+    own: Results | None,
     suite: str | None,
     named: Sequence[str],
     out: Path,
@@ -32,82 +35,145 @@ def draw_figure(
     shown_as: Sequence[str],
     setting: str | None,
 ) -> None:
+    """Draw one of `FIGURES`. The arguments are those of `tab_ncl.plot`."""
     if figure not in FIGURES:
         raise TabNclError(f"There is no figure {figure!r}. {suggest(figure, FIGURES)}")
     suite, detectors = chosen_results(own, suite, named)
-    notes: dict[str, None] = {}
-
-    def figures(names: list[str], metric: str) -> pd.DataFrame:
-        shared = shared_figures(own, suite, names, metric)
-        labels, pools = shared.about["detector"], shared.about["source"].str.extract(r"(\w+)")[0]
-        told_apart = (pools == PUBLISHED) | labels.duplicated(keep=False)
-        shown = labels.map(display_names(shown_as, labels)) + (" (" + pools + ")").where(told_apart, "")
-        notes.update(dict.fromkeys(footnotes(shared.about.assign(detector=shown))))
-        if figure == "correlation" or not ((shared.figures - shared.earned) > _VISIBLE).any(axis=None):
-            return shared.figures.set_axis(shown, axis=1)
-        notes["Tied scores are put in a random order."] = None
-        return shared.earned.set_axis(shown, axis=1)
-
-    if figure in ("cost", "sensitivity"):
-        rows, metric = _rows_of(own, suite, detectors, figure == "sensitivity"), metric or HEADLINE
-        if metric not in metric_names(suite):
-            raise TabNclError(f"{suite} has no metric {metric!r}.")
-        if metric == HEADLINE and rows[UNTIED].notna().all():
-            metric = UNTIED
-        table = costs(rows, metric) if figure == "cost" else _swept(rows, metric, setting)
-        renamed = display_names(shown_as, table.index.unique(0))
-        plots.write_figure(out, getattr(plots, figure), table.rename(renamed, level=0), metric)
+    drawing = _Drawing(Pools(own, suite), detectors, metric, shown_as)
+    if figure == "critical-difference":
+        drawn = plots.critical_difference(*drawing.shared_figures(detectors))
+    elif figure == "scatter":
+        drawn = plots.scatter(*drawing.shared_figures(detectors))
+    elif figure == "variances":
+        drawn = drawing.variances()
     elif figure == "correlation":
-        metrics = metric.split(",") if metric else metric_names(suite)[:-1]
-        if len(set(metrics)) < 2:
-            raise TabNclError("A correlation needs two metrics or more, as in --metric VUS-PR,AUC-PR.")
-        table = pd.DataFrame({metric: figures(detectors, metric).stack() for metric in metrics})
-        plots.write_figure(out, plots.correlation, table, ", ".join(table.index.unique(-1)), notes)
+        drawn = drawing.correlation()
+    elif figure == "cost":
+        drawn = drawing.cost()
     else:
-        if figure == "variances":
-            detectors = [*(name for name in detectors if name not in plots.VARIANCES), *plots.VARIANCES]
-            if len(detectors) == len(plots.VARIANCES):
-                raise TabNclError("Name a detector to plot against the moving variances.")
-        draw, metric = getattr(plots, figure.replace("-", "_")), metric or HEADLINE
-        plots.write_figure(out, draw, figures(detectors, metric), metric, notes)
+        drawn = drawing.sensitivity(setting)
+    plots.write_figure(out, drawn, dict.fromkeys(drawing.notes))
 
 
-def _rows_of(own: pd.DataFrame | None, suite: str, names: Sequence[str], with_any_settings: bool) -> pd.DataFrame:
-    """The user's own rows or the committed ones, but never both: their times are of different machines."""
-    if (rows := committed_rows(suite) if own is None else own) is None:
-        raise TabNclError(f"There are no committed rows of {suite}.")
-    rows = scored_rows(rows)
-    if with_any_settings:
-        methods = {
-            rows.loc[rows["detector"] == x, "method"].iloc[0]
-            for name in names
-            for x in labels_called(name, rows["detector"].unique().tolist()) or [one_label(name, rows["detector"])]
-        }
-        return rows[rows["method"].isin(methods)]
-    return rows[rows["detector"].isin([one_label(name, rows["detector"].unique()) for name in names])]
+@dataclass
+class _Drawing:
+    """What was asked for, and the notes that the figure must carry."""
+
+    pools: Pools
+    detectors: list[str]
+    metric: str | None
+    shown_as: Sequence[str]
+    notes: list[str] = field(default_factory=list)
+
+    def shared_figures(self, names: list[str], metric_name: str | None = None) -> tuple[pd.DataFrame, Metric]:
+        """Return a column for each detector. Unless a metric was named, ties that would show get the untied one."""
+        asked = metric_name or self.metric
+        shared = self.pools.shared(names, asked)
+        labels = shared.about["detector"]
+        pools = shared.about["source"].str.extract(r"(\w+)")[0]
+        needs_source = (pools == PUBLISHED) | labels.duplicated(keep=False)
+        shown = labels.map(display_names(self.shown_as, labels)) + (" (" + pools + ")").where(needs_source, "")
+        self.notes += footnotes(shared.about.assign(detector=shown))
+        if shared.untied is not None and not metric_name:
+            is_raised = (shared.metric.sign * (shared.figures - shared.untied) > _VISIBLE).any()
+            if is_raised.any() and not asked and shared.untied.notna().all(axis=None):
+                return shared.untied.set_axis(shown, axis=1), find_metric(shared.protocol.ranked_by, shared.protocol)
+            if is_raised.any():
+                self.notes.append(f"Tied scores raise some figures of {', '.join(shown[is_raised])}.")
+        return shared.figures.set_axis(shown, axis=1), shared.metric
+
+    def variances(self) -> Figure:
+        detectors = [name for name in self.detectors if name not in plots.VARIANCES]
+        if not detectors:
+            raise TabNclError("Name a detector to plot against the moving variances.")
+        return plots.variances(*self.shared_figures([*detectors, *plots.VARIANCES]))
+
+    def correlation(self) -> Figure:
+        protocol = self.pools.protocol
+        names = self.pools.own.metric_names if self.pools.own else protocol.names
+        metrics = self.metric.split(",") if self.metric else [name for name in names if name != protocol.untied]
+        if len(set(metrics)) < 2:
+            raise TabNclError("A correlation needs two metrics or more; give them to --metric with commas between.")
+        columns = [self.shared_figures(self.detectors, name) for name in metrics]
+        table = pd.DataFrame({metric.name: figures.stack() for figures, metric in columns})
+        return plots.correlation(table, ", ".join(table.index.unique(-1)))
+
+    def cost(self) -> Figure:
+        results = self._one_pool()
+        labels = [one_label(name, results.detectors) for name in self.detectors]
+        figures, metric = self._figures_of(results, labels)
+        costs = costs_of(results, labels)
+        if costs.seconds.empty:
+            raise TabNclError(costs.method)
+        table = pd.DataFrame({metric.name: results.protocol.mean(figures), "seconds": costs.seconds["mean_seconds"]})
+        self.notes.append(f"{metric.name} is over {len(figures)} series. {costs.method}")
+        if untimed := [label for label in labels if label not in costs.seconds.index]:
+            self.notes.append(f"There is no time for {', '.join(untimed)}.")
+        return plots.cost(table.loc[labels].rename(display_names(self.shown_as, labels)), metric)
+
+    def sensitivity(self, setting: str | None) -> Figure:
+        results = self._one_pool()
+        known = list(results.detectors)
+        named = [label for name in self.detectors for label in labels_called(name, known) or [one_label(name, known)]]
+        methods = {results.detectors[label]["method"] for label in named}
+        rows = {label: row for label, row in results.detectors.items() if row["method"] in methods}
+        name = _swept_setting(rows, setting)
+        places = _places(rows, name)
+        figures, metric = self._figures_of(results, list(places.index))
+        lines = places["line"].map(display_names(self.shown_as, places["line"]))
+        figures = figures.set_axis(pd.MultiIndex.from_arrays([lines, places["x"]]), axis=1)
+        curves = plots.curves_of(figures, results.protocol)
+        return plots.sensitivity(curves.rename_axis(["", name.strip("-")]), metric)
+
+    def _one_pool(self) -> Results:
+        """Return the user's own rows or the committed ones, but never both: their times are of different machines."""
+        results = self.pools.own or committed_results(self.pools.suite_name)
+        if results is None:
+            raise TabNclError(f"There are no committed rows of {self.pools.suite_name}.")
+        return results
+
+    def _figures_of(self, results: Results, labels: list[str]) -> tuple[pd.DataFrame, Metric]:
+        """Return the figures on the series that those detectors share. By default they are untied, if all have that."""
+        protocol = results.protocol
+        name = self.metric or protocol.ranked_by
+        counts = [len(results.figures(each)[labels].dropna()) for each in (protocol.ranked_by, protocol.headline)]
+        if not self.metric and counts[0] < counts[1]:
+            name = protocol.headline
+        metric = results.metric(name)
+        figures = results.figures(metric.name)[labels].dropna()
+        if figures.empty:
+            raise TabNclError(f"No series has a {metric.name} for all of these detectors.")
+        self.notes += [f"{label} is stale: {why}." for label, why in results.stale.items() if label in labels]
+        return figures, metric
 
 
-def _swept(rows: pd.DataFrame, metric: str, setting: str | None) -> pd.DataFrame:
-    """A line for each detector with its other settings."""
-    specs, firsts = named_specs(), rows.drop_duplicates("detector").set_index("detector", drop=False)
-    changed = {label: changed_settings(row) for label, row in firsts.to_dict("index").items()}
-    defaults = {flag_of(name): x for name, x in vars(Perturbation()).items()}
-    values = pd.DataFrame(list(changed.values()), list(changed), dtype=object)
-    swept = [name for name in values if (values[name].groupby(firsts["method"]).nunique(dropna=False) > 1).any()]
-    chosen = [
-        name for name in swept if setting is None or name.strip("-").replace("-", "_") == setting.replace("-", "_")
-    ]
+def _varied(row: Row) -> dict[str, Any]:
+    return changed_settings(row) | perturbation_of(row)
+
+
+def _swept_setting(rows: dict[str, Row], wanted: str | None) -> str:
+    """Return the setting, or the perturbation's flag, that differs among one method's rows."""
+    values = pd.DataFrame([_varied(row) for row in rows.values()], dtype=object)
+    methods = [row["method"] for row in rows.values()]
+    swept = [name for name in values if (values[name].groupby(methods).nunique(dropna=False) > 1).any()]
+    chosen = [name for name in swept if wanted is None or flag_of(name.strip("-")) == flag_of(wanted)]
     if len(chosen) != 1:
         names = ", ".join(name.strip("-") for name in swept) or "none"
         raise TabNclError(f"Name one swept setting with --setting. These rows have: {names}.")
-    (name,), places = chosen, {}
-    for label, method in firsts["method"].items():
-        known = specs[method].settings.get(name) if method in specs else None
-        others = {key: x for key, x in changed[label].items() if key != name}
-        places[label] = (
-            label_of(method, others),
-            changed[label].get(name, known.default if known else defaults.get(name)),
-        )
+    return chosen[0]
+
+
+def _places(rows: dict[str, Row], setting: str) -> pd.DataFrame:
+    """Return for each detector its `line`, which is named for its other settings, and `x`, its value of this one."""
+    unperturbed = {flag_of(name): value for name, value in vars(Perturbation()).items()}
+    places = {}
+    for label, row in rows.items():
+        spec = installed_spec(row["method"])
+        default = spec.settings[setting].default if spec and setting in spec.settings else unperturbed.get(setting)
+        others = _varied(row)
+        value = others.pop(setting, default)
+        places[label] = label_of(row["method"], others), value
     table = pd.DataFrame(places, ["line", "x"]).T.dropna().infer_objects()
-    table = table[table.groupby("line")["x"].transform("size") > 1]
-    return plots.curves_of(rows.join(table, "detector", "inner"), metric).rename_axis(["", name.strip("-")])
+    if table.duplicated().any():
+        raise TabNclError(f"{table.index[table.duplicated()][0]} is here in several versions; run its sweep again.")
+    return table[table.groupby("line")["x"].transform("size") > 1]

@@ -1,7 +1,7 @@
 """A paper's figures, each as wide as one of its columns. They take a row per series and a column per detector."""
 
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ import pandas as pd
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from tab_ncl.benchmark.results.ranking import averages_datasets
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.metrics.protocol import Protocol
 from tab_ncl.benchmark.results.statistics import mean_ranks, paired
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
@@ -21,38 +23,43 @@ VARIANCES = ("Var-10", "Var-100", "Var-1000")
 _WIDTH = 3.4  # inches
 _NAME_WIDTH = 26  # characters on a line
 _NOTE_WIDTH, _NOTE_HEIGHT = 68, 0.11  # characters on a line, and its inches
+_LEGEND_GAP = 0.1  # inches
 _MOST_IN_A_KEY = 10
 _MARKERS = "os^vDP<>X*"
 # Publishers refuse Type 3 fonts, and a name's dollars are no formula.
 _STYLE: dict[Any, Any] = {"font.size": 7, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False}
 
 
-def write_figure(
-    path: Path,
-    draw: Callable[[pd.DataFrame, str], Figure],
-    figures: pd.DataFrame,
-    metric: str,
-    notes: Iterable[str] = (),
-) -> None:
-    """`notes` go below it, so that they stay with it wherever it is pasted."""
-    if (kind := path.suffix[1:].lower()) not in ("pdf", "svg", "png"):
+def write_figure(path: Path, figure: Figure, notes: Iterable[str] = ()) -> None:
+    """Write the figure with the `notes` below it, so that they stay with it wherever it is pasted."""
+    kind = path.suffix[1:].lower()
+    if kind not in ("pdf", "svg", "png"):
         raise TabNclError(f"A figure is written as .pdf, .svg or .png, and {path.name} is none of those.")
+    lines = [line for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
     with rc_context(_STYLE), replacing(path) as partial:
-        figure, lines = draw(figures, metric), [line for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
-        height = figure.get_figheight() + (below := _NOTE_HEIGHT * len(lines))
-        figure.set_figheight(height)
-        figure.set_layout_engine("constrained", rect=(0, below / height, 1, 1 - below / height))
-        for legend in figure.legends:
-            legend.set_bbox_to_anchor((0, below / height, 1, 1))
+        _make_room_below(figure, _NOTE_HEIGHT * len(lines))
         figure.text(0.01, 0.005, "\n".join(lines), size=6, va="bottom")
         figure.savefig(partial, format=kind, dpi=300)
 
 
-def critical_difference(by_series: pd.DataFrame, metric: str) -> Figure:
+def _make_room_below(figure: Figure, note_inches: float) -> None:
+    """Lengthen the figure by its notes and by its legend's own height, so that neither covers the data."""
+    legend_inches = sum(legend.get_window_extent().height / figure.dpi + _LEGEND_GAP for legend in figure.legends)
+    height = figure.get_figheight() + legend_inches + note_inches
+    figure.set_figheight(height)
+    below = (legend_inches + note_inches) / height
+    figure.set_layout_engine("constrained", rect=(0, below, 1, 1 - below))
+    for legend in figure.legends:
+        legend.set_in_layout(False)
+        legend.set_bbox_to_anchor((0, note_inches / height, 1, 1))
+
+
+@rc_context(_STYLE)
+def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
     """Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
     if min(by_series.shape) < 2:
         raise TabNclError("A critical-difference diagram needs two detectors or more, and two series or more.")
-    ranks, critical, friedman = mean_ranks(by_series)
+    ranks, critical, friedman = mean_ranks(by_series, metric.sign)
     values, count = ranks.to_numpy(), len(ranks)
     last_alike = np.searchsorted(values, values + critical, "right") - 1
     groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
@@ -71,34 +78,38 @@ def critical_difference(by_series: pd.DataFrame, metric: str) -> Figure:
         bars.plot([place, place], [first - 0.15, last + 0.15], "k", linewidth=2)
     bars.set_xlim(-1, len(groups))
     bars.set_axis_off()
-    tests = f"Critical difference {critical:.2f} (Nemenyi, 5%)" + f"; Friedman {friedman}" * bool(friedman)
-    figure.suptitle(f"{metric} on {len(by_series)} series. A bar joins those that do not differ.\n{tests}", size=7)
+    tests = f"Critical difference {critical:.2f} (Nemenyi, 5%)"
+    if friedman:
+        tests += f"; Friedman {friedman}"
+    figure.suptitle(f"{metric.name} on {len(by_series)} series. A bar joins those that do not differ.\n{tests}", size=7)
     return figure
 
 
-def scatter(by_series: pd.DataFrame, metric: str) -> Figure:
+@rc_context(_STYLE)
+def scatter(by_series: pd.DataFrame, metric: Metric) -> Figure:
     """The first detector against each of the others."""
     first, *others = by_series
     if not others:
         raise TabNclError("A scatter plot needs two detectors or more.")
     datasets = by_series.groupby("dataset")
     keyed = 1 < datasets.ngroups <= _MOST_IN_A_KEY
-    figure = _figure(3.1 * len(others) + 0.4 * keyed)
+    figure = _figure(3.1 * len(others))
     for axes, other in zip(figure.subplots(len(others), squeeze=False)[:, 0], others, strict=True):
         parts = datasets if keyed else [("", by_series)]
         points = [
             axes.scatter(part[other], part[first], 12, marker=marker, alpha=0.7, linewidths=0)
             for (_, part), marker in zip(parts, cycle(_MARKERS))
         ]
-        _diagonal(axes, f"{metric} of {other}")
-        axes.set_ylabel(_wrapped(f"{metric} of {first}", 2 * _NAME_WIDTH))
+        _diagonal(axes, f"{metric.name} of {other}", _limits(by_series, metric))
+        axes.set_ylabel(_wrapped(f"{metric.name} of {first}", 2 * _NAME_WIDTH))
     if keyed:
-        figure.legend(points, [str(name) for name, _ in datasets], loc="outside lower center", ncols=3)
+        figure.legend(points, [str(name) for name, _ in datasets], loc="lower center", ncols=3)
     figure.suptitle(f"Each point is one of {len(by_series)} series.", size=7)
     return figure
 
 
-def variances(by_series: pd.DataFrame, metric: str) -> Figure:
+@rc_context(_STYLE)
+def variances(by_series: pd.DataFrame, metric: Metric) -> Figure:
     """Each detector against the last three columns, which are moving variances."""
     detectors, baselines = by_series.columns[: -len(VARIANCES)], by_series.columns[-len(VARIANCES) :]
     figure = _figure(0.3 + 1.4 * len(detectors))
@@ -107,11 +118,13 @@ def variances(by_series: pd.DataFrame, metric: str) -> Figure:
         panels = row.subplots(1, len(baselines), sharey=True)
         for axes, baseline in zip(panels, baselines, strict=True):
             axes.scatter(by_series[baseline], by_series[name], 5, alpha=0.7, linewidths=0)
-            _diagonal(axes, f"{baseline}\nr = {_correlations(by_series[[name, baseline]]).iloc[0, 1]:.2f}")
-        panels[0].set_ylabel(metric)
+            correlation = _correlations(by_series[[name, baseline]]).iloc[0, 1]
+            _diagonal(axes, f"{baseline}\nr = {correlation:.2f}", _limits(by_series, metric))
+        panels[0].set_ylabel(metric.name)
     return figure
 
 
+@rc_context(_STYLE)
 def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
     """Here a column is a metric, and a row is one detector on one series."""
     table, figure = _correlations(by_metric), _figure(_WIDTH + 0.1)
@@ -126,19 +139,23 @@ def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
     return figure
 
 
-def curves_of(rows: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """For each `line` and `x` of scored rows: the suite's mean and its 95% interval, on the series that all share."""
-    by_series = rows.pivot_table(metric, ["dataset", "series"], ["line", "x"]).dropna()
-    if by_series.empty:
-        raise TabNclError(f"No series has a {metric} at every value of the setting.")
-    tests = {key: paired(figures, 0 * figures, averages_datasets(rows)) for key, figures in by_series.items()}
+def curves_of(by_series: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
+    """Return the suite's mean and its 95% interval for each column, on the series that all columns have.
+
+    A column has two levels: the line that it belongs to, and its value of the setting.
+    """
+    shared = by_series.dropna().sort_index(axis=1)
+    if shared.empty:
+        raise TabNclError("No series has a figure at every value of the setting.")
+    tests = {key: paired(figures, 0 * figures, protocol.averages_datasets) for key, figures in shared.items()}
     return pd.DataFrame(tests).T
 
 
-def sensitivity(curves: pd.DataFrame, metric: str) -> Figure:
+@rc_context(_STYLE)
+def sensitivity(curves: pd.DataFrame, metric: Metric) -> Figure:
     """From `curves_of`, whose second level is named for the setting."""
     lines, values = curves.groupby(level=0), curves.index.unique(1).sort_values()
-    figure = _figure(2.4 + 0.13 * lines.ngroups)
+    figure = _figure(2.4)
     axes = figure.subplots()
     for (name, line), marker in zip(lines, cycle(_MARKERS)):
         places = values.get_indexer(line.index.get_level_values(1))
@@ -149,25 +166,30 @@ def sensitivity(curves: pd.DataFrame, metric: str) -> Figure:
     axes.set_xticks(
         range(len(values)), [f"{x:g}" if isinstance(x, float) else str(x).rpartition("/")[2] for x in values]
     )
-    axes.set(xlabel=curves.index.names[1], ylabel=metric)
-    figure.legend(loc="outside lower center")
+    axes.set(xlabel=curves.index.names[1], ylabel=metric.name)
+    figure.legend(loc="lower center")
     figure.suptitle(f"Means over {curves['series'].iloc[0]:.0f} series, with 95% intervals.", size=7)
     return figure
 
 
-def cost(costs: pd.DataFrame, metric: str) -> Figure:
+@rc_context(_STYLE)
+def cost(costs: pd.DataFrame, metric: Metric) -> Figure:
     """Here a row is a detector, with its figure and its `seconds`."""
     if (timed := costs.dropna()).empty:
         raise TabNclError("These detectors have no times on shared series; imported and published figures have none.")
-    figure = _figure(2.4 + 0.13 * len(timed))
+    figure = _figure(2.4)
     axes = figure.subplots()
     for (name, row), marker in zip(timed.iterrows(), cycle(_MARKERS)):
         axes.plot(
-            max(row["seconds"], 1e-4), row[metric], marker, markersize=4, label=_wrapped(str(name), _NOTE_WIDTH - 8)
+            max(row["seconds"], 1e-4),
+            row[metric.name],
+            marker,
+            markersize=4,
+            label=_wrapped(str(name), _NOTE_WIDTH - 8),
         )
-    axes.set(xscale="log", xlabel="Mean seconds a series, to fit and score", ylabel=metric)
+    axes.set(xscale="log", xlabel="Mean seconds a series, to fit and score", ylabel=metric.name)
     axes.xaxis.set(major_formatter="{x:g}", minor_formatter="")
-    figure.legend(loc="outside lower center")
+    figure.legend(loc="lower center")
     return figure
 
 
@@ -185,9 +207,19 @@ def _correlations(table: pd.DataFrame) -> pd.DataFrame:
     return table.corr()
 
 
-def _diagonal(axes: Axes, name: str) -> None:
-    axes.axline((0, 0), (1, 1), color="0.6", linewidth=0.6, zorder=0)
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
-    axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-    axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
+def _limits(by_series: pd.DataFrame, metric: Metric) -> tuple[float, float]:
+    if metric.limits:
+        return metric.limits
+    low = float(by_series.min(axis=None))
+    high = float(by_series.max(axis=None))
+    return low, high if high > low else low + 1
+
+
+def _diagonal(axes: Axes, name: str, limits: tuple[float, float]) -> None:
+    low, high = limits
+    margin = 0.03 * (high - low)
+    axes.axline((low, low), (high, high), color="0.6", linewidth=0.6, zorder=0)
+    axes.set(xlim=(low - margin, high + margin), ylim=(low - margin, high + margin), aspect="equal")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(major_locator=MaxNLocator(3, steps=[1, 2, 5, 10]), major_formatter="{x:g}")
     axes.set_xlabel("\n".join(_wrapped(line, 2 * _NAME_WIDTH) for line in name.splitlines()))

@@ -5,8 +5,8 @@ const chosen = () => data.detectors.filter((_, index) => boxes[index].checked);
 function openSeries(name) {
   openName = name;
   showTrace(chosen().map(([name]) => name));
-  byId("trace-title").focus();
-  byId("trace").scrollIntoView({ block: "nearest" });
+  byId("trace-title").focus({ preventScroll: true });
+  byId("trace-title").scrollIntoView({ block: "start" });
 }
 
 // Opens a series with just those detectors.

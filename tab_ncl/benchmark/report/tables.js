@@ -26,6 +26,7 @@ function makeSortable(table) {
   for (const heading of table.tHead.rows[0].cells) {
     heading.classList.toggle("number", columnOf(table, heading).some(isNumber));
     const onclick = () => sortBy(table, heading, heading.ariaSort === "descending" ? "ascending" : "descending");
+    heading.dataset.name = heading.textContent;
     heading.replaceChildren(element("button", { onclick }, heading.textContent));
   }
 }

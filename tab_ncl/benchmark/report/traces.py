@@ -1,8 +1,6 @@
 """Each series and its stored scores, thinned to fit the page."""
 
-import json
 from base64 import b64encode
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.results.provenance import separate_makes
+from tab_ncl.benchmark.results.location import score_folders
+from tab_ncl.benchmark.results.records import stored_scores
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.runs.stored import options_of, series_at_hand
 from tab_ncl.benchmark.suites.base import Series
-from tab_ncl.benchmark.suites.folder import PREFIX
-from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError, describe
-from tab_ncl.files import read_array, result_path
 from tab_ncl.signal.events import runs
 
 BYTES = 7_500_000
@@ -32,58 +30,44 @@ class Traces:
     omitted: list[str] = field(default_factory=list)
 
 
-def collect_traces(results: pd.DataFrame, folders: Sequence[Path], data: Path | None) -> Traces:
-    traces, stored, name = Traces(), _stored_scores(results, folders), results["suite"].iloc[0]
-    if not stored:
-        traces.omitted.append("Scores are left out of the traces: they need a run's own folder, which holds them.")
+def collect_traces(results: Results, data: Path | None) -> Traces:
+    """Return the series that are at hand, each with the scores of every detector's first seed."""
     try:
-        if name.startswith(PREFIX) and data is None:
-            raise TabNclError("Give the folder of series as --data.")
-        suite = find_suite(str(data) if name.startswith(PREFIX) else name)
-        entries = {entry.name: entry for entry in suite.entries(data) if entry.present}
+        at_hand = series_at_hand(results, options_of(results, data))
     except TabNclError as error:
         return Traces(omitted=[f"Score distributions and traces are left out. {error}"])
-    training_rows = results.groupby("series")["train_rows"].max()
-    points = min(BYTES // sum(len(stored.get(each, ())) + _MOST_CHANNELS for each in training_rows.index), _MOST_POINTS)
+    traces = Traces()
+    folders = [folder for folder in score_folders(results.folders) if (folder / "scores").is_dir()]
+    if not folders:
+        traces.omitted.append("Scores are left out of the traces: they need a run's own folder, which holds them.")
+    finished = results.rows[results.rows["status"] == "ok"].sort_values("seed").drop_duplicates(["detector", "series"])
+    scored = {name: rows.to_dict("records") for name, rows in finished.groupby("series")} if folders else {}
+    training_rows = results.rows.groupby("series")["train_rows"].max()
+    lines = sum(map(len, scored.values())) + _MOST_CHANNELS * len(training_rows)
+    points = min(BYTES // lines, _MOST_POINTS)
     problems = {}
-    for series_name, rows in training_rows.items():
+    for name, training in training_rows.items():
         try:
-            if series_name not in entries:
+            if name not in at_hand:
                 raise TabNclError("it is not under --data")
-            series = suite.load(entries[series_name])
+            series = at_hand[name].suite.load(at_hand[name].entry)
         except (ValueError, OSError) as error:
-            problems[series_name] = describe(error)
+            problems[name] = describe(error)
             continue
-        trace = traces.by_series[series_name] = _trace(series, None if pd.isna(rows) else int(rows), points)
-        for detector, path in stored.get(series_name, {}).items():
-            scores = read_array(path)
-            if scores is None or scores.shape != series.scored_labels.shape:
-                problems[f"{detector} on {series_name}"] = "its score file is damaged, or the series has changed"
+        traces.by_series[name] = _trace(series, None if pd.isna(training) else int(training), points)
+        for row in scored.get(name, []):
+            detector = row["detector"]
+            stored = stored_scores(row, folders)
+            if stored is None or stored.scores.shape != series.scored_labels.shape:
+                problems[f"{detector} on {name}"] = "its score file is missing or damaged, or the series has changed"
                 continue
-            trace["scores"][detector] = _thinned(scores, series.scored_from, points)
-            traces.distributions[detector] = traces.distributions.get(detector, 0) + _distribution(
-                scores, series.scored_labels
-            )
+            traces.by_series[name]["scores"][detector] = _thinned(stored.scores, series.scored_from, points)
+            shares = _distribution(stored.scores, series.scored_labels)
+            traces.distributions[detector] = traces.distributions.get(detector, 0) + shares
     if problems:
         first, reason = next(iter(problems.items()))
         traces.omitted.append(f"{len(problems)} trace(s) are left out, such as {first}: {reason}.")
     return traces
-
-
-def _stored_scores(results: pd.DataFrame, folders: Sequence[Path]) -> dict[str, dict[str, Path]]:
-    """By series and detector, for each one's first seed."""
-    rows = separate_makes(results.assign(label=results["detector"])).query("status == 'ok'")
-    stored: dict[str, dict[str, Path]] = {}
-    for row in rows.sort_values("seed").drop_duplicates(["detector", "series"]).itertuples():
-        for folder in folders:
-            scores, record = (
-                result_path(folder, kind, row.label, row.seed, row.series) for kind in ("scores", "records")
-            )
-            if scores.is_file() and (
-                row.detector == row.label or (record.is_file() and json.dumps(row.configuration) in record.read_text())
-            ):
-                stored.setdefault(row.series, {})[row.detector] = scores
-    return stored
 
 
 def _trace(series: Series, training_rows: int | None, points: int) -> dict[str, Any]:

@@ -4,148 +4,269 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 from warnings import warn
 
+import numpy as np
 import pandas as pd
 
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.metrics.protocol import Protocol
+from tab_ncl.benchmark.metrics.registry import find_metric
 from tab_ncl.benchmark.results.display import labels_called, one_label
+from tab_ncl.benchmark.results.entries import credits
 from tab_ncl.benchmark.results.gains import OVERALL
-from tab_ncl.benchmark.results.provenance import IMPORTED, conditions
-from tab_ncl.benchmark.results.published import published_by_series, published_entries
-from tab_ncl.benchmark.results.ranking import HEADLINE, earned, leaderboard, per_series, scored_rows, suite_mean
-from tab_ncl.benchmark.results.rows import metric_names, read_results
-from tab_ncl.benchmark.results.statistics import holm, paired
-from tab_ncl.benchmark.suites.registry import SUITES, protocol_of
+from tab_ncl.benchmark.results.key import (
+    IMPORTED,
+    WINDOW_SETTINGS,
+    Row,
+    changed_settings,
+    code_parts,
+    conflicts,
+    perturbation_of,
+)
+from tab_ncl.benchmark.results.merging import is_board, series_versions
+from tab_ncl.benchmark.results.ranking import Ranking
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.statistics import DATASETS_TEST, SERIES_TEST, holm, paired
+from tab_ncl.benchmark.suites.registry import protocol_of, registered_suites, suite_of_rows
+from tab_ncl.catalog.registry import installed_spec
 from tab_ncl.catalog.tsb_ad import UNLIKE_PUBLISHED
-from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.errors import TabNclError, listing, suggest
+from tab_ncl.names import matching
 
-_COMMITTED, PUBLISHED, _OWN = "committed", "published", "your run"
-WITHOUT_TIES = "without_ties"
-_FIGURES = ("wins", "losses", "ci_low", "ci_high", "p_value")
+OWN, COMMITTED, PUBLISHED = "your run", "committed", "published"
+_TEST_COLUMNS = ["wins", "losses", *SERIES_TEST, *DATASETS_TEST]
 
 
-def committed_rows(suite: str) -> pd.DataFrame | None:
-    """The project's own results, which are installed with it."""
+def committed_results(suite: str) -> Results | None:
+    """Return the project's own results on a suite, which are installed with it."""
     folder = Path(str(files("tab_ncl_leaderboards"))) / suite
-    return read_results([folder]) if suite in SUITES and folder.is_dir() else None
+    return Results.read([folder]) if suite in registered_suites() and is_board(folder) else None
 
 
-def chosen_results(own: pd.DataFrame | None, suite: str | None, detectors: Sequence[str]) -> tuple[str, list[str]]:
-    """The suite, and the detectors: those of `own`, best first, unless some are named."""
+def chosen_results(own: Results | None, suite: str | None, detectors: Sequence[str]) -> tuple[str, list[str]]:
+    """Return the suite's name, and the detectors: those of `own`, best first, unless some are named."""
     if own is not None:
-        if suite not in (None, own["suite"].iloc[0]):
-            raise TabNclError(f"These results are of {own['suite'].iloc[0]}, not {suite}, and suites never mix.")
-        return own["suite"].iloc[0], list(detectors or leaderboard(own)["detector"])
+        if suite not in (None, own.suite_name):
+            raise TabNclError(f"These results are of {own.suite_name}, not {suite}, and suites never mix.")
+        return own.suite_name, list(detectors or Ranking.of(own).table().index)
     if suite is None:
         raise TabNclError("Give your results, or the --suite whose committed and published figures to compare.")
     if not detectors:
         raise TabNclError("Name the detectors to compare.")
-    return suite, list(detectors)
+    known = matching(suite, registered_suites())
+    if not known:
+        raise TabNclError(f"There is no suite called {suite!r}. {suggest(suite, registered_suites())}")
+    return known[0], list(detectors)
 
 
 @dataclass(frozen=True)
 class Shared:
-    """The series that some detectors all scored. Each frame has a column for each detector, in the order asked for."""
+    """Some detectors' figures on the series that all of them were run on.
 
+    Attributes:
+        protocol: The suite's.
+        metric: What the figures are.
+        figures: A column for each detector, numbered in the order asked for.
+        untied: The same by the protocol's untied metric, if `metric` is its headline. Published figures have none.
+        about: A row for each of those columns: its `detector`, its `source`, and `conditions` that are its own.
+    """
+
+    protocol: Protocol
+    metric: Metric
     figures: pd.DataFrame
-    earned: pd.DataFrame
-    """Without what tied scores gained."""
+    untied: pd.DataFrame | None
     about: pd.DataFrame
-    """A row for each of those columns: its `detector`, its `source`, and `conditions` that another does not share."""
 
 
-def shared_figures(own: pd.DataFrame | None, suite: str, detectors: Sequence[str], metric: str) -> Shared:
-    if metric not in metric_names(suite):
-        raise TabNclError(f"{suite} has no metric {metric!r}. {suggest(metric, metric_names(suite))}")
-    pools = _pools(own, suite)
-    labels = {pool: rows["detector"].unique().tolist() for pool, rows in pools.items()}
-    if (published := published_by_series(suite)) is not None and metric == HEADLINE:
-        labels[PUBLISHED] = list(published)
-    chosen = [_find(name, labels, metric) for name in detectors]
-    if len(set(chosen)) < len(chosen):
-        raise TabNclError("Name each detector once.")
-    figures, merits, sources, firsts = [], [], [], dict[int, Any]()
-    for place, (pool, label) in enumerate(chosen):
-        if published is not None and pool == PUBLISHED:
-            figures.append(published[label])
-            merits.append(published[label])
-            sources.append(f"published, not rerun ({published_entries(suite).loc[label, 'status']})")
-        else:
-            rows = pools[pool][pools[pool]["detector"] == label]
-            figures.append(per_series(rows, metric)[label])
-            merits.append(earned(rows, metric)[label])
-            sources.append(_source(pool, firsts.setdefault(place, rows.iloc[0])))
-    shared = pd.concat(figures, axis=1, ignore_index=True).dropna().sort_index()
-    if shared.empty:
-        raise TabNclError(f"No series has a {metric} for all of these detectors.")
-    unlike = dict(zip(firsts, conditions(list(firsts.values())), strict=True))
-    about = pd.DataFrame({"detector": [label for _, label in chosen], "source": sources})
-    about["conditions"] = [unlike.get(place, "") for place in about.index]
-    return Shared(shared, pd.concat(merits, axis=1, ignore_index=True).loc[shared.index], about)
+class Pools:
+    """Where a detector's name is looked for: the user's results, the committed rows, and the published figures."""
+
+    def __init__(self, own: Results | None, suite_name: str) -> None:
+        self.protocol = protocol_of(suite_name)
+        suite = suite_of_rows(suite_name)
+        self.published = suite.published if suite else None
+        self.own = own
+        self.suite_name = suite_name
+        self._results: dict[str, Results | None] = {OWN: own}
+
+    def results(self, pool: str) -> Results | None:
+        if pool not in self._results:  # the committed rows are read only if a name is not among the user's
+            self._results[pool] = self._committed()
+        return self._results[pool]
+
+    def _committed(self) -> Results | None:
+        """Return the committed results, without any series of which the user has another version."""
+        committed = committed_results(self.suite_name)
+        if committed is None or self.own is None:
+            return committed
+        both = pd.concat([each.rows[each.rows["status"] == "ok"] for each in (self.own, committed)], ignore_index=True)
+        counts = series_versions(both).groupby(both["series"]).nunique()
+        differing = sorted(counts.index[counts > 1])
+        if not differing:
+            return committed
+        warn(
+            f"Your copy of {len(differing)} series differs from that of the committed rows, so the comparison is on "
+            f"the rest. They are {listing(differing, most=20)}.",
+            stacklevel=1,
+        )
+        rest = committed.rows[~committed.rows["series"].isin(differing)]
+        return committed.only(rest) if len(rest) else None
+
+    def _labels(self, pool: str, metric: Metric) -> list[str]:
+        if pool != PUBLISHED:
+            results = self.results(pool)
+            return list(results.detectors) if results else []
+        if self.published is None or self.published.by_series is None or metric.name != self.protocol.headline:
+            return []
+        return list(self.published.by_series)
+
+    def find(self, name: str, metric: Metric) -> tuple[str, str]:
+        """Return the first pool that has the detector, and its label. `committed:` and `published:` skip ahead."""
+        searched = [OWN, COMMITTED, PUBLISHED]
+        prefix, _, rest = name.partition(":")
+        if prefix in (COMMITTED, PUBLISHED):
+            searched, name = [prefix], rest
+        for pool in searched:
+            if labels_called(name, self._labels(pool, metric)):
+                return pool, one_label(name, self._labels(pool, metric))
+        advice = suggest(name, [label for pool in searched for label in self._labels(pool, metric)])
+        raise TabNclError(f"There is no {metric.name} by series for {name!r}; `tsb-run` computes one. {advice}")
+
+    def figures(self, pool: str, label: str, metric: str) -> pd.Series:
+        if pool == PUBLISHED:
+            assert self.published is not None and self.published.by_series is not None
+            figures = self.published.by_series[label]
+            return figures if metric == self.protocol.headline else figures * np.nan
+        results = self.results(pool)
+        assert results is not None
+        return results.figures(results.metric(metric).name)[label]
+
+    def source(self, pool: str, label: str) -> str:
+        if pool == PUBLISHED:
+            assert self.published is not None
+            return f"published, not rerun ({self.published.entries.loc[label, 'status']})"
+        results = self.results(pool)
+        assert results is not None
+        row = results.detectors[label]
+        source = "committed rows" if pool == COMMITTED else OWN
+        if row["origin"] == IMPORTED and pool == OWN:
+            return "imported scores"
+        if row["method"] in UNLIKE_PUBLISHED:
+            return f"{source} (TSB-AD's code does not give its published rows)"
+        credit = credits(results).get(label)
+        return f"{source} ({credit})" if credit else source
+
+    def shared(self, detectors: Sequence[str], metric_name: str | None) -> Shared:
+        metric = find_metric(metric_name or self.protocol.headline, self.protocol)
+        chosen = [self.find(name, metric) for name in detectors]
+        if len(set(chosen)) < len(chosen):
+            raise TabNclError("Name each detector once.")
+
+        def side_by_side(name: str) -> pd.DataFrame:
+            return pd.concat([self.figures(*each, name) for each in chosen], axis=1, ignore_index=True)
+
+        figures = side_by_side(metric.name).dropna().sort_index()
+        if figures.empty:
+            raise TabNclError(f"No series has a {metric.name} for all of these detectors.")
+        untied = None
+        if self.protocol.untied and metric.name == self.protocol.headline:
+            untied = side_by_side(self.protocol.untied).reindex(figures.index)
+        about = pd.DataFrame({"detector": [label for _, label in chosen]})
+        about["source"] = [self.source(*each) for each in chosen]
+        about["conditions"] = self._conditions(chosen, figures.index)
+        return Shared(self.protocol, metric, figures, untied, about)
+
+    def _conditions(self, chosen: list[tuple[str, str]], series: pd.Index) -> list[str]:
+        """Return for each detector how it was run differently from the others, and whether it failed or is stale."""
+        of_rows = [(None if pool == PUBLISHED else self.results(pool), label) for pool, label in chosen]
+        rows = [results.detectors[label] for results, label in of_rows if results]
+        conditions = []
+        for results, label in of_rows:
+            words = []
+            if results:
+                words = _differences(results.detectors[label], rows)
+                own = results.rows[(results.rows["detector"] == label) & (results.rows["status"] == "failed")]
+                if failed := len(set(own["series"]) & set(series.get_level_values("series"))):
+                    words.append(f"failed on {failed} series, which count as the worst figure")
+                if label in results.stale:
+                    words.append(f"stale, since {results.stale[label]}")
+            conditions.append(", ".join(words))
+        return conditions
+
+
+def _window_settings(row: Row) -> dict[str, object]:
+    """Return a backbone's window settings, with None for a default."""
+    changed = changed_settings(row)
+    spec = installed_spec(row["method"]) if row["backbone"] else None
+    names = spec.settings if spec else changed
+    return {name: changed.get(name) for name in WINDOW_SETTINGS if name in names and row["backbone"]}
+
+
+def _differences(row: Row, rows: list[Row]) -> list[str]:
+    """Return how a detector was run, in whatever respects one of the other `rows` was run differently."""
+    others = [_window_settings(other) for other in rows]
+    words = []
+    for name, value in _window_settings(row).items():
+        if any(other.get(name, value) != value for other in others):
+            words.append(f"default {name}" if value is None else f"{name}={value}")
+    versions = code_parts(row["code"]) | {"weights": row["weights"], "precision": row["precision"]}
+    words += [f"{name} {versions[name]}" for name in sorted({x for other in rows for x in conflicts(row, other)})]
+    return words + [f"{flag} {value}" for flag, value in perturbation_of(row).items()]
 
 
 def footnotes(about: pd.DataFrame) -> list[str]:
-    """What a table or figure must say of itself, if its detectors differ in their source or in how they were run."""
+    """Return what a table or figure must say of itself, if its detectors differ in their source or conditions."""
     notes = []
     for heading, column in (("Not run alike", "conditions"), ("Sources", "source")):
         names = about[about[column] != ""].groupby(column, sort=False)["detector"].agg(", ".join)
-        if len(names) and list(names.index) != [_OWN]:
+        if len(names) and list(names.index) != [OWN]:
             notes.append(f"{heading}. " + "; ".join(f"{who}: {what}" for what, who in names.items()) + ".")
     return notes
 
 
-def comparison(shared: Shared, suite: str, metric: str, groups: pd.Series | None = None) -> pd.DataFrame:
-    """A row for each detector, overall and then on each dataset or each of the series' `groups`.
+def comparison(shared: Shared, groups: pd.Series | None = None) -> pd.DataFrame:
+    """Return a row for each detector, overall and then on each dataset or each of the series' `groups`.
 
-    The first detector is tested against each other.
+    The first detector is tested against each other. `attrs` names the `metric`, its `sign`, and any `untied` one.
     """
     if len(shared.about) < 2:
         raise TabNclError("Name two different detectors or more, each once.")
-    by_dataset_first, rows = protocol_of(suite).averages_datasets, []
-    scopes = "dataset" if groups is None else shared.figures.index.get_level_values("series").map(groups)
-    for scope, part in [(OVERALL, shared.figures), *shared.figures.groupby(scopes)]:
-        means, merits = (suite_mean(each.loc[part.index], by_dataset_first) for each in (part, shared.earned))
+    protocol, metric = shared.protocol, shared.metric
+    scopes = "dataset" if groups is None else groups.reindex(shared.figures.index.get_level_values("series")).array
+    lines = []
+    for scope, part in [(OVERALL, shared.figures), *shared.figures.groupby(scopes, observed=True)]:
+        means = {metric.name: protocol.mean(part)}
+        if shared.untied is not None and protocol.untied:
+            means[protocol.untied] = protocol.mean(shared.untied.loc[part.index])
         for place, about in enumerate(shared.about.to_dict("records")):
-            row = {"dataset": scope, **about, "series": len(part), metric: means[place], WITHOUT_TIES: merits[place]}
+            line = {"dataset": scope, **about, "series": len(part)}
+            line |= {name: figures[place] for name, figures in means.items()}
             if place:
-                test = paired(part[0], part[place], by_dataset_first)
-                row |= {"lead_of_first": test["gain"]} | {name: test[name] for name in _FIGURES}
-            rows.append(row)
-    table = pd.DataFrame(rows).astype({"wins": "Int64", "losses": "Int64"})
+                test = paired(part[0], part[place], protocol.averages_datasets, metric.sign)
+                line |= {"lead_of_first": test["gain"]} | {name: test[name] for name in _TEST_COLUMNS}
+            lines.append(line)
+    table = pd.DataFrame(lines).astype({"wins": "Int64", "losses": "Int64"})
     # The overall tests are one family, and all the datasets' tests are another.
-    return table.assign(p_holm=table.groupby(table.index < len(shared.about))["p_value"].transform(holm))
+    is_overall = table.index < len(shared.about)
+    table.insert(table.columns.get_loc("p") + 1, "p_holm", table.groupby(is_overall)["p"].transform(holm))
+    table.attrs = {
+        "metric": metric.name,
+        "sign": metric.sign,
+        "untied": protocol.untied if shared.untied is not None else None,
+        "datasets": len(shared.figures.index.unique("dataset")),
+    }
+    return table
 
 
-def _pools(own: pd.DataFrame | None, suite: str) -> dict[str, pd.DataFrame]:
-    """Scored rows by where they come from, in order of precedence."""
-    committed = committed_rows(suite)
-    if own is not None and committed is not None:
-        theirs = committed["series"].map(own.groupby("series")["data_digest"].first())
-        if (differs := theirs.notna() & (theirs != committed["data_digest"])).any():
-            names = committed.loc[differs, "series"].unique()
-            warn(f"Your copy of {len(names)} series, such as {names[0]}, is not the committed rows' one.", stacklevel=1)
-            committed = committed[~differs]
-    if own is not None:
-        for name in set(own["detector"]) - {label.partition("#")[0] for label in scored_rows(own)["detector"]}:
-            warn(f"Your run of {name} has no finished series.", stacklevel=1)
-    return {name: scored_rows(rows) for name, rows in (("", own), (_COMMITTED, committed)) if rows is not None}
+def deciding_column(part: pd.DataFrame) -> str:
+    """Return the column by which the best of some rows of a `comparison` is marked: the untied one, if all have it."""
+    untied = part.attrs["untied"]
+    return untied if untied and part[untied].notna().all() else part.attrs["metric"]
 
 
-def _find(name: str, pools: dict[str, list[str]], metric: str) -> tuple[str, str]:
-    """The first pool that has the detector, with any settings. `committed:NAME` and `published:NAME` skip ahead."""
-    where, _, rest = name.partition(":")
-    searched, name = ([where], rest) if where in (_COMMITTED, PUBLISHED) and where in pools else (list(pools), name)
-    for pool in searched:
-        if labels_called(name, pools[pool]):
-            return pool, one_label(name, pools[pool])
-    advice = suggest(name, [label for pool in searched for label in pools[pool]])
-    raise TabNclError(f"There is no {metric} by series for {name!r}; `tsb-run` computes one. {advice}")
-
-
-def _source(pool: str, row: pd.Series) -> str:
-    if pool == _COMMITTED:
-        return "committed rows"
-    if row["method"] in UNLIKE_PUBLISHED:
-        return f"{_OWN} (TSB-AD's code does not give its published rows)"
-    return "imported scores" if row["origin"] == IMPORTED else _OWN
+def gains_from_ties(part: pd.DataFrame) -> pd.Series:
+    """Return which rows of a `comparison` owe a third decimal to tied scores."""
+    if not part.attrs["untied"]:
+        return pd.Series(False, part.index)
+    return part.attrs["sign"] * (part[part.attrs["metric"]] - part[part.attrs["untied"]]) >= 0.001

@@ -2,21 +2,37 @@
 
 from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
-from tab_ncl.benchmark.results.provenance import separate_makes
+from tab_ncl.benchmark.results.results import Results
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.names import matching, plain
+from tab_ncl.settings import parse_label
+
+UNTRAINED = {"epochs": "0"}
+"""The setting of the control that `audit` adds beside a detector that learns."""
 
 
 def labels_called(name: str, labels: Sequence[str]) -> list[str]:
-    """The label that `name` spells, or else its versions, or else that detector with any settings."""
-    stems = ([label for label in labels if plain(label.partition(mark)[0]) == plain(name)] for mark in "#[")
-    return matching(name, labels) or next(filter(None, stems), [])
+    """Return the label that `name` spells, or else its versions, or else that detector with any settings."""
+    if exact := matching(name, labels):
+        return exact
+    for mark in "#[":
+        if found := [label for label in labels if plain(label.partition(mark)[0]) == plain(name)]:
+            return found
+    return []
+
+
+def _is_untrained_control(label: str, others: Sequence[str]) -> bool:
+    name, settings = parse_label(label)
+    if not UNTRAINED.items() <= settings.items():
+        return False
+    return any(other != label and parse_label(other)[0] == name for other in others)
 
 
 def one_label(name: str, labels: Iterable[str]) -> str:
-    found = labels_called(name, labels := list(labels))
+    """Return the one label that `name` stands for. A detector's short name never means its untrained control."""
+    labels = list(labels)
+    found = labels_called(name, labels)
+    found = [label for label in found if not _is_untrained_control(label, found)] or found
     if len(found) > 1:
         raise TabNclError(f"{name} was run with several settings or versions; choose from {', '.join(found)}.")
     if not found:
@@ -24,19 +40,18 @@ def one_label(name: str, labels: Iterable[str]) -> str:
     return found[0]
 
 
-def only_detectors(results: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """Those detectors' rows, on the series that all of them were run on."""
-    labels = separate_makes(results)["detector"]
-    chosen = {one_label(name, labels.unique()) for name in names}
-    labels = labels[labels.isin(chosen)]
-    shared = labels.groupby(results["series"]).transform("nunique") == len(chosen)
-    if not shared.any():
+def only_detectors(results: Results, names: Sequence[str]) -> Results:
+    """Return those detectors' results, on the series that all of them were run on."""
+    chosen = {one_label(name, results.detectors) for name in names}
+    rows = results.rows[results.rows["detector"].isin(chosen)]
+    is_shared = rows.groupby("series")["detector"].transform("nunique") == len(chosen)
+    if not is_shared.any():
         raise TabNclError("These detectors share no series.")
-    return results.loc[shared.index[shared]]
+    return results.only(rows[is_shared])
 
 
 def display_names(wanted: Sequence[str], labels: Iterable[str]) -> dict[str, str]:
-    """What to call each label. `wanted` holds texts such as `Chronos+NCL=Ours`."""
+    """Return what to call each label. `wanted` holds texts such as `Chronos+NCL=Ours`."""
     names = {label: label for label in labels}
     for text in wanted:
         detector, _, name = text.rpartition("=")  # a label's settings have equals signs too

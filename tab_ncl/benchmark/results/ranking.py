@@ -1,131 +1,139 @@
-"""The leaderboard: a row per detector, averaged as its suite does, with nothing imputed."""
+"""The leaderboard. Figures that stand in one ranked column are over the same series, by the same metric.
+
+So a ranked detector has been run on every series of the board, with each of its seeds. Any other stands apart, beside
+the leader's figure on its own series.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED
-from tab_ncl.benchmark.results.provenance import separate_makes, superseded, unofficial
-from tab_ncl.benchmark.results.rows import metric_names
-from tab_ncl.benchmark.suites.registry import protocol_of
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.results.results import SERIES_INDEX, Results
 
-HEADLINE = "VUS-PR"
-_RANKED_COVERAGE = 0.9
-_REWARD_TIES = (HEADLINE, "R-AUC-PR")
+UNRANKED_COLUMNS = ["unranked", "own_metric", "own_series", "own_figure", "leader_figure"]
 
 
-def averages_datasets(results: pd.DataFrame) -> bool:
-    return protocol_of(results["suite"].iloc[0]).averages_datasets
+@dataclass(frozen=True)
+class Ranking:
+    """The detectors of some `results`, ordered by `metric` over the given `series`."""
+
+    results: Results
+    metric: Metric
+    series: pd.MultiIndex
+
+    @classmethod
+    def of(cls, results: Results, rank_by: str | None = None, dataset: str | None = None) -> "Ranking":
+        """Rank on all series, or on one dataset's. The default metric is the protocol's, if any detector has it."""
+        series = results.series
+        if dataset is not None:
+            series = series[series.get_level_values("dataset") == dataset]
+        ranking = cls(results, results.metric(rank_by or results.protocol.ranked_by), series)
+        if rank_by is None and not ranking.ranked:
+            return cls(results, results.metric(results.protocol.headline), series)
+        return ranking
+
+    def figures(self, metric: str) -> pd.DataFrame:
+        return self.results.figures(metric).loc[self.series]
+
+    @cached_property
+    def obstacles(self) -> dict[str, str]:
+        """For each detector that cannot be ranked: why not."""
+        results, count = self.results, len(self.series)
+        rows = results.rows[pd.MultiIndex.from_frame(results.rows[SERIES_INDEX]).isin(self.series)]
+        current = rows[rows["status"] != "stale"]
+        series_run = current.groupby("detector")["series"].nunique()
+        seeds = rows.groupby("detector")["seed"].nunique()
+        rows_run = current.groupby("detector").size()
+        with_figure = self.figures(self.metric.name).count()
+        obstacles = {}
+        for name, row in results.detectors.items():
+            if row["perturbation"]:
+                obstacles[name] = "its series were made harder"
+            elif name in results.superseded:
+                obstacles[name] = "it is stale"
+            elif series_run.get(name, 0) < count or not count:
+                obstacles[name] = f"it has {series_run.get(name, 0)} of the {count} series"
+            elif rows_run[name] < seeds[name] * count:
+                obstacles[name] = "some series lack some of its seeds"
+            elif with_figure[name] < count:
+                obstacles[name] = f"it lacks {self.metric.name} on {count - with_figure[name]} series"
+        return obstacles
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The detectors that have a rank, best first."""
+        names = [name for name in self.results.detectors if name not in self.obstacles]
+        means = self.results.protocol.mean(self.figures(self.metric.name)[names])
+        return list((self.metric.sign * means).sort_values(ascending=False, kind="stable").index)
+
+    def means(self, metric: str) -> pd.Series:
+        """Return each ranked detector's mean, unless it lacks that metric on some series."""
+        return self.results.protocol.mean(self.figures(metric)[self.ranked])
+
+    def table(self) -> pd.DataFrame:
+        """Return a row for each detector, ranked ones first, with its rank and the protocol's main figures."""
+        protocol = self.results.protocol
+        oriented = self.metric.sign * self.figures(self.metric.name)[self.ranked]
+        apart = self._unranked()
+        table = pd.DataFrame(index=pd.Index([*self.ranked, *apart.index], name="detector", dtype=object))
+        table["rank"] = protocol.mean(oriented).round(12).rank(ascending=False, method="min").astype("Int64")
+        for name in self.main_metrics:
+            table[name] = self.means(name)
+        table["seed_std"] = self._spread_over_seeds()
+        table["mean_rank"] = oriented.rank(axis=1, ascending=False).mean()
+        return table.join(apart)
+
+    @property
+    def main_metrics(self) -> list[str]:
+        protocol = self.results.protocol
+        return list(dict.fromkeys([protocol.headline, protocol.ranked_by, self.metric.name]))
+
+    def _spread_over_seeds(self) -> pd.Series:
+        """Return the sample deviation over seeds of each ranked detector's headline figure."""
+        results = self.results
+        rows = results.rows.assign(figure=results.row_figures(results.protocol.headline))
+        rows = rows[rows["detector"].isin(self.ranked)]
+        if rows.empty:
+            return pd.Series(dtype=float)
+        by_seed = rows.pivot(index=SERIES_INDEX, columns=["detector", "seed"], values="figure").reindex(self.series)
+        return results.protocol.mean(by_seed).groupby(level="detector").std()
+
+    def _unranked(self) -> pd.DataFrame:
+        """Return each unranked detector's figure on its own series, beside the leader's on the same series."""
+        protocol, lines = self.results.protocol, {}
+        for name, obstacle in self.obstacles.items():
+            metric = self.metric.name
+            if self.figures(metric)[name].count() < self.figures(protocol.headline)[name].count():
+                metric = protocol.headline
+            own = self.figures(metric).dropna(subset=name)
+            means = protocol.mean(own[[name, *self.ranked[:1]]]) if len(own) else pd.Series([np.nan])
+            leaders = means.iloc[1] if len(means) > 1 else np.nan
+            lines[name] = [obstacle, metric, len(own), means.iloc[0], leaders]
+        table = pd.DataFrame.from_dict(lines, orient="index", columns=UNRANKED_COLUMNS)
+        table = table.astype({"own_series": "Int64", "own_figure": float, "leader_figure": float})
+        return table.sort_values("own_series", ascending=False, kind="stable")
 
 
-def scored_rows(results: pd.DataFrame) -> pd.DataFrame:
-    """A series counts for a detector only if every seed that was tried on it succeeded."""
-    results = separate_makes(results)
-    complete = (results["status"] == "ok").groupby([results["detector"], results["series"]]).transform("all")
-    return results[complete].assign(seconds=lambda rows: rows["fit_seconds"] + rows["score_seconds"])
+def dataset_means(results: Results, metric: str) -> pd.DataFrame:
+    """Return a row for each detector and a column for each dataset. Only a detector with all its series has a mean."""
+    figures = results.figures(metric)
+    is_whole = figures.notna().groupby("dataset").all()
+    means = figures.groupby("dataset").mean().where(is_whole).T
+    apart = [name for name, row in results.detectors.items() if row["perturbation"] or name in results.superseded]
+    return means.mask(pd.Series(means.index.isin(apart), means.index), axis=0)
 
 
-def per_series(results: pd.DataFrame, column: str = HEADLINE) -> pd.DataFrame:
-    """Seeds averaged: a row per dataset and series, a column per detector."""
-    return scored_rows(results).groupby(["dataset", "series", "detector"])[column].mean().unstack()
-
-
-def suite_mean(by_series: pd.DataFrame, by_dataset_first: bool) -> pd.Series:
-    return (by_series.groupby("dataset").mean() if by_dataset_first else by_series).mean()
-
-
-def untied_where_complete(tied: pd.DataFrame, untied: pd.DataFrame) -> pd.DataFrame:
-    """Older rows have no untied figure, and a mean over the others alone could not stand beside the official one."""
-    untied = untied.reindex_like(tied)
-    return untied.loc[:, untied.count() == tied.count()]
-
-
-def earned(results: pd.DataFrame, metric: str = HEADLINE) -> pd.DataFrame:
-    """`per_series`, with tied scores put in a random order. Whatever is ranked or marked as the best goes by this.
-
-    A flagged row that has no untied figure may owe everything to its ties.
-    """
-    gained = (results[HEADLINE] - results[UNTIED]).fillna(results[metric].where(results["flag"] != "", 0))
-    return per_series(results.assign(earned=results[metric] - gained * (metric in _REWARD_TIES)), "earned")
-
-
-def rankable(results: pd.DataFrame, dataset: str | None = None) -> pd.DataFrame:
-    """`earned`, for the current detectors that cover nearly as many series as any does, on those that all share."""
-    by_series = earned(results if dataset is None else results[results["dataset"] == dataset])
-    covered = by_series.drop(columns=[*superseded(results), *unofficial(results)], errors="ignore").count()
-    return by_series[covered.index[covered >= _RANKED_COVERAGE * covered.max()]].dropna()
-
-
-def leaderboard(results: pd.DataFrame) -> pd.DataFrame:
-    everything, scored = separate_makes(results), scored_rows(results)
-    by_dataset_first = averages_datasets(results)
-    metrics = metric_names(results["suite"].iloc[0])
-    means = scored.groupby(["dataset", "series", "detector"])[[*metrics, "seconds"]].mean()
-    by_series = means[HEADLINE].unstack()
-    ranked = rankable(results)
-
-    def count_series(rows: pd.DataFrame) -> pd.Series:
-        return rows.groupby("detector")["series"].nunique().reindex(board.index, fill_value=0)
-
-    board = pd.DataFrame(index=pd.Index(sorted(everything["detector"].unique()), name="detector"))
-    board[HEADLINE] = suite_mean(by_series, by_dataset_first)
-    board[UNTIED] = suite_mean(untied_where_complete(by_series, means[UNTIED].unstack()), by_dataset_first)
-    board["seed_std"] = _spread_over_seeds(scored, by_dataset_first)
-    if by_dataset_first:
-        board[f"{HEADLINE}_over_series"] = by_series.mean()
-    board["coverage"] = (
-        count_series(scored).astype(str) + f" of {max(results['suite_size'].max(), results['series'].nunique())}"
-    )
-    board["failed"] = count_series(everything[everything["status"] == "failed"])
-    board["unscorable"] = count_series(everything[everything["status"] == "unscorable"])
-    board["flagged"] = count_series(scored[scored["flag"] != ""])
-    board["seeds"] = everything.groupby("detector")["seed"].nunique()
-    board["mean_rank"] = ranked.rank(axis=1, ascending=False).mean()
-    board["ranked_on"] = pd.Series(len(ranked), index=ranked.columns, dtype="Int64")
-    board["stale"] = board.index.isin(list(superseded(results)))
-    board[["median_seconds", "mean_seconds"]] = means["seconds"].groupby("detector").agg(["median", "mean"])
-    board["warm_up_seconds"] = scored.groupby("detector")["warm_up_seconds"].max()
-    for metric in metrics[1:-1]:
-        board[metric] = suite_mean(means[metric].unstack(), by_dataset_first)
-    board = board.join(by_series.groupby("dataset").mean().T, rsuffix=" (dataset)")
-    # A mean over a few series must not head the table.
-    merit = suite_mean(earned(results), by_dataset_first).reindex(board.index)
-    order = np.lexsort((-merit.fillna(-1), board["ranked_on"].isna()))
-    return board.iloc[order].reset_index()
-
-
-def _spread_over_seeds(scored: pd.DataFrame, by_dataset_first: bool) -> pd.Series:
-    """The sample deviation of the headline over seeds, on the series that have all of them."""
-    spreads = {
-        detector: suite_mean(
-            rows.pivot(index=["dataset", "series"], columns="seed", values=HEADLINE).dropna(), by_dataset_first
-        ).std()
-        for detector, rows in scored.groupby("detector")
-    }
-    return pd.Series(spreads, dtype=float)
-
-
-def by_dataset(results: pd.DataFrame) -> pd.DataFrame:
-    """A row for each detector and dataset. Ranks are within the dataset."""
-    scored, seconds = scored_rows(results), per_series(results, "seconds")
-    untied, merit = per_series(results, UNTIED), earned(results).groupby("dataset").mean()
+def by_dataset(results: Results, rank_by: str | None = None) -> pd.DataFrame:
+    """Return a row for each dataset and each detector that was run on it, ranked within the dataset."""
     tables = []
-    for dataset, part in per_series(results).groupby("dataset"):
-        part = part.dropna(axis=1, how="all")
-        ranked = rankable(results, str(dataset))
-        columns = {
-            "dataset": dataset,
-            HEADLINE: part.mean(),
-            UNTIED: untied_where_complete(part, untied).mean(),
-            "seed_std": _spread_over_seeds(scored[scored["dataset"] == dataset], False),
-            "series": part.count(),
-            "mean_rank": ranked.rank(axis=1, ascending=False).mean(),
-            "ranked_on": pd.Series(len(ranked), index=ranked.columns, dtype="Int64"),
-            "median_seconds": seconds.loc[dataset, part.columns].median(),
-            "mean_seconds": seconds.loc[dataset, part.columns].mean(),
-        }
-        tables.append(
-            pd.DataFrame(columns).loc[
-                merit.loc[dataset, part.columns].sort_values(ascending=False, kind="stable").index
-            ]
-        )
-    return pd.concat(tables).rename_axis("detector").reset_index()
+    for dataset in results.series.unique("dataset"):
+        ranking = Ranking.of(results, rank_by, dataset)
+        table = ranking.table().reset_index()
+        table.insert(1, "dataset", dataset)
+        table.insert(2, "series", len(ranking.series))
+        table.insert(4, "ranked_by", ranking.metric.name)
+        tables.append(table[table["own_series"].fillna(1) > 0])
+    return pd.concat(tables, ignore_index=True)

@@ -1,144 +1,169 @@
-"""The result rows: their columns, and reading, merging and writing them."""
+"""The result rows: their columns, and the file that holds them."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
-from warnings import catch_warnings
 
+import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import TAB_METRICS, TSB_AD_METRICS, UNTIED
-from tab_ncl.benchmark.results.provenance import IMPORTED, MAKE, completed
+from tab_ncl.benchmark.metrics.protocol import Protocol
+from tab_ncl.benchmark.results.key import CONFIGURATION_COLUMNS, IMPORTED, KEY_COLUMNS, ResultKey, Row
+from tab_ncl.benchmark.results.migrations import OLD_COLUMNS, ONLY_OLD_COLUMNS, migrated
 from tab_ncl.benchmark.suites.registry import protocol_of
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import unguard, write_csv
 from tab_ncl.reading.formats import decoded
 
 IDENTITY = ["suite", "dataset", "series", "detector", "seed"]
+"""A folder holds one result for each value of these."""
+STATUSES = ["ok", "stale", "unscorable", "failed"]
+"""Where one result is there twice, the status that comes first here wins. `stale` is `ok`, on an earlier series."""
 TIMINGS = ["fit_seconds", "score_seconds", "metric_seconds", "warm_up_seconds"]
-_SPAN = ["buffer", "span_start", "span_end", "suite_size"]
-_PROVENANCE = ["configuration", "changed_settings", "checkpoint", "revision", "precision", "device", "data_digest"]
-_FAMILY = ["method", "backbone", "adapter", "rivals"]
-_ORIGIN = ["origin", "address", "source_digest", "code"]
-_COUNTS = ["seed", *_SPAN, "train_rows", "trainable_parameters"]
-_NUMBERS = [*_COUNTS, *TIMINGS, *TAB_METRICS, *TSB_AD_METRICS, UNTIED]
-_TEXT = [*IDENTITY[:4], "status", "flag", "error", *_PROVENANCE, "metrics_by", "software", *_FAMILY, *_ORIGIN]
+_SPAN = ["buffer", "span_start", "span_end", "train_rows"]
+_KEY = ["configuration", *(name for name in KEY_COLUMNS if name not in IDENTITY)]
+_DETECTOR = ["changed_settings", "checkpoint", "backbone", "adapter", "rivals", "origin", "address", "sources"]
+_DATA = ["data_digest", "labels_digest", "suite_options"]
+_CIRCUMSTANCES = ["metric_versions", "metrics_by", "software", "device", "machine"]
+_COUNTS = [*_SPAN, "suite_size", "suite_version", "trainable_parameters"]
+_TEXT = [*_KEY, *_DETECTOR, *_DATA, *_CIRCUMSTANCES]
+_BEFORE_METRICS = [*IDENTITY, "status"]
+_AFTER_METRICS = ["flag", "error", *TIMINGS, *_COUNTS, *_TEXT]
+COLUMNS = [*_BEFORE_METRICS, *_AFTER_METRICS]
+"""All but the metrics."""
+_ALL_TEXT = [name for name in COLUMNS if name not in ("seed", *TIMINGS, *_COUNTS)]
+FIRST_VERSION = "1"
 
 
-def metric_names(suite: str) -> list[str]:
-    return [*protocol_of(suite).metrics, UNTIED]
+def versions_cell(stamps: Mapping[str, str], protocol: Protocol) -> str:
+    """Return a row's `metric_versions`. The protocol's own metrics are left out while they have their first version."""
+    listed = [name for name, stamp in stamps.items() if name not in protocol.names or stamp != FIRST_VERSION]
+    return ";".join(f"{name}={stamps[name]}" for name in sorted(listed))
 
 
-def _tidy(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
-    columns = [*IDENTITY, "status", *metric_names(suite), "flag", "error", *TIMINGS, *_SPAN, *_TEXT[7:], *_COUNTS[-2:]]
-    kinds = dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(_TEXT, object) | dict.fromkeys(TIMINGS, float)
-    rows = rows.reindex(columns=columns).astype(kinds)
-    rows[_TEXT] = rows[_TEXT].where(rows[_TEXT].notna(), "")
-    rows = completed(rows)
-    rows = rows.round(dict.fromkeys(TIMINGS, 4) | dict.fromkeys(metric_names(suite), 12))
+def metric_versions(cell: str) -> dict[str, str]:
+    return {name: stamp for name, _, stamp in (item.partition("=") for item in cell.split(";") if item)}
+
+
+def metric_columns(rows: pd.DataFrame) -> list[str]:
+    return [name for name in rows if name not in COLUMNS]
+
+
+def from_rows(rows: Iterable[Row], suite: str) -> pd.DataFrame:
+    return tidied(pd.DataFrame(list(rows)), suite)
+
+
+def tidied(rows: pd.DataFrame, suite: str) -> pd.DataFrame:
+    """Return the rows with every column in its place and of its type, in a fixed order."""
+    cells = rows["metric_versions"].dropna().unique() if "metric_versions" in rows else []
+    metrics = _metrics_named_by(suite, cells)
+    rows = rows.reindex(columns=[*_BEFORE_METRICS, *metrics, *_AFTER_METRICS, *ONLY_OLD_COLUMNS])
+    rows = rows.astype(dict.fromkeys(["seed", *_COUNTS], "Int64") | dict.fromkeys([*TIMINGS, *metrics], float))
+    for name in [*_ALL_TEXT, *ONLY_OLD_COLUMNS]:
+        rows[name] = rows[name].astype(object).where(rows[name].notna(), "")
+    rows["suite_version"] = rows["suite_version"].fillna(1)
+    rows = _with_keys(rows).drop(columns=ONLY_OLD_COLUMNS)
+    rows = rows.round(dict.fromkeys(TIMINGS, 4) | dict.fromkeys(metrics, 12))
     return rows.sort_values(["detector", "dataset", "series", "seed"], kind="stable", ignore_index=True)
 
 
-def from_rows(rows: Iterable[Mapping[str, Any]], suite: str) -> pd.DataFrame:
-    return _tidy(pd.DataFrame(rows), suite)
+def _metrics_named_by(suite: str, version_cells: Iterable[str]) -> list[str]:
+    own = protocol_of(suite).names
+    extra = {name for cell in version_cells for name in metric_versions(cell)}
+    return [*own, *sorted(extra - {*own, *COLUMNS})]
 
 
-def write_results(path: Path, results: pd.DataFrame) -> None:
-    write_csv(path, results)
+def _with_keys(rows: pd.DataFrame) -> pd.DataFrame:
+    """Migrate the rows of version 0.1, and derive every row's `configuration` from its key."""
+    is_old = (rows["settings_digest"] == "") & ((rows["origin"] != IMPORTED) | (rows["method"] == ""))
+    for _, alike in rows[is_old].groupby(OLD_COLUMNS):
+        for name, value in migrated(alike.iloc[0]).items():
+            rows.loc[alike.index, name] = value
+    groups = rows.groupby(CONFIGURATION_COLUMNS, sort=False).ngroup()
+    firsts = rows.loc[~groups.duplicated(), CONFIGURATION_COLUMNS].to_dict("records")
+    digests = np.array([ResultKey(**first).configuration for first in firsts], object)
+    return rows.assign(configuration=digests[groups.to_numpy(int)])
 
 
-def _result_files(source: Path) -> list[Path]:
-    """A results file, a run's folder, or a leaderboard's folder."""
-    return [source] if source.is_file() else [*source.glob("results.csv"), *sorted(source.glob("results/*.csv"))]
+def write_results(path: Path, rows: pd.DataFrame) -> None:
+    write_csv(path, rows)
 
 
-def read_results(sources: Sequence[Path], more: Sequence[Mapping[str, Any]] = ()) -> pd.DataFrame:
-    """The rows of several runs or shards and `more`, each result once."""
-    for source in sources:
-        if not _result_files(source):
-            raise TabNclError(f"{source} holds no results.csv and no results folder.")
-    tables = [_read_file(path) for source in sources for path in _result_files(source)]
-    return _joined(tables + ([from_rows(more, more[0]["suite"])] if more else []))
+def read_file(path: Path) -> pd.DataFrame:
+    """Return a results file's rows. It may have been through a spreadsheet, but it must have every row whole."""
+    names, body = _lines_of(path)
+    known = {name.lower(): name for name in (*COLUMNS, *ONLY_OLD_COLUMNS)}
+    names = [known.get(name.strip().lower(), name.strip()) for name in names]
+    _require_once(path, names, _BEFORE_METRICS)
+    for number, line in enumerate(body, 1):
+        if len(line) != len(names):
+            raise TabNclError(f"{path} is damaged: its row {number} has {len(line)} of {len(names)} fields.")
+    cells = pd.DataFrame(body, columns=names, dtype=object)
+    cells = cells.loc[:, ~cells.columns.duplicated()]
+    columns = {name: _typed(cells, name, path) for name in cells if name in known.values()}
+    for suite in columns["suite"].unique()[:1]:
+        protocol = protocol_of(suite)
+        metrics = _metrics_named_by(suite, columns.get("metric_versions", pd.Series()).unique())
+        spelling = {name.lower(): name for name in metrics}
+        cells = cells.rename(columns=lambda name, spelling=spelling: spelling.get(name.lower(), name))
+        _require_once(path, list(cells), [protocol.headline])
+        columns |= {name: _figures(cells, name, protocol, path) for name in metrics if name in cells}
+    return pd.DataFrame(columns)
 
 
-def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    with catch_warnings(action="ignore", category=FutureWarning):  # about columns that one table leaves empty
-        rows = pd.concat(tables, ignore_index=True)
-    suites = sorted(rows["suite"].unique())
-    if not suites:
-        raise TabNclError("These results have a header, but no rows.")
-    if len(suites) > 1:
-        raise TabNclError(f"One table takes the results of exactly one suite, but these hold {suites}.")
-    rows = _tidy(rows, suites[0])
-    scored = rows[rows["status"] == "ok"]
-    if clashing := [name for name, count in scored.groupby("series")["data_digest"].nunique().items() if count > 1]:
-        raise TabNclError(f"These results come from different versions of the series {clashing[0]}.")
-    imported = scored[scored["origin"] == IMPORTED].drop_duplicates([*IDENTITY, "VUS-PR"])
-    for name, series in imported.loc[imported.duplicated(IDENTITY), ["detector", "series"]][:1].to_numpy():
-        raise TabNclError(f"Two imports called {name} have different scores for {series}; give one another --name.")
-    # Where a result is there twice, one that finished beats one that failed. Which figure is higher plays no part.
-    rows = rows.assign(full=rows[UNTIED].notna()).sort_values(["status", "full", *TIMINGS], ascending=False)
-    return _tidy(rows.drop_duplicates([*IDENTITY, *MAKE]), suites[0])
-
-
-def laid_over(new: pd.DataFrame, folder: Path) -> pd.DataFrame:
-    """The folder's rows, with `new` in place of those of one detector, series and seed. A failure replaces none."""
-    if not _result_files(folder):
-        return new
-    old = read_results([folder])
-    new_keys, old_keys = (pd.MultiIndex.from_frame(rows[IDENTITY]) for rows in (new, old))
-    new = new[(new["status"] != "failed") | ~new_keys.isin(old_keys[old["status"] == "ok"])]
-    kept = old[~old_keys.isin(pd.MultiIndex.from_frame(new[IDENTITY]))]
-    for name, rows in new.groupby("detector"):
-        if set(old.loc[old["detector"] == name, "origin"]) - set(rows["origin"]):
-            raise TabNclError(
-                f"In {folder}, imported and computed rows would share the name {name}; rename the import."
-            )
-        if len(staying := kept[kept["detector"] == name]):
-            for field in (field for field in MAKE if set(rows[field]) - set(staying[field])):
-                theirs, ours = staying[field].iloc[0], min(set(rows[field]) - set(staying[field]))
-                again = f"Run these with --precision {theirs}, or run" if field == "precision" else "Run"
-                raise TabNclError(
-                    f"{folder} would keep {len(staying):,} rows of {name} whose {field} is {theirs!r}, beside new ones "
-                    f"with {ours!r}. {again} all of its series and seeds, or give another --out."
-                )
-    return _joined([new, kept])
-
-
-def _read_file(path: Path) -> pd.DataFrame:
-    """It may have been through a spreadsheet, but unlike a user's series it must have every row whole."""
+def _lines_of(path: Path) -> tuple[list[str], list[list[str]]]:
     try:
-        heading = (text := decoded(path.read_bytes(), None, str(path))).partition("\n")[0]
+        text = decoded(path.read_bytes(), None, str(path))
+        heading = text.partition("\n")[0]
         delimiter = max(",;\t", key=heading.count)
-        lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=", " in heading)
-        names, *body = [cells for cells in lines if "".join(cells).strip()] or [[]]
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=", " in heading)
+        lines = [cells for cells in reader if "".join(cells).strip()]
     except (OSError, csv.Error) as error:
         raise TabNclError(f"{path} cannot be read: {describe(error)}") from error
-    known = {name.lower(): name for name in (*_TEXT, *_NUMBERS)}
-    names = [known.get(name.strip().lower(), name) for name in names]
-    if missing := [column for column in [*IDENTITY, "status", "VUS-PR"] if names.count(column) != 1]:
-        raise TabNclError(f"{path} is not a results file: its first line must name the column {missing[0]} once.")
-    for number, cells in enumerate(body, 1):
-        if len(cells) != len(names):
-            raise TabNclError(f"{path} is damaged: its row {number} has {len(cells)} of {len(names)} fields.")
-    cells = pd.DataFrame(body, columns=names, dtype=object)
-    return pd.DataFrame({name: _typed(cells, name, path) for name in names})
+    return (lines[0], lines[1:]) if lines else ([], [])
+
+
+def _require_once(path: Path, names: list[str], wanted: list[str]) -> None:
+    for column in wanted:
+        if names.count(column) != 1:
+            raise TabNclError(f"{path} is not a results file: its first line must name the column {column} once.")
 
 
 def _typed(cells: pd.DataFrame, name: str, path: Path) -> pd.Series:
-    given = (column := cells[name]) != ""
-    if name in _NUMBERS:
-        column = column.str.replace(",", ".") if name not in _COUNTS else column
-        column = column.where(pd.to_numeric(column, errors="coerce").notna()).astype(float)  # which reads them exactly
-        fits = column % 1 == 0 if name in _COUNTS else column.notna() if name in TIMINGS else column.between(0, 1.001)
-        fits |= ~(given | (name == "seed") | ((cells["status"] == "ok") & (name == "VUS-PR")))
+    column = cells[name]
+    is_blank = column == ""
+    if name in TIMINGS:
+        column = _numbers(column.str.replace(",", "."))
+        fits = column.notna() | is_blank
+    elif name in ("seed", *_COUNTS):
+        column = _numbers(column)
+        fits = (column % 1 == 0) | (is_blank & (name != "seed"))
     else:
-        fits = column.isin(["ok", "failed", "unscorable"]) if name == "status" else given | (name not in IDENTITY)
-        column = column.map(unguard)
-    if not fits.all():
-        raise TabNclError(
-            f"{path} is damaged: in its row {fits.idxmin() + 1}, {name} is {cells[name][fits.idxmin()]!r}."
-        )
+        fits = column.isin(STATUSES) if name == "status" else ~is_blank | (name not in IDENTITY)
+        column = column.map({text: unguard(text) for text in column.unique()})
+    _require(fits, cells, name, path)
     return column
+
+
+def _figures(cells: pd.DataFrame, name: str, protocol: Protocol, path: Path) -> pd.Series:
+    column = _numbers(cells[name].str.replace(",", "."))
+    fits = np.isfinite(column)
+    limits = next((metric.limits for metric in protocol.metrics if metric.name == name), None)
+    if limits:
+        slack = (limits[1] - limits[0]) / 1000  # the suites' own formulas overshoot by rounding
+        fits &= column.between(limits[0] - slack, limits[1] + slack)
+    has_cause = cells["error"] != "" if "error" in cells else False
+    may_be_blank = (cells["status"] != "ok") | (name != protocol.headline) | has_cause
+    _require(fits | ((cells[name] == "") & may_be_blank), cells, name, path)
+    return column
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    return column.where(pd.to_numeric(column, errors="coerce").notna()).astype(float)  # which reads them exactly
+
+
+def _require(fits: pd.Series, cells: pd.DataFrame, name: str, path: Path) -> None:
+    if not fits.all():
+        row = fits.idxmin()
+        raise TabNclError(f"{path} is damaged: in its row {row + 1}, {name} is {cells[name][row]!r}.")

@@ -10,36 +10,38 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader
 
 from tab_ncl.benchmark.results.display import display_names, one_label
-from tab_ncl.benchmark.results.provenance import separate_makes, unofficial
+from tab_ncl.benchmark.results.key import IMPORTED, given_settings
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.staleness import why_stale
+from tab_ncl.benchmark.suites.registry import registered_suites
 from tab_ncl.catalog.tsb_ad import identifier, tsb_ad_specs
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing, write_csv, write_text
-from tab_ncl.sources import IN_MEMORY, digest_of_files, local_sources
+from tab_ncl.sources import IN_MEMORY, local_sources
 
-_TRACKS = {"tsb-ad-u": "Uni", "tsb-ad-m": "Multi"}
+# The columns of TSB-AD's own files, in their order.
 _METRICS = [
     *("AUC-PR", "AUC-ROC", "VUS-PR", "VUS-ROC"),
     *("Standard-F1", "PA-F1", "Event-based-F1", "R-based-F1", "Affiliation-F"),
 ]
 
 
-def export(results: pd.DataFrame, detector: str | None, seed: int, folder: Path, names: Sequence[str]) -> list[Path]:
-    """Every detector's files, unless one is named. `names` are as for `display_names`."""
-    suite = results["suite"].iloc[0]
-    if suite not in _TRACKS:
-        raise TabNclError(f"A TSB-AD submission holds results of {' or '.join(_TRACKS)}, and these are of {suite}.")
-    by_label = dict(list(separate_makes(results).groupby("detector")))
+def export(results: Results, detector: str | None, seed: int, folder: Path, names: Sequence[str]) -> list[Path]:
+    """Write every detector's files, unless one is named. `names` are as for `display_names`."""
+    track = results.suite.track if results.suite else None
+    if track is None:
+        lists = " or ".join(name for name, suite in registered_suites().items() if suite.track)
+        raise TabNclError(f"A TSB-AD submission holds results of {lists}, and these are of {results.suite_name}.")
+    by_label = dict(list(results.rows.groupby("detector")))
     if detector is not None:
         by_label = {(label := one_label(detector, by_label)): by_label[label]}
-    if harder := [label for label in unofficial(results) if label in by_label]:
+    if harder := [label for label in by_label if results.detectors[label]["perturbation"]]:
         raise TabNclError(f"{harder[0]} was run on changed series, and is no submission; name another with --detector.")
     spelt = pd.Series({label: identifier(name) for label, name in display_names(names, by_label).items()})
     if (alike := spelt.str.lower().duplicated(keep=False) | (spelt == "")).any():
         raise TabNclError(f"The files of {' and '.join(spelt.index[alike])} need another name; give one with --name.")
     written = [
-        path
-        for label, rows in by_label.items()
-        for path in _export_one(spelt[label], rows, _TRACKS[suite], seed, folder)
+        path for label, rows in by_label.items() for path in _export_one(spelt[label], rows, track, seed, folder)
     ]
     return [*written, _render("apply", folder / "apply.py")]
 
@@ -62,13 +64,13 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
     written = [folder / place / f"{track}_{name}.csv" for place in ("", "benchmark_exp/leaderboard_results")]
     for path in written:
         write_csv(path, table[["file", "Time", *_METRICS]])
-    if first["origin"] == "imported":
+    if first["origin"] == IMPORTED:
         warn(
             f"The scores of {label} were imported, so its model file and the Time column are yours to add.",
             stacklevel=2,
         )
         return written
-    params = json.loads(first["changed_settings"] or "{}") | {"seed": seed}
+    params = given_settings(first) | {"seed": seed}
     if first["precision"]:
         params["precision"] = first["precision"]
     detector, needs, copies = _carried(first, folder) if first["address"] else (repr(first["method"]), "", [])
@@ -107,8 +109,12 @@ def _carried(row: pd.Series, folder: Path, prefix: str = "") -> tuple[str, str, 
         warn(f"The script needs the module {location}, which is not copied.", stacklevel=3)
         return repr(row["address"]), f", and the module {location}", []
     source = Path(location)
-    if not source.is_file() or digest_of_files(sources := local_sources(source)) != row["source_digest"]:
+    if why_stale(row):
         raise TabNclError(f"{source} has changed or moved since these results were made; run it again first.")
+    sources = set(map(Path, json.loads(row["sources"]))) if row["sources"] else local_sources(source)
+    for outside in sorted(file for file in sources if not file.is_relative_to(source.parent)):
+        warn(f"The script needs {outside}, which is outside the detector's folder and is not copied.", stacklevel=3)
+        sources.remove(outside)
     copies = [folder / file.relative_to(source.parent) for file in sorted(sources)]
     for file, copy in zip(sorted(sources), copies, strict=True):
         with replacing(copy) as partial:

@@ -1,18 +1,18 @@
 """A paper's table: a row for each detector, and a column for each dataset or metric."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
-from tab_ncl.benchmark.results.comparison import PUBLISHED, WITHOUT_TIES, footnotes
+from tab_ncl.benchmark.results.comparison import PUBLISHED, deciding_column, footnotes, gains_from_ties
 from tab_ncl.benchmark.results.formats import as_csv, escape_latex, escape_markdown, latex_lines, markdown_lines
 from tab_ncl.benchmark.results.gains import OVERALL
-from tab_ncl.benchmark.results.statistics import LEVEL
+from tab_ncl.benchmark.results.statistics import FEWEST_UNITS, LEVEL
 
 _DECIMALS = 3
 _LINE = 62  # characters of small type, capitals among them, that fit an article's line
-_FIGURE_WIDTH, _GAP = 6, 1
+_FIGURE_WIDTH, _GAP = 7, 1
 
 
 @dataclass(frozen=True)
@@ -22,43 +22,38 @@ class _Style:
     differs: str
     published: str
     tied: str
+    generalises: str
 
 
 _STYLES = {
-    "text": _Style("[{}]", "({})", "*", "†", "‡"),
-    "markdown": _Style("**{}**", "<u>{}</u>", r"\*", "†", "‡"),
-    "latex": _Style(r"\textbf{{{}}}", r"\underline{{{}}}", r"\rlap{$^{*}$}", r"$^{\dagger}$", r"$^{\ddagger}$"),
+    "text": _Style("[{}]", "({})", "*", "†", "‡", "§"),
+    "markdown": _Style("**{}**", "<u>{}</u>", r"\*", "†", "‡", "§"),
+    "latex": _Style(r"\textbf{{{}}}", r"\underline{{{}}}", r"$^{*}$", r"$^{\dagger}$", r"$^{\ddagger}$", r"$^{\S}$"),
 }
 
 
 def wide_table(by_metric: Mapping[str, pd.DataFrame], kind: str) -> str:
-    """From each metric's `comparison`. One metric gives a column a dataset, and several give a column each."""
-    metric, table = next(iter(by_metric.items()))
+    """Return the table from each metric's `comparison`. One metric gives a column a dataset, and several one each."""
+    table = next(iter(by_metric.values()))
     count = len(table) // table.groupby(["dataset", "series"]).ngroups
-    first, parts = table[:count], [table[start : start + count] for start in range(count, len(table), count)]
-    columns = [(name, name, each[:count]) for name, each in by_metric.items()]
+    overall = table[:count]
+    columns = [(name, each[:count]) for name, each in by_metric.items()]
     if len(by_metric) == 1:
-        columns = [*((part["dataset"].iloc[0], metric, part) for part in parts), (OVERALL.title(), metric, first)]
+        parts = [table[start : start + count] for start in range(count, len(table), count)]
+        columns = [*((part["dataset"].iloc[0], part) for part in parts), (OVERALL.title(), overall)]
     if kind == "csv":
-        figures = pd.concat([part[shown].reset_index(drop=True).rename(name) for name, shown, part in columns], axis=1)
-        about = first[["detector", "source", *["conditions"] * bool(first["conditions"].any())]]
-        untied = [first[WITHOUT_TIES]] * bool(gains_from_ties(first, metric).any())
-        return as_csv(pd.concat([about, figures, *untied], axis=1)).rstrip("\n")
-
-    style, escape = _STYLES[kind], {"latex": escape_latex, "markdown": escape_markdown}.get(kind, str)
-    published = first["source"].str.startswith(PUBLISHED)
-    names = [escape(name) + style.published * theirs for name, theirs in zip(first["detector"], published, strict=True)]
-    cells = [[escape(name), *_cells(part, shown, style)] for name, shown, part in columns]
-    marks = f"{style.best.format('best')} and {style.second.format('second')}"
-    notes = [
-        f"Mean {escape(', '.join(by_metric))} over {first['series'].iloc[0]} series, with the {marks} marked.",
-        f"{_alone(style.differs)} Differs from {names[0]} by a paired test at 5{escape('%')}, with Holm's correction.",
+        return _csv(overall, columns)
+    style = _STYLES[kind]
+    escape = {"latex": escape_latex, "markdown": escape_markdown}.get(kind, str)
+    names = [
+        escape(name) + (style.published if source.startswith(PUBLISHED) else "")
+        for name, source in zip(overall["detector"], overall["source"], strict=True)
     ]
-    if any(gains_from_ties(part, shown).any() for _, shown, part in columns):
-        notes.append(f"{style.tied} Raised by tied scores. The figure without them follows, and decides the marks.")
-    notes += map(escape, footnotes(first))
+    cells = [[escape(name), *_cells(part, style)] for name, part in columns]
+    notes = _notes(list(by_metric), [part for _, part in columns], names[0], style, escape)
+    notes += map(escape, footnotes(overall))
     if kind == "latex":
-        return _latex(["Detector", *names], cells, first["detector"].str.len().max(), notes)
+        return _latex(["Detector", *names], cells, overall["detector"].str.len().max(), notes)
     rows = list(zip(["Detector", *names], *cells, strict=True))
     if kind == "markdown":
         lines = markdown_lines(*rows)
@@ -68,26 +63,58 @@ def wide_table(by_metric: Mapping[str, pd.DataFrame], kind: str) -> str:
     return "\n".join([*lines, "", *notes])
 
 
-def _alone(mark: str) -> str:
-    return mark.removeprefix(r"\rlap")
+def _csv(overall: pd.DataFrame, columns: list[tuple[str, pd.DataFrame]]) -> str:
+    table = overall[["detector", "source"]]
+    if overall["conditions"].any():
+        table = table.assign(conditions=overall["conditions"])
+    figures = [part[part.attrs["metric"]].reset_index(drop=True).rename(name) for name, part in columns]
+    untied = overall.attrs["untied"]
+    if gains_from_ties(overall).any() and untied not in dict(columns):
+        figures.append(overall[untied])
+    return as_csv(pd.concat([table, *figures], axis=1)).rstrip("\n")
 
 
-def gains_from_ties(table: pd.DataFrame, metric: str) -> pd.Series:
-    """Which rows of a `comparison` owe a digit that shows to tied scores."""
-    return table[metric] - table[WITHOUT_TIES] >= 10**-_DECIMALS
+def _notes(
+    metrics: list[str], parts: list[pd.DataFrame], first: str, style: _Style, escape: Callable[[str], str]
+) -> list[str]:
+    overall = parts[-1]
+    marks = f"{style.best.format('best')} and {style.second.format('second')}"
+    level = escape(f"{LEVEL:.0%}")
+    notes = [
+        f"Mean {escape(', '.join(metrics))} over {overall['series'].iloc[0]} series, with the {marks} marked.",
+        f"{style.differs} Differs from {first} on these series, by a paired test at {level} with Holm's correction.",
+    ]
+    if overall.attrs["datasets"] >= FEWEST_UNITS:
+        notes.append(f"{style.generalises} Differs when whole datasets are flipped, and so should on new datasets.")
+    else:
+        notes.append("There are too few datasets to say what holds on new ones.")
+    tied = [part for part in parts if gains_from_ties(part).any()]
+    if tied:
+        untied = escape(tied[0].attrs["untied"])
+        notes.append(f"{style.tied} Raised by tied scores. {untied} follows; where all have it, it decides the marks.")
+    return notes
 
 
-def _cells(part: pd.DataFrame, metric: str, style: _Style) -> Iterator[str]:
-    tied = gains_from_ties(part, metric)
-    merits = part[metric].mask(tied, part[WITHOUT_TIES]).round(_DECIMALS)  # figures that read alike are marked alike
-    for row, place in merits.rank(method="min", ascending=False).items():
-        official, merit = (f"{x:.{_DECIMALS}f}" for x in (part.loc[row, metric], merits[row]))
-        marked = {1: style.best, 2: style.second}.get(place, "{}").format(merit)
-        yield (
-            f"{official}{style.tied} " * bool(tied[row])
-            + marked
-            + style.differs * bool(part.loc[row, "p_holm"] < LEVEL)
-        )
+def _cells(part: pd.DataFrame, style: _Style) -> Iterator[str]:
+    metric, untied = part.attrs["metric"], part.attrs["untied"]
+    is_tied = gains_from_ties(part)
+    deciding = deciding_column(part) if is_tied.any() else metric
+    # Figures that read alike are marked alike.
+    places = (part.attrs["sign"] * part[deciding]).round(_DECIMALS).rank(method="min", ascending=False)
+    for row, line in part.iterrows():
+        mark = {1: style.best, 2: style.second}.get(places[row], "{}").format
+        official = f"{line[metric]:.{_DECIMALS}f}"
+        if not is_tied[row]:
+            cell = mark(official)
+        elif deciding == metric:
+            cell = f"{mark(official)}{style.tied} {line[untied]:.{_DECIMALS}f}"
+        else:
+            cell = f"{official}{style.tied} {mark(f'{line[untied]:.{_DECIMALS}f}')}"
+        if line["p_holm"] < LEVEL:
+            cell += style.differs
+        if line["p_datasets"] < LEVEL:
+            cell += style.generalises
+        yield cell
 
 
 def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: list[str]) -> str:

@@ -1,1 +1,4 @@
-"""Plan what is missing, run each job, and store the records."""
+"""Running a benchmark. Read `plan.py`, which finds what is missing, and then `execution.py`, which carries that out.
+
+A job scores one series in a worker (`scoring.py`). Metrics are then applied to its scores (`evaluation.py`).
+"""

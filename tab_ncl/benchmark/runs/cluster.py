@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Generator
 from typing import Any
 
+from tab_ncl.benchmark.results.records import Outcome
 from tab_ncl.benchmark.runs.job import Job
-from tab_ncl.benchmark.runs.records import Outcome
 from tab_ncl.benchmark.runs.worker import ENVIRONMENT, work
 from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.errors import TabNclError, describe
@@ -20,6 +20,11 @@ def work_on_node(job: Job, series: Series) -> list[Outcome]:
     import ray
 
     return work(job.on("cuda" if ray.get_gpu_ids() else "cpu"), series)
+
+
+def work_once_on_node(job: Job, series: Series) -> list[Outcome]:
+    """The same under another name, since Ray keeps `max_calls` by function."""
+    return work_on_node(job, series)
 
 
 def run_on_ray(
@@ -37,15 +42,16 @@ def run_on_ray(
     try:
         if gpus and not ray.cluster_resources().get("GPU"):
             raise TabNclError(f"--ray-gpus asks for GPUs, but the cluster at {address} has none.")
-        # max_calls=0 keeps a GPU worker, and so its loaded weights, from one job to the next.
-        remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0, scheduling_strategy="SPREAD")(
-            work_on_node
-        )
+        share = {"num_cpus": 1, "num_gpus": gpus, "max_retries": _RETRIES, "scheduling_strategy": "SPREAD"}
+        # A worker keeps its loaded weights from one job to the next, but ends after it has imported a user's files.
+        lasting = ray.remote(**share, max_calls=0)(work_on_node)
+        single_use = ray.remote(**share, max_calls=1)(work_once_on_node)
         waiting = deque(jobs)
         running: dict[Any, Job] = {}
         while (waiting or running) and time.monotonic() < deadline:
             if waiting and len(running) < _QUEUED_PER_CORE * max(ray.cluster_resources().get("CPU", 1), 1):
                 job = waiting.popleft()
+                remote = single_use if job.tasks[0].spec.own_code else lasting
                 try:
                     running[remote.remote(job, job.suite.load(job.entry))] = job
                 except Exception as error:

@@ -1,5 +1,6 @@
 """What a plan will cost, from a short trial of each backbone."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from time import perf_counter
 
@@ -8,7 +9,7 @@ import numpy as np
 from tab_ncl.backbones.encoder import Encoder
 from tab_ncl.backbones.windows import Workload
 from tab_ncl.benchmark.runs.job import Job
-from tab_ncl.benchmark.runs.local import new_worker
+from tab_ncl.benchmark.runs.local import Worker
 from tab_ncl.benchmark.runs.plan import Plan
 from tab_ncl.catalog.registry import create
 
@@ -56,8 +57,8 @@ class Trials:
 def estimate(plan: Plan) -> Estimate:
     """The trial runs in a worker, whose allocator settings change the speed greatly."""
     jobs = [job.on("cpu") if plan.options.ray else job for job in plan.jobs]
-    with new_worker() as worker:
-        return worker.submit(_estimate, jobs, plan.options.jobs).result()
+    with closing(Worker()) as worker:
+        return worker.pool.submit(_estimate, jobs, plan.options.workers).result()
 
 
 def _estimate(jobs: list[Job], workers: int) -> Estimate:

@@ -2,26 +2,28 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 from warnings import warn
 
 import pandas as pd
 from filelock import FileLock
 
-from tab_ncl.benchmark.results.ranking import leaderboard
+from tab_ncl.benchmark.results.location import RunNotes
+from tab_ncl.benchmark.results.ranking import Ranking
+from tab_ncl.benchmark.results.records import Outcome
+from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.results.rows import from_rows, write_results
-from tab_ncl.benchmark.results.tables import write_table
+from tab_ncl.benchmark.results.tables import leaderboard, write_table
 from tab_ncl.benchmark.runs.cluster import run_on_ray
 from tab_ncl.benchmark.runs.job import Job
-from tab_ncl.benchmark.runs.local import Worker, run_locally
+from tab_ncl.benchmark.runs.local import Limits, Worker, run_locally
 from tab_ncl.benchmark.runs.parts import joined, remove_parts, write_part
 from tab_ncl.benchmark.runs.plan import Plan
-from tab_ncl.benchmark.runs.records import Outcome, Store
-from tab_ncl.benchmark.runs.worker import work
-from tab_ncl.benchmark.suites.base import Suite
+from tab_ncl.benchmark.runs.worker import AnyJob, work
+from tab_ncl.benchmark.suites.current import CurrentSeries
 
 
 class Listener:
@@ -33,12 +35,12 @@ class Listener:
     def planned(self, plan: Plan) -> None:
         pass
 
-    def finished(self, job: Job, outcomes: list[Outcome]) -> None:
+    def finished(self, job: AnyJob, outcomes: list[Outcome]) -> None:
         for detector, outcome in {each.record.detector: each for each in outcomes if each.record.error}.items():
             warn(f"{detector} on {job.entry.name}: {outcome.record.error}\n{outcome.frames}".rstrip(), stacklevel=1)
 
     def counted(self, series: Iterator[Any], total: int) -> Iterator[Any]:
-        """For work on each series that is no job, such as evaluating stored scores."""
+        """For work on each series that is no job, such as smoothing stored scores."""
         return series
 
     def out_of_time(self, jobs_left: int) -> None:
@@ -46,29 +48,32 @@ class Listener:
 
 
 def execute(plan: Plan, listener: Listener, started: Sequence[Worker] = ()) -> pd.DataFrame:
-    """The rows of results.csv, which is written even if the run is interrupted."""
-    plan.store.folder.mkdir(parents=True, exist_ok=True)
+    """Return the rows of results.csv, which is written even if the run is interrupted."""
+    begin(plan)
     try:
-        if plan.jobs:
-            _run_jobs(plan, listener, started)
+        _run_jobs(plan, listener, started)
     finally:
-        results = write_tables(plan.store, plan.suite, plan.data_digests, plan.options.data)
-    return results
+        rows = write_tables(plan)
+    return rows
+
+
+def begin(plan: Plan) -> None:
+    """Mark the folder as changing, and note what later commands must know about this run."""
+    plan.store.mark_unfinished()
+    notes = RunNotes.read(plan.store.folder)
+    metrics = dict.fromkeys([*notes.metrics, *(metric.name for metric in plan.evaluation.added)])
+    data = str(plan.data.resolve()) if plan.data else None
+    replace(notes, data=data, metrics=list(metrics)).write(plan.store.folder)
 
 
 def _run_jobs(plan: Plan, listener: Listener, started: Sequence[Worker]) -> None:
-    options, left = plan.options, len(plan.jobs)
-    deadline = math.inf if options.time_limit is None else time.monotonic() + 60 * options.time_limit
-    if options.debug:
-        finished = ((job, work(job)) for job in plan.jobs if time.monotonic() < deadline)
-    elif options.ray:
-        finished = run_on_ray(plan.jobs, options.ray, options.ray_gpus, deadline)
-    else:
-        finished = run_locally(plan.jobs, options.jobs, deadline, started)
-    with closing(finished):
+    left = len(plan.evaluations) + len(plan.jobs)
+    with closing(_finished_jobs(plan, started)) as finished:
         for job, outcomes in finished:
             for outcome in outcomes:
-                if outcome.labels is None:
+                if not isinstance(job, Job):
+                    plan.store.rewrite(outcome.record)
+                elif outcome.labels is None:
                     plan.store.write(outcome)
                 else:
                     write_part(plan.store.folder, outcome, job.part)
@@ -78,30 +83,43 @@ def _run_jobs(plan: Plan, listener: Listener, started: Sequence[Worker]) -> None
         listener.out_of_time(left)
 
 
-def write_tables(store: Store, suite: Suite, data_digests: dict[str, str], data: Path | None) -> pd.DataFrame:
-    """Records on a series that has since changed, or left a private suite, stay on disk but not in the tables."""
+def _finished_jobs(plan: Plan, started: Sequence[Worker]) -> Generator[tuple[AnyJob, list[Outcome]], None, None]:
+    options = plan.options
+    deadline = math.inf if options.time_limit is None else time.monotonic() + 60 * options.time_limit
+    jobs: list[AnyJob] = [*plan.evaluations, *plan.jobs]
+    if options.debug:
+        yield from ((job, work(job)) for job in jobs if time.monotonic() < deadline)
+    elif options.ray:  # the stored scores are on this machine
+        yield from run_locally(plan.evaluations, Limits.of(options), deadline, started)
+        yield from run_on_ray(plan.jobs, options.ray, options.ray_gpus, deadline) if plan.jobs else ()
+    else:
+        yield from run_locally(jobs, Limits.of(options), deadline, started)
+
+
+def write_tables(plan: Plan) -> pd.DataFrame:
+    """Write results.csv and leaderboard.csv from the records, and return the rows."""
+    store = plan.store
     with FileLock(store.folder / ".lock"):  # shards may share a folder
         for outcome in joined([store.folder]):
             if outcome.record.status == "ok":
                 store.write(outcome)
                 remove_parts(store.folder, outcome.record)
-        rows = [record.row() for record in store.records()]
-        if suite.follows_its_folder:
-            now = {
-                (each.dataset, each.name, data_digests.get(each.name) or suite.digest(each))
-                for each in suite.entries(data)
-            }
-            rows = [
-                row | {"suite_size": len(now)}
-                for row in rows
-                if (row["dataset"], row["series"], row["data_digest"]) in now
-            ]
-        results = from_rows(
-            (row for row in rows if data_digests.get(row["series"]) in (None, row["data_digest"])), suite.name
-        )
-        write_results(store.folder / "results.csv", results)
-        if results.empty:
+        rows = from_rows(_current(plan, [record.row() for record in store.records()]), plan.suite.name)
+        write_results(store.folder / "results.csv", rows)
+        store.mark_finished()
+        if rows.empty:
             (store.folder / "leaderboard.csv").unlink(missing_ok=True)
         else:
-            write_table(store.folder / "leaderboard.csv", leaderboard(results))
-    return results
+            write_table(store.folder / "leaderboard.csv", leaderboard(Ranking.of(Results(rows))))
+    return rows
+
+
+def _current(plan: Plan, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Leave out the rows of a series that has since changed, or left a private suite. Their records stay on disk."""
+    series = plan.series
+    if plan.suite.follows_its_folder:
+        entries = plan.suite.entries(plan.options.data)
+        series = {entry.name: CurrentSeries(plan.suite, entry) for entry in entries} | plan.series
+        present = {(entry.dataset, entry.name) for entry in entries}
+        rows = [row | {"suite_size": len(entries)} for row in rows if (row["dataset"], row["series"]) in present]
+    return [row for row in rows if row["series"] not in series or not series[row["series"]].change_since(row)]

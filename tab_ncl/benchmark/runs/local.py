@@ -3,86 +3,208 @@
 loky's workers do not import the caller's script again, so a run needs no `__main__` guard and works in a notebook.
 """
 
+import math
 import os
 import signal
 import sys
 import threading
 import time
-from collections import deque
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
-from typing import TypeAlias
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import NamedTuple
 
 from loky import ProcessPoolExecutor
+from loky.backend.context import get_context
 from loky.process_executor import TerminatedWorkerError
 
-from tab_ncl.benchmark.runs.job import Job
+from tab_ncl.benchmark.results.records import Outcome
 from tab_ncl.benchmark.runs.options import Options
-from tab_ncl.benchmark.runs.records import Outcome
-from tab_ncl.benchmark.runs.worker import ENVIRONMENT, prepare, work
+from tab_ncl.benchmark.runs.worker import ENVIRONMENT, AnyJob, prepare, work
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.errors import describe
 
 _DIED = "The worker process died: it crashed, was killed, or ran out of memory."
 _MOST_EARLY_WORKERS = 4  # the plan may turn out to need none of them
 
-Worker: TypeAlias = ProcessPoolExecutor
+
+class Assignment(NamedTuple):
+    """What a worker is for, from its first job on.
+
+    Attributes:
+        owner: Whose code it has imported.
+        gpu: The GPU that it uses, if any: one of `visible_gpus`, or a device such as `cuda:1` that the user named.
+    """
+
+    owner: str
+    gpu: str | None
 
 
-def new_worker() -> Worker:
-    return ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT)
+class Worker:
+    """A process that ends when this one does, however that ends."""
+
+    def __init__(self) -> None:
+        theirs, self._lifeline = get_context().Pipe(duplex=False)
+        self.pool = ProcessPoolExecutor(1, initializer=_start, initargs=(theirs,), env=ENVIRONMENT)
+        self.assignment: Assignment | None = None
+
+    def assign(self, assignment: Assignment) -> None:
+        if self.assignment is None and assignment.gpu and not assignment.gpu.startswith("cuda"):
+            self.pool.submit(_see_only, assignment.gpu)
+        self.assignment = assignment
+
+    def close(self) -> None:
+        self.pool.shutdown(kill_workers=True)  # waited for, yet without the second that torch takes to exit
+        self._lifeline.close()
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How much may run at once, and for how long.
+
+    Attributes:
+        workers: Processes in all.
+        workers_on_a_gpu: Each loads its own copy of the weights, so this is 1 unless the user set the workers.
+        job_seconds: After which a job is stopped, and fails.
+    """
+
+    workers: int
+    workers_on_a_gpu: int
+    job_seconds: float = math.inf
+
+    @classmethod
+    def of(cls, options: Options) -> "Limits":
+        return cls(options.workers, options.jobs or 1, 60 * (options.timeout or math.inf))
 
 
 @contextmanager
 def early_workers(options: Options) -> Iterator[list[Worker]]:
-    """Workers that import torch while this process does so to plan, and not afterwards."""
-    local = not (options.dry_run or options.debug or options.ray)
-    wanted = (
-        local and "torch" not in sys.modules and any(find_detector(each.name).backbone for each in options.detectors)
-    )
-    workers = [new_worker() for _ in range(min(options.jobs, _MOST_EARLY_WORKERS) * wanted)]
+    """Start workers that import torch while this process does so to plan, and not afterwards."""
+    workers = []
+    is_local = not (options.dry_run or options.debug or options.ray)
+    if is_local and "torch" not in sys.modules and any(find_detector(each.name).backbone for each in options.detectors):
+        workers = [Worker() for _ in range(min(options.workers, _MOST_EARLY_WORKERS))]
     try:
         for worker in workers:
-            worker.submit(prepare)
+            worker.pool.submit(prepare)
         yield workers
     finally:
         for worker in workers:
-            worker.shutdown(kill_workers=True)
+            worker.close()
+
+
+def visible_gpus() -> list[str]:
+    """Return the GPUs that this process may use, by the names that CUDA_VISIBLE_DEVICES takes."""
+    import torch
+
+    count = torch.cuda.device_count()
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return [name.strip() for name in listed.split(",")][:count] if listed else [str(gpu) for gpu in range(count)]
+
+
+class _Running(NamedTuple):
+    job: AnyJob
+    worker: Worker
+    since: float
+
+
+class _Pool:
+    """The workers of one run."""
+
+    def __init__(self, limits: Limits, started: Sequence[Worker]) -> None:
+        self.limits = limits
+        self.idle = list(started)
+        self.running: dict[Future, _Running] = {}
+
+    def start_what_fits(self, waiting: list[AnyJob]) -> None:
+        """Start jobs in their order, and take them out of `waiting`. One whose GPUs are all busy is passed over."""
+        place, busy_devices = 0, set()
+        while place < len(waiting) and len(self.running) < self.limits.workers:
+            job = waiting[place]
+            assignment = None if job.device in busy_devices else self._assignment_for(job)
+            if assignment is None:
+                busy_devices.add(job.device)
+                place += 1
+                continue
+            worker = self._worker_for(assignment)
+            self.running[worker.pool.submit(work, waiting.pop(place))] = _Running(job, worker, time.monotonic())
+
+    def _assignment_for(self, job: AnyJob) -> Assignment | None:
+        if not job.device.startswith("cuda"):
+            return Assignment(job.owner, None)
+        load = Counter(each.worker.assignment.gpu for each in self.running.values() if each.worker.assignment)
+        gpu = min(visible_gpus() if job.device == "cuda" else [job.device], key=load.__getitem__)
+        return Assignment(job.owner, gpu) if load[gpu] < self.limits.workers_on_a_gpu else None
+
+    def _worker_for(self, assignment: Assignment) -> Worker:
+        for wanted in (assignment, None):
+            for worker in self.idle:
+                if worker.assignment == wanted:
+                    self.idle.remove(worker)
+                    worker.assign(assignment)
+                    return worker
+        holding_the_gpu = [each for each in self.idle if each.assignment and each.assignment.gpu == assignment.gpu]
+        if assignment.gpu and holding_the_gpu:
+            self._retire(holding_the_gpu[0])
+        elif len(self.idle) + len(self.running) >= self.limits.workers:
+            self._retire(self.idle[0])
+        worker = Worker()
+        worker.assign(assignment)
+        return worker
+
+    def _retire(self, worker: Worker) -> None:
+        self.idle.remove(worker)
+        worker.close()
+
+    def finished(self) -> Iterator[tuple[AnyJob, list[Outcome]]]:
+        """Wait for up to a second, and yield each job that has ended or has taken too long."""
+        for future in wait(self.running, timeout=1, return_when=FIRST_COMPLETED).done:
+            job, worker, _ = self.running.pop(future)
+            error = future.exception()
+            if error is None:
+                self.idle.append(worker)
+                yield job, future.result()
+            else:
+                worker.close()
+                yield job, job.failed(_DIED if isinstance(error, TerminatedWorkerError) else describe(error))
+        for future, (job, worker, since) in list(self.running.items()):
+            if not future.done() and time.monotonic() - since > self.limits.job_seconds:
+                del self.running[future]
+                worker.close()
+                yield job, job.failed(f"It was stopped after --timeout, {self.limits.job_seconds / 60:g} minutes.")
+
+    def close(self) -> None:
+        for worker in (*self.idle, *(each.worker for each in self.running.values())):
+            worker.close()
 
 
 def run_locally(
-    jobs: list[Job], count: int, deadline: float, started: Sequence[Worker]
-) -> Generator[tuple[Job, list[Outcome]], None, None]:
-    """Uses the `started` workers first. Stops when `time.monotonic` reaches `deadline`."""
-    waiting, idle = deque(jobs), list(started)
-    running: dict[Future, tuple[Job, Worker]] = {}
+    jobs: Sequence[AnyJob], limits: Limits, deadline: float, started: Sequence[Worker]
+) -> Generator[tuple[AnyJob, list[Outcome]], None, None]:
+    """Yield each job as it ends, with the `started` workers first. Stop when `time.monotonic` reaches `deadline`."""
+    waiting, pool = list(jobs), _Pool(limits, started)
     try:
-        while (waiting or running) and time.monotonic() < deadline:
-            while waiting and len(running) < count:
-                job, worker = waiting.popleft(), idle.pop() if idle else new_worker()
-                running[worker.submit(work, job)] = job, worker
-            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                job, worker = running.pop(future)
-                if error := future.exception():
-                    worker.shutdown(kill_workers=True)
-                    yield job, job.failed(_DIED if isinstance(error, TerminatedWorkerError) else describe(error))
-                else:
-                    idle.append(worker)
-                    yield job, future.result()
+        while (waiting or pool.running) and time.monotonic() < deadline:
+            pool.start_what_fits(waiting)
+            yield from pool.finished()
     finally:
-        for worker in idle:
-            worker.shutdown(kill_workers=True)  # waited for, yet without the second that torch takes to exit
-        for _, worker in running.values():
-            worker.shutdown(kill_workers=True)
+        pool.close()
 
 
-def _start(parent: int) -> None:
+def _start(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_stop_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_stop_with_the_parent, args=(lifeline,), daemon=True).start()
 
 
-def _stop_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
+def _stop_with_the_parent(lifeline: Connection) -> None:
+    """Nothing is ever sent. The system closes the other end when the parent ends, on Windows too."""
+    with suppress(EOFError, OSError):
+        lifeline.recv_bytes()
     os._exit(1)
+
+
+def _see_only(gpu: str) -> None:
+    os.environ["CUDA_VISIBLE_DEVICES"] = gpu

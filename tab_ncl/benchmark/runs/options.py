@@ -1,7 +1,6 @@
 """Everything that `tsb-run` can be told, from flags or a run file, checked."""
 
 import math
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -9,26 +8,26 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from loky import cpu_count
+
 from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
 from tab_ncl.benchmark.runs.run_file import read_run_file
 from tab_ncl.benchmark.suites.perturbation import Perturbation
+from tab_ncl.benchmark.suites.registry import DEFAULT_SUITE
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
-from tab_ncl.settings import PRECISION, checked, parse_assignments, setting, settings_of
+from tab_ncl.settings import PRECISION, checked, parse_label, setting, settings_of
 
 _PATHS = ("data", "file_list", "out", "cache_dir")
-_ALIASES = {"detector": "detectors", "dataset": "datasets", "set": "settings"}
+_LISTS = ("datasets", "series", "metrics")
+_ALIASES = {"detector": "detectors", "dataset": "datasets", "metric": "metrics", "set": "settings"}
 _READING = [option.name for option in fields(ReadOptions)]
 _PERTURBING = settings_of(Perturbation)
 MAX_CONFIGURATIONS = 1000
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
-class Request:
+class DetectorChoice:
     """A detector, with settings that apply to it alone."""
 
     name: Any
@@ -38,18 +37,21 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    detectors: tuple[Request, ...]
+    """The flags of `tsb-run`, which `tsb-run --help` explains."""
+
+    detectors: tuple[DetectorChoice, ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Each applies to every detector that has it."""
-    suite: str = setting("demo")
+    suite: str = setting(DEFAULT_SUITE)
     data: Path | None = None
     datasets: tuple[str, ...] = ()
-    series: str = setting("*")
+    series: tuple[str, ...] = ("*",)
+    metrics: tuple[str, ...] = ()
     file_list: Path | None = None
     train_size: float | None = setting(0.25, low=0, unset=True)
     out: Path | None = None
     seeds: int = setting(3, low=1, high=1000)
-    jobs: int = setting(_cores(), low=1, high=4096)
+    jobs: int | None = setting(1, low=1, high=4096, unset=True)
     device: str = setting("auto")
     precision: str = setting("auto", choices=PRECISION.choices)
     cache_dir: Path | None = None
@@ -63,49 +65,62 @@ class Options:
     force: bool = setting(False)
     debug: bool = setting(False)
     time_limit: float | None = setting(60.0, "in minutes", low=0, unset=True)
+    timeout: float | None = setting(60.0, "in minutes, for each job", low=0.001, unset=True)
     perturbations: tuple[Perturbation, ...] = (Perturbation(),)
     """Every detector is run under each."""
     reading: ReadOptions = field(default_factory=ReadOptions)
 
+    @property
+    def workers(self) -> int:
+        """The most worker processes. By default, the cores that this process may use, within any container's limit."""
+        return self.jobs or cpu_count()
 
-def build_options(flags: Mapping[str, Any], run_file: Path | None = None) -> Options:
-    """Flags win over the run file."""
+
+def build_options(flags: Mapping[str, Any], run_file: Path | None = None, needs_detectors: bool = True) -> Options:
+    """Return the checked options. Flags win over the run file."""
     from_file = _named(read_run_file(run_file), f"The run file {run_file}") if run_file else {}
     flags = _named(dict(flags), "The call")
     given = from_file | flags
-    given["settings"] = _mapping(from_file.get("settings", {}), "settings") | _mapping(
-        flags.get("settings", {}), "settings"
-    )
+    settings = [_mapping(source.get("settings", {}), "settings") for source in (from_file, flags)]
+    given["settings"] = settings[0] | settings[1]
     given["reading"] = ReadOptions.taken_from(given)
     axes = [[each.check(name, x) for x in _items(given.pop(name, None))] for name, each in _PERTURBING.items()]
     given["perturbations"] = tuple(Perturbation(*values) for values in product(*axes))
     if flags.get("cache_dir") and not flags.get("no_cache"):
         given["no_cache"] = False
-    if not (items := _items(given.get("detectors", []))):
+    items = _items(given.get("detectors", []))
+    if needs_detectors and not items and not given.get("metrics"):
         raise TabNclError("Name a detector, as in --detector Chronos+NCL. `tab-ncl list` shows them all.")
-    if (
-        count := len(given["perturbations"])
-        * sum(math.prod(len(_items(value)) for value in _grid(item).values()) for item in items)
-    ) > MAX_CONFIGURATIONS:
-        raise TabNclError(
-            f"The grid asks for {count:,} configurations, past the limit of {MAX_CONFIGURATIONS:,} in a run."
-        )
-    given["detectors"] = tuple(request for item in items for request in _requests(item))
-    given["datasets"] = tuple(map(str, _items(given.get("datasets", []))))
+    _require_few_configurations(items, len(given["perturbations"]))
+    given["detectors"] = tuple(choice for item in items for choice in _choices(item))
+    given |= {name: tuple(map(str, _items(given[name]))) for name in _LISTS if name in given}
     given |= {name: Path(str(given[name])).expanduser() for name in _PATHS if name in given}
     if "shard" in given:
         given["shard"] = _shard(given["shard"])
     options = Options(**checked(Options, given))
-    on_gpus = options.device.startswith("cuda")
-    if (
-        options.ray
-        and options.device != "auto"
-        and (on_gpus != bool(options.ray_gpus) or not (on_gpus or options.device == "cpu"))
-    ):
+    _require_suits_ray(options)
+    return options
+
+
+def _require_few_configurations(items: list[Any], perturbations: int) -> None:
+    grid_sizes = [math.prod(len(_items(values)) for values in _grid(item).values()) for item in items]
+    count = perturbations * sum(grid_sizes)
+    if count > MAX_CONFIGURATIONS:
+        raise TabNclError(
+            f"The grid asks for {count:,} configurations, past the limit of {MAX_CONFIGURATIONS:,} in a run."
+        )
+
+
+def _require_suits_ray(options: Options) -> None:
+    if not options.ray:
+        return
+    its_device = "cuda" if options.ray_gpus else "cpu"
+    if options.device != "auto" and not options.device.startswith(its_device):
         raise TabNclError(
             "On Ray, a job runs on CUDA if --ray-gpus gives it a share of a GPU, and otherwise on the CPU."
         )
-    return options
+    if options.timeout:
+        raise TabNclError("--timeout stops a worker on this machine, so it cannot be given with --ray.")
 
 
 def _named(content: Any, what: str) -> dict[str, Any]:
@@ -142,17 +157,17 @@ def _grid(item: Any) -> dict[str, Any]:
     return grid
 
 
-def _requests(item: Any) -> list[Request]:
+def _choices(item: Any) -> list[DetectorChoice]:
     """A name, a label such as `TTM[horizon=8]`, or a mapping with `name` and settings, where a list asks for each."""
-    if isinstance(item, str) and (label := re.fullmatch(r"(.+?)\[(\w+=.*)\]", item)):
-        return [Request(label[1], parse_assignments(re.split(r",(?=\w+=)", label[2])))]
+    if isinstance(item, str):
+        return [DetectorChoice(*parse_label(item))]
     settings = _grid(item)
     names = [
         str(name) if isinstance(name, int | float | list | dict | None) else name
         for name in _items(settings.pop("name"))
     ]
     combinations = product(names, *map(_items, settings.values()))
-    return [Request(name, dict(zip(settings, values, strict=True))) for name, *values in combinations]
+    return [DetectorChoice(name, dict(zip(settings, values, strict=True))) for name, *values in combinations]
 
 
 def _shard(text: Any) -> tuple[int, int]:

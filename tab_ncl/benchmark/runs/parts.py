@@ -10,14 +10,17 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save as serialise
 
-from tab_ncl.benchmark.runs.records import Outcome, Record
+from tab_ncl.benchmark.metrics.metric import Evaluator
+from tab_ncl.benchmark.metrics.registry import known_metrics
+from tab_ncl.benchmark.results.records import Outcome, Record
+from tab_ncl.benchmark.runs.evaluation import Evaluation
 from tab_ncl.benchmark.runs.sharding import Part
 from tab_ncl.benchmark.suites.registry import protocol_of
 from tab_ncl.files import array_digest, replacing
 
 
 def _path(folder: Path, record: Record, part: Part) -> Path:
-    return folder / "parts" / f"{record.key}-{part.out_of}-{part.number:04}.safetensors"
+    return folder / "parts" / f"{record.work_digest}-{part.out_of}-{part.number:04}.safetensors"
 
 
 def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
@@ -31,7 +34,7 @@ def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
 def _read(path: Path) -> Outcome | None:
     try:
         with safe_open(path, "np") as file:
-            record = Record(**json.loads(file.metadata()["record"]))
+            record = Record.from_stored(json.loads(file.metadata()["record"]))
             scores, labels = file.get_tensor("scores"), file.get_tensor("labels")
     except (OSError, SafetensorError, KeyError, ValueError, TypeError):
         return None
@@ -44,8 +47,11 @@ def has_part(folder: Path, record: Record, part: Part) -> bool:
 
 
 def remove_parts(folder: Path, record: Record) -> None:
-    for path in folder.glob(f"parts/{record.key}-*"):
-        path.unlink(missing_ok=True)
+    """Remove the parts of that result. They go by their content, since version 0.1 gave them other names."""
+    for path in folder.glob("parts/*.safetensors"):
+        part = _read(path)
+        if part and part.record.work_digest == record.work_digest:
+            path.unlink(missing_ok=True)
 
 
 def joined(folders: Sequence[Path]) -> Iterator[Outcome]:
@@ -60,11 +66,16 @@ def joined(folders: Sequence[Path]) -> Iterator[Outcome]:
             continue
         record, labels = parts[0].record, parts[0].labels
         if len(parts) < expected:
-            yield Outcome(replace(record, error=f"Only {len(parts)} of this series' {expected} parts are here."))
+            yield Outcome(
+                replace(
+                    record, metric_versions={}, error=f"Only {len(parts)} of this series' {expected} parts are here."
+                )
+            )
             continue
         assert labels is not None
         record.timings["score_seconds"] = sum(part.record.timings["score_seconds"] for part in parts)
         whole = Outcome(record, np.sum([part.scores for part in parts], 0))  # type: ignore[arg-type]
-        reference = record.provenance["metrics_by"] == "TSB-AD"
-        whole.evaluate(protocol_of(record.suite).evaluator_of(labels, record.provenance["buffer"], reference))
+        protocol = protocol_of(record.suite)
+        added = tuple(metric for name, metric in known_metrics(protocol).items() if name in record.metric_versions)
+        Evaluation(protocol, added).as_for(record).apply(whole, Evaluator(labels, record.provenance["buffer"]))
         yield whole

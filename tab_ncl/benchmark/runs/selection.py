@@ -23,6 +23,8 @@ class Selection:
 def select(suite: Suite, options: Options) -> Selection:
     entries = suite.entries(options.data)
     everything = {entry.name for entry in entries}
+    if len(everything) < len(entries):
+        raise TabNclError(f"Two series of {suite.name} have the same name, so their results could not be told apart.")
     if options.file_list:
         entries = suite.listed(options.data, _read_file_list(options.file_list))
         listed = {entry.name for entry in entries}
@@ -31,17 +33,24 @@ def select(suite: Suite, options: Options) -> Selection:
         known = {entry.dataset.lower(): entry.dataset for entry in entries}
         for dataset in options.datasets:
             if dataset.lower() not in known:
-                raise TabNclError(f"{suite.name} has no dataset {dataset!r}. {suggest(dataset, known.values())}")
+                advice = suggest(dataset, known.values())
+                if suite.part_of:
+                    advice += f" The suite {suite.part_of} has further datasets."
+                raise TabNclError(f"{suite.name} has no dataset {dataset!r}. {advice}")
         entries = [entry for entry in entries if entry.dataset.lower() in map(str.lower, options.datasets)]
-    entries = [
-        entry for entry in entries if any(fnmatchcase(name, options.series) for name in (entry.name, entry.stem))
-    ]
+    entries = [entry for entry in entries if _matches(entry, options.series)]
     if not entries:
-        raise TabNclError(f"No series of {suite.name} matches {options.series!r}; --series takes a glob like '*NAB*'.")
+        raise TabNclError(
+            f"No series of {suite.name} matches {' '.join(options.series)!r}; --series takes a glob like '*NAB*'."
+        )
     present = sorted((entry for entry in entries if entry.present), key=lambda entry: (-entry.size, entry.name))
     if not present:
         raise TabNclError(f"Found 0 of {len(entries)} series; the first would be {entries[0].path}.")
     return Selection(present, len(entries), len(everything))
+
+
+def _matches(entry: Entry, globs: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs for name in (entry.name, entry.stem))
 
 
 def _read_file_list(path: Path) -> list[str]:

@@ -1,88 +1,67 @@
 """From the detectors that were asked for to their labels, keys and tasks."""
 
-import json
-import shlex
-from dataclasses import asdict
-from glob import escape
+from dataclasses import replace
+from typing import Any
 
-from tab_ncl.benchmark.results.provenance import describing_fields
+from tab_ncl.benchmark.results.key import ResultKey, as_cell, family_columns
+from tab_ncl.benchmark.results.records import Record
 from tab_ncl.benchmark.runs.job import Task
+from tab_ncl.benchmark.runs.machine import software
 from tab_ncl.benchmark.runs.options import Options
-from tab_ncl.benchmark.runs.records import Record, software
-from tab_ncl.benchmark.suites.base import Entry, Suite
+from tab_ncl.benchmark.suites.base import Entry
 from tab_ncl.benchmark.suites.perturbation import Perturbation
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors import Detector
 from tab_ncl.errors import TabNclError, suggest
-from tab_ncl.files import digest
-from tab_ncl.settings import flag_of, label_of, resolve
+from tab_ncl.settings import label_of, resolve
 
 
 class Setup:
-    """What all the tasks of one detector share."""
+    """What all the tasks of one detector share.
+
+    Attributes:
+        label: Its name, with any settings that differ from the defaults.
+        key: That of its results, but for the seed and the series.
+        splits: Whether a long series can be scored in parts, each of some channels.
+    """
 
     def __init__(self, detector: Detector, options: Options, perturbation: Perturbation) -> None:
-        self.spec, self.settings, self.options = detector.spec, detector.settings, options
-        self.perturbation, self.changed = perturbation, self.spec.changed(self.settings) | perturbation.changed
-        self.label = label_of(self.spec.name, self.changed)
-        self.provenance, self.splits = detector.method_.provenance(), detector.method_.averages_channels
+        spec, method = detector.spec, detector.method_
+        self.spec, self.settings, self.perturbation = spec, detector.settings, perturbation
+        self.changed = spec.changed(self.settings)
+        self.label = label_of(spec.name, {**spec.variant, **self.changed, **perturbation.changed})
+        self.seeds = range(options.seeds if spec.random else 1)
+        self.splits = method.averages_channels
+        made_with = method.provenance()
+        weights, precision = made_with.get("weights", ""), made_with.get("precision", "")
+        self.key = ResultKey.of_detector(spec, self.settings, weights, precision, as_cell(perturbation.changed))
         self.params = detector.get_params() | {"device": options.device}
-        revision = self.provenance["revision"] = self.provenance.pop("weights", None)
-        if encoder := detector.method_.encoder:
-            # Pinned, so that every worker uses the weights and precision that the key names.
-            self.params |= {"revision": encoder.weights.revision, "precision": encoder.source.precision}
-            pin = encoder.spec.pin_of(self.settings["checkpoint"])
-            if pin and pin.digest == revision:
-                revision = (*pin.aliases, pin.commit)[0]
-        self.configuration = self.spec.configuration(
-            self.settings | perturbation.changed, revision, self.provenance.get("precision")
-        )
-
-    def tasks(self, suite: Suite, entry: Entry, data_digest: str, suite_size: int) -> list[Task]:
-        metrics_by = "TSB-AD" if self.options.reference_metrics else "tab-ncl"
-        provenance = self.provenance | {
-            "configuration": self.configuration,
-            "changed_settings": json.dumps(self.changed) if self.changed else "",
-            "checkpoint": self.settings.get("checkpoint"),
-            "data_digest": data_digest,
-            "suite_size": suite_size,
-            "metrics_by": metrics_by,
+        if method.encoder:  # so that every worker uses the weights and the precision that the key names
+            self.params |= {"revision": method.encoder.weights.revision, "precision": precision}
+        self.columns = family_columns(spec) | {
+            "changed_settings": as_cell(self.changed),
+            "checkpoint": self.settings.get("checkpoint") or "",
             "software": software(),
-            "address": self.spec.address,
-            "source_digest": self.spec.source_digest,
-            **describing_fields(self.spec),
         }
-        tasks = []
-        for seed in range(self.options.seeds if self.spec.random else 1):
-            key = digest([suite.name, entry.name, entry.dataset, data_digest, self.configuration, seed, metrics_by])
-            record = Record(key, suite.name, entry.dataset, entry.name, self.label, seed, self.settings, provenance)
-            tasks.append(Task(self.spec, self.params | {"seed": seed}, record, self._command(entry, seed)))
-        return tasks
+        if "device" in made_with:
+            self.columns["device"] = made_with["device"]
 
-    def _command(self, entry: Entry, seed: int) -> str:
-        options, reading = self.options, asdict(self.options.reading)
-        header, channels = reading.pop("header"), reading.pop("channels")
-        words = ["tsb-run", "--detector", self.spec.address or self.spec.name, "--suite", options.suite]
-        for flag, value in [
-            ("--series", escape(entry.name)),
-            ("--data", options.data),
-            ("--file-list", options.file_list),
-            ("--train-size", options.train_size),
-            ("--out", options.out),
-            ("--seeds", seed + 1),
-            *(("--set", f"{name}={value}") for name, value in self.spec.changed(self.settings).items()),
-            *self.perturbation.changed.items(),
-            *((f"--{name}", self.provenance.get(name)) for name in ("device", "precision")),
-            *((flag_of(name), value) for name, value in reading.items()),
-            *(("--channels", name) for name in channels),
-        ]:
-            words += [flag, str(value)] * (value is not None)
-        words += ["--header" if header else "--no-header"] * (header is not None)
-        return shlex.join(words + ["--reference-metrics"] * options.reference_metrics)
+    def row(self) -> dict[str, Any]:
+        """Return what its rows will say about the detector."""
+        return self.columns | vars(self.key) | {"detector": self.label}
+
+    def tasks(self, suite_name: str, entry: Entry, data_columns: dict[str, Any]) -> list[Task]:
+        tasks = []
+        for seed in self.seeds:
+            key = replace(self.key, seed=seed)
+            columns = self.columns | data_columns
+            record = Record(key, suite_name, entry.dataset, entry.name, self.label, self.settings, columns)
+            tasks.append(Task(self.spec, self.params | {"seed": seed}, record))
+        return tasks
 
 
 def setups(options: Options) -> list[Setup]:
-    """One for each label: the name, with any settings that differ from the defaults."""
+    """Return one for each label."""
     specs = [find_detector(request.name) for request in options.detectors]
     known = {name: None for spec in specs for name in spec.settings}
     for name in options.settings:
@@ -99,9 +78,13 @@ def setups(options: Options) -> list[Setup]:
         settings |= request.settings
         resolve(spec.name, spec.settings, settings)
         detector = create(spec, device=device, precision=precision, **settings)
-        for setup in (Setup(detector, options, each) for each in options.perturbations):
-            if (other := by_label.setdefault(setup.label, setup)).spec.source_digest != spec.source_digest:
+        for perturbation in options.perturbations:
+            setup = Setup(detector, options, perturbation)
+            other = by_label.setdefault(setup.label, setup)
+            if other.key != setup.key:
+                names = [each.spec.address or each.spec.name for each in (other, setup)]
                 raise TabNclError(
-                    f"{other.spec.address} and {spec.address} would share the name {spec.name}; rename one."
+                    f"{names[0]} and {names[1]} differ, but would share the name {setup.label}. "
+                    "Rename one, or run it into another folder."
                 )
     return list(by_label.values())

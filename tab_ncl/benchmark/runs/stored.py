@@ -1,5 +1,6 @@
 """Going back from a run's rows to its series and stored scores, to evaluate them in another way."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,96 +11,132 @@ import numpy as np
 import pandas as pd
 from loky import get_reusable_executor
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED, all_metrics, untied_vus_pr
+from tab_ncl.benchmark.metrics.metric import Metric
+from tab_ncl.benchmark.results.key import Row
+from tab_ncl.benchmark.results.location import remembered_data, score_folders
+from tab_ncl.benchmark.results.records import stored_scores
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.runs.evaluation import evaluator_for
 from tab_ncl.benchmark.runs.options import Options, build_options
 from tab_ncl.benchmark.runs.worker import ENVIRONMENT
 from tab_ncl.benchmark.suites.base import Entry, Suite
-from tab_ncl.benchmark.suites.registry import SUITES, find_suite
+from tab_ncl.benchmark.suites.current import CurrentSeries
+from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError, suggest
-from tab_ncl.files import read_array, result_path
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.smoothing import centred_mean
 
-_OF_ROWS = {"length": "span_end", "training": "train_rows"}
+_TRAITS_OF_ROWS = {"length": "span_end", "training": "train_rows"}
 ANOMALY_LENGTH = "anomaly-length"
 _SERIES_A_WORKER = 16  # fewer are done before another process has started
 
 
+def data_of(results: Results, data: Any) -> Path | None:
+    """Return where the series are: where the user says, or else where the run found them."""
+    return Path(data).expanduser() if data else remembered_data(score_folders(results.folders))
+
+
+def options_of(results: Results, data: Any, **flags: Any) -> Options:
+    """Return options, with no detector, that open the suite as the rows' run did. `flags` win over the rows."""
+    location = data_of(results, data)
+    if results.suite:
+        where = {"suite": results.suite_name, "data": location}
+    elif location:
+        where = {"suite": str(location)}
+    else:
+        raise TabNclError(f"Give the folder of {results.suite_name} as --data.")
+    ways_of_reading = json.loads(results.rows["suite_options"].iloc[0] or "{}")
+    given = {name: value for name, value in flags.items() if value is not None}
+    return build_options(where | ways_of_reading | given, needs_detectors=False)
+
+
+def series_at_hand(results: Results, options: Options) -> dict[str, CurrentSeries]:
+    """Return those of the rows' series that are on disk, by name."""
+    suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+    names = list(results.rows["series"].unique())
+    try:
+        entries = suite.listed(options.data, names)
+    except TabNclError:  # some have left the suite
+        entries = [entry for entry in suite.entries(options.data) if entry.name in names]
+    return {entry.name: CurrentSeries(suite, entry) for entry in entries if entry.present}
+
+
 @dataclass(frozen=True)
-class Source:
-    """The series that some rows were computed on."""
+class RowSeries:
+    """The series that some rows were computed on, unchanged since."""
 
     suite: Suite
     options: Options
     entries: dict[str, Entry]
+    folders: list[Path]
+    """The runs that hold the scores."""
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, data: Any, **flags: Any) -> "Source":
+    def of(cls, results: Results, data: Any, **flags: Any) -> "RowSeries":
         """For a folder of the user's own, `data` is that folder."""
-        if (name := rows["suite"].iloc[0]) not in SUITES and data is None:
-            raise TabNclError(f"Give the folder of {name} as --data.")
-        where = {"suite": name, "data": data} if name in SUITES else {"suite": str(data)}
-        options = build_options({"detectors": "none", **where, **flags})
+        options = options_of(results, data, **flags)
+        current = series_at_hand(results, options)
+        for row in results.rows.query("status != 'stale'").drop_duplicates("series").to_dict("records"):
+            if row["series"] not in current or current[row["series"]].change_since(row):
+                raise TabNclError(
+                    f"{row['series']} is not as it was in the run; give the run's --data and --train-size."
+                )
         suite = find_suite(options.suite, options.train_size, options.reading, options.out)
-        digests = dict(zip(rows["series"], rows["data_digest"], strict=True))
-        entries = {entry.name: entry for entry in suite.listed(options.data, list(digests))}
-        for entry in entries.values():
-            if not entry.present or suite.digest(entry) != digests[entry.name]:
-                raise TabNclError(f"{entry.name} is not as it was in the run; give the run's --data and --train-size.")
-        return cls(suite, options, entries)
+        entries = {name: series.entry for name, series in current.items()}
+        return cls(suite, options, entries, score_folders(results.folders))
 
-    def smoothed(
-        self, rows: pd.DataFrame, folders: Sequence[Path], widths: Sequence[int], every_metric: bool = True
-    ) -> Iterator[list[dict[str, Any]]]:
-        """For each series: its rows at each `width`, with the metrics of their scores after that moving mean."""
+    def smoothed(self, rows: pd.DataFrame, widths: Sequence[int], metrics: Sequence[Metric]) -> Iterator[list[Row]]:
+        """Yield for each series its rows at each `width`, with the figures of their scores after that moving mean."""
         if min(widths) < 1:
             raise TabNclError(f"--smooth is a number of rows, 1 or more, not {min(widths)}.")
-        parts = {name: part.to_dict("records") for name, part in rows[rows["status"] == "ok"].groupby("series")}
-        workers = min(self.options.jobs, len(parts) // _SERIES_A_WORKER)
+        current = rows[rows["status"] != "stale"]
+        by_series = {name: part.to_dict("records") for name, part in current.groupby("series")}
+        workers = min(self.options.workers, len(by_series) // _SERIES_A_WORKER)
         each: Callable = get_reusable_executor(workers, env=ENVIRONMENT).map if workers > 1 else map
-        return each(
-            partial(_smoothed, self.suite, folders, widths, every_metric), map(self.entries.get, parts), parts.values()
-        )
+        smooth = partial(_smoothed, self.suite, self.folders, widths, metrics)
+        return each(smooth, [self.entries[name] for name in by_series], by_series.values())
 
 
 def _smoothed(
-    suite: Suite, folders: Sequence[Path], widths: Sequence[int], every_metric: bool, entry: Entry, rows: list[dict]
-) -> list[dict[str, Any]]:
-    evaluator, found = suite.evaluator(series := suite.load(entry)), []
-    of_labels = {ANOMALY_LENGTH: _anomaly_length(series.scored_labels)}
-    for row in rows:
-        paths = (result_path(folder, "scores", row["detector"], row["seed"], entry.name) for folder in folders)
-        scores = next((read_array(path) for path in paths if path.exists()), None)
-        if scores is None or len(scores) != len(series.scored_labels):
+    suite: Suite, folders: list[Path], widths: Sequence[int], metrics: Sequence[Metric], entry: Entry, rows: list[Row]
+) -> list[Row]:
+    unfinished = [{**row, "width": width} for row in rows if row["status"] != "ok" for width in widths]
+    finished = [row for row in rows if row["status"] == "ok"]
+    if not finished:
+        return [*unfinished]
+    evaluator = evaluator_for(suite.load(entry), suite.protocol)
+    smoothed: list[Row] = []
+    for row in finished:
+        stored = stored_scores(row, folders)
+        if stored is None:
             raise TabNclError(f"The scores of {row['detector']} on {entry.name} are not stored; give a run's folder.")
         for width in widths:
-            smooth = centred_mean(scores, width) if width > 1 else scores
-            metrics = all_metrics(evaluator, smooth) if every_metric else {UNTIED: untied_vus_pr(evaluator, smooth)}
-            found.append(row | metrics | of_labels | {"width": width})
-    return found
+            scores = centred_mean(stored.scores, width) if width > 1 else stored.scores
+            smoothed.append({**row, **evaluator.figures(scores, metrics), "width": width})
+    return [*smoothed, *unfinished]
 
 
-def _anomaly_length(labels: np.ndarray) -> float:
-    starts, ends = runs(labels)
-    return float(np.median(ends - starts)) if len(starts) else np.nan
+def trait_names(results: Results) -> list[str]:
+    return [*_TRAITS_OF_ROWS, ANOMALY_LENGTH, *(results.suite.trait_names if results.suite else ())]
 
 
-def trait_names(suite: str) -> list[str]:
-    return [*_OF_ROWS, ANOMALY_LENGTH, *(SUITES[suite].trait_names if suite in SUITES else ())]
-
-
-def trait_of(rows: pd.DataFrame, trait: str, data: Any, **flags: Any) -> pd.Series:
-    """By series, the name of its group. Lengths are grouped by their number of digits."""
-    if trait not in (known := trait_names(suite := rows["suite"].iloc[0])):
-        raise TabNclError(f"The series of {suite} have no trait {trait!r}. {suggest(trait, known)}")
-    if trait not in (*_OF_ROWS, ANOMALY_LENGTH):
-        return f"{trait}: " + SUITES[suite].traits(data and Path(data))[trait]
-    if (column := _OF_ROWS.get(trait, trait)) in rows:
-        sizes = rows.groupby("series")[column].first().astype(float)
+def trait_of(results: Results, trait: str, data: Any, **flags: Any) -> pd.Series:
+    """Return the name of each series' group, in the groups' own order. Lengths go by their number of digits."""
+    known = trait_names(results)
+    if trait not in known:
+        raise TabNclError(f"The series of {results.suite_name} have no trait {trait!r}. {suggest(trait, known)}")
+    if trait in _TRAITS_OF_ROWS:
+        sizes = results.rows.groupby("series")[_TRAITS_OF_ROWS[trait]].first().astype(float)
+    elif trait == ANOMALY_LENGTH:
+        source = RowSeries.of(results, data, **flags)
+        sizes = pd.Series({name: _anomaly_length(source.suite, entry) for name, entry in source.entries.items()})
     else:
-        source = Source.of(rows, data, **flags)
-        sizes = pd.Series(
-            {name: _anomaly_length(source.suite.load(x).scored_labels) for name, x in source.entries.items()}
-        )
-    digits = np.log10(sizes.dropna()).astype(int)
-    return digits.map(lambda n: f"{trait}: {10**n:,} to {10 ** (n + 1) - 1:,}")
+        assert results.suite is not None
+        return (f"{trait}: " + results.suite.traits(data_of(results, data))[trait]).astype("category")
+    powers = np.log10(sizes.dropna()).astype(int).astype("category")
+    return powers.cat.rename_categories(lambda power: f"{trait}: {10**power:,} to {10 ** (power + 1) - 1:,}")
+
+
+def _anomaly_length(suite: Suite, entry: Entry) -> float:
+    starts, ends = runs(suite.load(entry).scored_labels)
+    return float(np.median(ends - starts)) if len(starts) else np.nan

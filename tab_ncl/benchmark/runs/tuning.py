@@ -11,58 +11,65 @@ from warnings import warn
 
 import numpy as np
 import pandas as pd
-import yaml
 
-from tab_ncl.benchmark.metrics.protocols import UNTIED
-from tab_ncl.benchmark.results.ranking import per_series
-from tab_ncl.benchmark.results.statistics import paired
+from tab_ncl.benchmark.results.commands import as_run_file, run_options
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.statistics import DATASETS_TEST, SERIES_TEST, paired
 from tab_ncl.benchmark.results.tables import write_table
 from tab_ncl.benchmark.runs.execution import Listener, execute
-from tab_ncl.benchmark.runs.options import MAX_CONFIGURATIONS, Options, Request
-from tab_ncl.benchmark.runs.plan import make_plan, open_suite
+from tab_ncl.benchmark.runs.options import MAX_CONFIGURATIONS, DetectorChoice, Options
+from tab_ncl.benchmark.runs.plan import Plan, make_plan
 from tab_ncl.benchmark.runs.selection import select
 from tab_ncl.benchmark.runs.setup import setups
-from tab_ncl.benchmark.suites.base import Suite, manifest
+from tab_ncl.benchmark.suites.registry import find_suite, registered_suites
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.detectors import DetectorSpec
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import write_text
 from tab_ncl.settings import resolve
 
-_FOR_EVALUATION = ("tsb-ad-u", "tsb-ad-m", "tab")
 _RANGE = re.compile(r"(.+?)\.\.(.+)")
 _DRAWS_FOR_EACH = 50
+_SHOWN = ["series", "wins", "losses", *SERIES_TEST, *DATASETS_TEST]
 
 
 def tune(options: Options, space: Mapping[str, Any], budget: int | None, listener: Listener) -> pd.DataFrame:
-    (request,) = options.detectors
-    spec, (suite, store) = find_detector(request.name), open_suite(options)
-    _refuse_evaluation_lists(suite, options)
-    fixed = {**options.settings, **request.settings}
-    requests = tuple(
-        Request(spec, each) for each in _valid(spec, [fixed | x for x in _candidates(spec, space, budget)])
-    )
-    options = replace(options, detectors=requests, settings={})
+    """Return the candidates, best first, by the metric that the suite's protocol ranks by."""
+    (choice,) = options.detectors
+    spec = find_detector(choice.name)
+    _refuse_evaluation_lists(options)
+    fixed = {**options.settings, **choice.settings}
+    candidates = _valid(spec, [fixed | candidate for candidate in _candidates(spec, space, budget)])
+    options = replace(options, detectors=tuple(DetectorChoice(spec, each) for each in candidates), settings={})
     plan = make_plan(options)
     listener.planned(plan)
-    results, candidates = execute(plan, listener), {setup.label: setup for setup in setups(options)}
-    current = results["configuration"].isin([setup.configuration for setup in candidates.values()])
-    by_series = per_series(results[current & results["series"].isin(plan.data_digests)], UNTIED)
-    # A candidate that failed on a series that others scored cannot win by having skipped it.
-    complete = by_series.dropna(axis=1)
-    if complete.empty:
-        raise TabNclError("No candidate scored every series; results.csv has the errors.")
-    order = complete.mean().sort_values(ascending=False, kind="stable").index
-    rows = []
-    for label in order:
-        gap = paired(complete[label], complete[order[0]], by_dataset_first=False)
-        figures = {name: gap[name] for name in ("series", "wins", "losses", "ci_low", "ci_high", "p_value")}
-        settings = {name: candidates[label].settings[name] for name in space}
-        rows.append({"detector": label, UNTIED: gap["with"], "behind_best": gap["gain"]} | figures | settings)
-    ranking = pd.DataFrame(rows)
-    write_table(store.folder / "tuning.csv", ranking)
-    _write_winner(store.folder / "best.yaml", spec, candidates[order[0]].changed, suite, options)
+    rows = execute(plan, listener)
+    by_label = {setup.label: setup for setup in setups(options)}
+    is_candidate = rows["configuration"].isin([setup.key.configuration for setup in by_label.values()])
+    rows = rows[is_candidate & rows["series"].isin(plan.series)]
+    if not (rows["status"] == "ok").any():
+        raise TabNclError("No candidate scored any series; results.csv has the errors.")
+    results = Results(rows)
+    ranking = _ranked(results)
+    for name in space:
+        ranking[name] = [by_label[label].settings[name] for label in ranking["detector"]]
+    write_table(plan.store.folder / "tuning.csv", ranking)
+    _write_winner(plan, results, ranking["detector"][0])
     return ranking
+
+
+def _ranked(results: Results) -> pd.DataFrame:
+    """A failure counts as the worst figure, so that no candidate wins by skipping a series."""
+    protocol = results.protocol
+    metric = results.metric(protocol.ranked_by)
+    figures = results.figures(metric.name).dropna(axis=1)
+    order = (metric.sign * protocol.mean(figures)).sort_values(ascending=False, kind="stable").index
+    lines = []
+    for label in order:
+        test = paired(figures[label], figures[order[0]], protocol.averages_datasets, metric.sign)
+        line = {"detector": label, metric.name: test["with"], "behind_best": test["gain"]}
+        lines.append(line | {name: test[name] for name in _SHOWN})
+    return pd.DataFrame(lines)
 
 
 def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -80,13 +87,17 @@ def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[st
     return valid
 
 
-def _refuse_evaluation_lists(suite: Suite, options: Options) -> None:
-    advice = "Tune on tsb-ad-u-tuning, tsb-ad-m-tuning, or series of your own."
-    if suite.name in _FOR_EVALUATION and (options.file_list is None or suite.name == "tab"):
-        raise TabNclError(f"{suite.name} is an Eva list, for evaluation: figures tuned on it would flatter. {advice}")
-    reserved = {name for each in _FOR_EVALUATION for name in manifest(each)["file_name"]}
-    if found := [entry.name for entry in select(suite, options).entries if Path(entry.name).name in reserved]:
-        raise TabNclError(f"{found[0]} is on an Eva list, for evaluation: figures tuned on it would flatter. {advice}")
+def _refuse_evaluation_lists(options: Options) -> None:
+    suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+    for_tuning = [name for name, each in registered_suites().items() if each.tunes_for]
+    advice = f"figures tuned on it would flatter. Tune on {', '.join(for_tuning)}, or series of your own."
+    # A file list can put other series under the protocol of TSB-AD's lists.
+    if suite.for_evaluation and (options.file_list is None or not suite.track):
+        raise TabNclError(f"{suite.name} is an Eva list, for evaluation: {advice}")
+    reserved = {name for each in registered_suites().values() if each.for_evaluation for name in each.official_names()}
+    for entry in select(suite, options).entries:
+        if Path(entry.name).name in reserved:
+            raise TabNclError(f"{entry.name} is on an Eva list, for evaluation: {advice}")
 
 
 def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None) -> list[dict[str, Any]]:
@@ -132,12 +143,9 @@ def _draws(spec: DetectorSpec, lists: dict[str, list[Any]], limits: dict[str, li
         yield candidate
 
 
-def _write_winner(path: Path, spec: DetectorSpec, settings: dict[str, Any], suite: Suite, options: Options) -> None:
-    run: dict[str, Any] = {"suite": suite.tunes_for or options.suite}
-    if suite.tunes_for and options.data:
-        run["data"] = str(options.data)
-    run["detectors"] = [{"name": spec.address or spec.name, **settings}]
-    write_text(
-        path,
-        f"# Chosen on {suite.name!r}; tuning.csv has the runners-up.\n{yaml.safe_dump(run, sort_keys=False)}",
-    )
+def _write_winner(plan: Plan, results: Results, label: str) -> None:
+    run = run_options([results.detectors[label]], plan.data)
+    if plan.suite.tunes_for:
+        run["suite"] = plan.suite.tunes_for
+    comment = f"Chosen on {plan.suite.name!r}; tuning.csv has the runners-up."
+    write_text(plan.store.folder / "best.yaml", as_run_file(run, comment))

@@ -3,9 +3,12 @@
 import gc
 from importlib import import_module
 
+from tab_ncl.benchmark.results.records import Outcome
+from tab_ncl.benchmark.runs.evaluation import EvaluationJob
 from tab_ncl.benchmark.runs.job import Job
-from tab_ncl.benchmark.runs.records import Outcome
 from tab_ncl.benchmark.suites.base import Series
+
+AnyJob = Job | EvaluationJob
 
 ENVIRONMENT = {
     # One thread a worker is faster than shared threads, and rounding then never depends on the number of cores.
@@ -29,7 +32,9 @@ def prepare() -> None:
         gc.enable()
 
 
-def work(job: Job, series: Series | None = None) -> list[Outcome]:
+def work(job: AnyJob, series: Series | None = None) -> list[Outcome]:
+    if isinstance(job, EvaluationJob):
+        return job.run()
     from tab_ncl.benchmark.runs.scoring import run_job
 
     return run_job(job, series)

@@ -1,1 +1,1 @@
-"""Benchmark suites: each owns its series, split, scored span, metrics and way of averaging."""
+"""Benchmark suites: series in datasets, with a protocol. Read `base.py` first; `tab.py` is a whole example."""

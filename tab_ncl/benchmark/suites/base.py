@@ -1,27 +1,23 @@
-"""Series and Suite."""
+"""What a suite is, and what a series is."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import (
-    TSB_AD_METRICS,
-    Evaluator,
-    ReferenceEvaluator,
-    TsbAdEvaluator,
-    tsb_ad_buffer,
-)
+from tab_ncl.benchmark.metrics.protocol import Protocol
+from tab_ncl.benchmark.suites.published import Published
 from tab_ncl.errors import TabNclError
-from tab_ncl.files import digest, file_digest
+from tab_ncl.files import array_digest, digest, file_digest
 
-_SMALL_FILE, _BYTES_A_VALUE = 4_000_000, 24
+_SMALL_FILE = 4_000_000  # bytes; a smaller file is never split among workers, so it need not be read to plan a run
+_BYTES_A_VALUE = 24
 
 
 class Extent(NamedTuple):
@@ -31,13 +27,19 @@ class Extent(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """A series that has not been read yet."""
+    """A series that has not been read yet.
+
+    Attributes:
+        name: Its file name, which no other series of the suite has.
+        dataset: The group of series that it belongs to.
+        train_length: The rows at its start that a detector is fitted on, if they are known before it is read.
+        path: Its file, or None for a generated series.
+    """
 
     name: str
     dataset: str
     train_length: int
     path: Path | None = None
-    """None for a generated series."""
 
     @property
     def present(self) -> bool:
@@ -54,18 +56,29 @@ class Entry:
 
 @dataclass(frozen=True)
 class Series:
+    """A labelled series.
+
+    Attributes:
+        values: (T, D) numbers.
+        labels: (T,): true or 1 where a row is anomalous.
+        train_length: The rows at its start that a detector is fitted on.
+        scored_from: The first row that is scored. The suite's protocol sets it.
+        notes: What the user should know about how the file was read.
+        times: Whether the file has no timestamps, has its rows in their order, or had to be sorted by them.
+    """
+
     values: np.ndarray
-    """(T, D) float64"""
     labels: np.ndarray
-    """(T,) bool"""
     train_length: int
     scored_from: int = 0
     notes: tuple[str, ...] = ()
-    """What the user should know about how the file was read."""
+    times: Literal["none", "in order", "sorted"] = "none"
 
     def __post_init__(self) -> None:
         if not 0 < self.train_length <= len(self.values) or self.scored_from >= len(self.values):
             raise TabNclError(f"A training part of {self.train_length} does not fit {len(self.values)} points.")
+        if np.shape(self.labels) != (len(self.values),):
+            raise TabNclError(f"{len(self.values):,} rows cannot have labels of shape {np.shape(self.labels)}.")
 
     @property
     def scored_labels(self) -> np.ndarray:
@@ -80,58 +93,101 @@ class Series:
     def scorable(self) -> bool:
         return bool(self.scored_labels.any() and not self.scored_labels.all())
 
+    @property
+    def input_digest(self) -> str:
+        """A digest of all that a detector sees. It does not depend on the labels, or on how the file is written."""
+        return digest([array_digest(self.values), self.values.shape, int(self.train_length), int(self.scored_from)])
+
+    @property
+    def labels_digest(self) -> str:
+        return array_digest(self.scored_labels)
+
 
 class Suite(ABC):
-    """The defaults are TSB-AD's protocol."""
+    """Series in datasets. An instance is the target of an entry point in the group `tab_ncl.suites`.
+
+    A subclass sets `name` and `protocol`, and writes `entries` and `read`.
+
+    Attributes:
+        name: What `--suite` takes.
+        protocol: How its series are scored and averaged.
+        version: Raise this when `read` gives other values or labels for the same files.
+        about: A sentence or two that every table of its results repeats.
+        for_evaluation: Whether `tab-ncl tune` must refuse its series.
+        tunes_for: For a list that settings may be tuned on: the suite that they are then evaluated on.
+        part_of: The suite that has all of these series and more.
+        published: Figures that others reported on it.
+        trait_names: What its publishers say about each series, which `traits` gives.
+        track: For one of the lists of TSB-AD's leaderboard: its name there.
+        follows_its_folder: Whether it is whatever its folder now holds, so that rows of other series are out of date.
+    """
 
     name: str
-    metrics: Sequence[str] = TSB_AD_METRICS
-    averages_datasets = False
-    """Whether the headline is the mean of the datasets' means, and not the mean over series."""
-    has_reference_metrics = True
-    follows_its_folder = False
-    """Whether the suite is whatever its folder now holds, so that a result on any other series is out of date."""
+    protocol: Protocol
+    version = 1
+    about = ""
+    for_evaluation = False
     tunes_for: str | None = None
-    """For a list that settings may be tuned on: the list that they are then evaluated on."""
+    part_of: str | None = None
+    published: Published | None = None
     trait_names: Sequence[str] = ()
-    """What its publishers say about each series."""
-
-    def traits(self, data: Path | None) -> pd.DataFrame:
-        """Those traits as text, by series."""
-        return pd.DataFrame()
+    track: str | None = None
+    follows_its_folder = False
 
     @abstractmethod
     def entries(self, data: Path | None) -> list[Entry]:
-        """Every series of the suite, present or not."""
+        """Return every series of the suite, present or not. `data` is what the user gave as `--data`."""
 
     @abstractmethod
-    def load(self, entry: Entry) -> Series: ...
+    def read(self, entry: Entry) -> Series:
+        """Return the whole series, with its training part."""
+
+    def load(self, entry: Entry) -> Series:
+        """Return the series with the span that the protocol scores."""
+        series = self.read(entry)
+        values = np.asarray(series.values, np.float64).reshape(len(series.values), -1)
+        scored_from = 0 if self.protocol.scores_training_part else series.train_length
+        return replace(series, values=values, labels=np.asarray(series.labels) > 0, scored_from=scored_from)
 
     def listed(self, data: Path | None, names: Sequence[str]) -> list[Entry]:
-        """The series that a file list names."""
+        """Return the series that a file list names."""
         known = {entry.name: entry for entry in self.entries(data)}
-        if unknown := [name for name in names if name not in known]:
+        unknown = [name for name in names if name not in known]
+        if unknown:
             raise TabNclError(f"The file list names {unknown[0]}, which is not in the suite {self.name}.")
         return [known[name] for name in names]
 
+    def official_names(self) -> set[str]:
+        """Return the names of the series that are known without the data."""
+        return set()
+
+    def traits(self, data: Path | None) -> pd.DataFrame:
+        """Return the traits as text, with a row for each series' name."""
+        return pd.DataFrame()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keys of a run file that decide how its series are read, apart from where they are."""
+        return {}
+
     def digest(self, entry: Entry) -> str:
-        assert entry.path is not None
+        """Return a digest that changes whenever the series does. It should be far quicker than `read`."""
+        if entry.path is None:
+            series = self.load(entry)
+            return digest([series.input_digest, series.labels_digest])
         return digest([file_digest(entry.path), entry.train_length])
 
     def extent(self, entry: Entry) -> Extent:
-        """About how much there is to score. A small file is not read, and counts as one channel."""
+        """Return about how much there is to score. A small file is not read, and counts as one channel."""
         if entry.size >= _SMALL_FILE:
             with suppress(ValueError, OSError):  # its job will say what is wrong with it
                 series = self.load(entry)
                 return Extent(len(series.scored_labels), series.values.shape[1])
-        return Extent(1 + entry.size // _BYTES_A_VALUE, 1)
+        return guessed_extent(entry)
 
-    def evaluator(self, series: Series, reference: bool = False) -> Evaluator:
-        return self.evaluator_of(series.scored_labels, tsb_ad_buffer(series.values), reference)
 
-    @staticmethod
-    def evaluator_of(labels: np.ndarray, buffer: int, reference: bool = False) -> Evaluator:
-        return (ReferenceEvaluator if reference else TsbAdEvaluator)(labels, buffer)
+def guessed_extent(entry: Entry) -> Extent:
+    return Extent(1 + entry.size // _BYTES_A_VALUE, 1)
 
 
 def manifest(name: str) -> pd.DataFrame:

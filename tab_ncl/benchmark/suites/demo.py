@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tab_ncl.benchmark.metrics.protocols import TSB_AD
 from tab_ncl.benchmark.suites.base import Entry, Series, Suite
 from tab_ncl.files import digest
 
@@ -13,15 +14,17 @@ _KINDS = ("spikes", "level_shift", "frequency_change", "flatline", "broken_relat
 
 class Demo(Suite):
     name = "demo"
+    protocol = TSB_AD
+    about = "These series are synthetic."
 
     def entries(self, data: Path | None) -> list[Entry]:
         return [Entry(f"synthetic_{kind}.csv", "synthetic", _TRAIN_LENGTH) for kind in _KINDS]
 
     def digest(self, entry: Entry) -> str:
-        series = self.load(entry)
+        series = self.read(entry)
         return digest([series.values.tolist(), series.labels.tolist()])
 
-    def load(self, entry: Entry) -> Series:
+    def read(self, entry: Entry) -> Series:
         kind = entry.stem.removeprefix("synthetic_")
         random = np.random.default_rng(_KINDS.index(kind))
         phase = 2 * np.pi * np.arange(_LENGTH) / _PERIOD
@@ -37,3 +40,6 @@ class Demo(Suite):
         }[kind]
         values = np.round(values + 0.08 * random.standard_normal(values.shape), 6)
         return Series(values, np.isin(np.arange(_LENGTH), odd), _TRAIN_LENGTH)
+
+
+DEMO = Demo()

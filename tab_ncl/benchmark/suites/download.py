@@ -11,9 +11,9 @@ import gdown
 import pandas as pd
 
 from tab_ncl.benchmark.suites.base import Entry, Suite, manifest
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.benchmark.suites.storage import download_folder
-from tab_ncl.benchmark.suites.tab import META
+from tab_ncl.benchmark.suites.tab import META, TAB_ALL
 from tab_ncl.errors import TabNclError, describe, suggest
 from tab_ncl.files import digest, file_digest
 
@@ -29,7 +29,7 @@ class Archive:
 
 
 _ARCHIVES = (
-    Archive("https://drive.google.com/uc?id=1V5BAHWBKU8uih3hE1R7WdF6_crZlIbQT", "tab", "data", ("tab",)),
+    Archive("https://drive.google.com/uc?id=1V5BAHWBKU8uih3hE1R7WdF6_crZlIbQT", "tab", "data", ("tab", "tab-all")),
     Archive("https://www.thedatum.org/datasets/TSB-AD-U.zip", "tsb-ad", "TSB-AD-U", ("tsb-ad-u", "tsb-ad-u-tuning")),
     Archive("https://www.thedatum.org/datasets/TSB-AD-M.zip", "tsb-ad", "TSB-AD-M", ("tsb-ad-m", "tsb-ad-m-tuning")),
 )
@@ -90,20 +90,23 @@ def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> 
 def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path) -> Fetched:
     if not is_zipfile(path):
         raise TabNclError(f"{source} is not a complete zip archive.")
-    known = pd.concat(map(manifest, archive.suites)).set_index("file_name").reindex(columns=["length", "digest"])
+    manifests = [manifest(name) for name in archive.suites if name != TAB_ALL.name]
+    known = pd.concat(manifests).set_index("file_name").reindex(columns=["length", "digest"])
     lengths, digests = known["length"], known["digest"].dropna()
-    listed = set(manifest(suite)["file_name"])
-    fetched = Fetched(folder, len(listed))
+    listed = find_suite(suite).official_names()
     try:
         with ZipFile(path) as zipped, TemporaryDirectory(dir=folder) as temporary:
             members, staging = _by_file_name(zipped, source), Path(temporary)
-            if not listed & set(members) or (suite == "tab" and META not in members):
+            if suite == TAB_ALL.name and META in members:
+                listed = set(pd.read_csv(zipped.open(members[META]), usecols=["file_name"])["file_name"])
+            fetched = Fetched(folder, len(listed))
+            if not listed & set(members) or (archive.family == "tab" and META not in members):
                 raise TabNclError(f"{source} is not the archive of {suite}: it lacks the suite's files.")
             # Every file is checked before any replaces one that is already there.
-            for name in members.keys() & {*lengths.index, META}:
+            for name in members.keys() & {*lengths.index, *listed, META}:
                 with zipped.open(members[name]) as packed, (staging / name).open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-                if name != META and (problem := _problem(SUITES[suite], staging / name, lengths[name])):
+                if name != META and (problem := _problem(find_suite(suite), staging / name, lengths.get(name))):
                     fetched.rejected[name] = problem
                     (staging / name).unlink()
                 elif name in digests and file_digest(staging / name) != digests[name]:
@@ -130,9 +133,9 @@ def _by_file_name(zipped: ZipFile, source: str) -> dict[str, ZipInfo]:
     return members
 
 
-def _problem(suite: Suite, path: Path, length: float) -> str:
+def _problem(suite: Suite, path: Path, length: float | None) -> str:
     try:
-        found = len(suite.load(Entry(path.name, "", 1, path)).values)
+        found = len(suite.read(Entry(path.name, "", 1, path)).values)
     except ValueError as error:
         return describe(error)
     return "" if pd.isna(length) or found == length else f"it has {found} points, and the manifest says {length:.0f}"

@@ -2,11 +2,13 @@
 
 import warnings
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from tab_ncl.benchmark.metrics.protocols import TSB_AD
 from tab_ncl.benchmark.suites.base import Entry, Series, Suite
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import digest, file_digest
@@ -14,12 +16,21 @@ from tab_ncl.reading.options import DEFAULT_TRAIN_SIZE, ReadOptions, is_table, t
 from tab_ncl.reading.roles import read_table
 
 PREFIX = "private-"
-_OUR_OUTPUT = ("results.csv", "leaderboard.csv", "datasets.csv", "gains.csv", "published.csv", "tuning.csv")
+_OUR_OUTPUT = (
+    "results.csv",
+    "leaderboard.csv",
+    "datasets.csv",
+    "gains.csv",
+    "published.csv",
+    "tuning.csv",
+    "costs.csv",
+)
 
 
 class Folder(Suite):
     """Each subfolder is a dataset."""
 
+    protocol = TSB_AD
     follows_its_folder = True
 
     def __init__(
@@ -56,12 +67,22 @@ class Folder(Suite):
                 raise TabNclError(f"{other.path} and {entry.path} would share a name in the results; rename one.")
         return list(by_name.values())
 
+    @property
+    def options(self) -> dict[str, Any]:
+        if self.train_size == DEFAULT_TRAIN_SIZE:
+            return self._chosen_reading
+        return {"train_size": self.train_size} | self._chosen_reading
+
+    @property
+    def _chosen_reading(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self.reading).items() if value not in (None, ())}
+
     def digest(self, entry: Entry) -> str:
         assert entry.path is not None
-        chosen = {name: value for name, value in asdict(self.reading).items() if value not in (None, ())}
-        return digest([file_digest(entry.path), self.train_size, *[chosen] * bool(chosen)])
+        parts = [file_digest(entry.path), self.train_size]
+        return digest([*parts, self._chosen_reading] if self._chosen_reading else parts)
 
-    def load(self, entry: Entry) -> Series:
+    def read(self, entry: Entry) -> Series:
         assert entry.path is not None
         with warnings.catch_warnings(record=True, action="always") as caught:
             table = read_table(entry.path, self.reading)
@@ -72,4 +93,7 @@ class Folder(Suite):
             raise TabNclError(f"{entry.name} has no label column; `tab-ncl detect` scores files without one.")
         notes = (f"Channels: {', '.join(table.channels)}.", *(str(warning.message) for warning in caught or ()))
         values = table.channels.to_numpy(dtype=np.float64)
-        return Series(values, table.labels, training_rows(self.train_size, len(values)), notes=notes)
+        series = Series(values, table.labels, training_rows(self.train_size, len(values)), notes=notes)
+        if table.clock is None:
+            return series
+        return replace(series, times="in order" if table.channels.index.is_monotonic_increasing else "sorted")

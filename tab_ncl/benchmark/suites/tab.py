@@ -1,16 +1,19 @@
-"""TAB: the paper's 361 series, scored on their test parts."""
+"""TAB's series, which are scored on their test parts."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tab_ncl.benchmark.metrics.protocols import TAB_METRICS, Evaluator, TabEvaluator
+from tab_ncl.benchmark.metrics import protocols
 from tab_ncl.benchmark.suites.base import Entry, Series, Suite, manifest
+from tab_ncl.benchmark.suites.published import Published, in_the_paper
 from tab_ncl.benchmark.suites.storage import locate
 from tab_ncl.errors import TabNclError
 
 META = "DETECT_META.csv"
+_COLUMNS = {"file_name": "file_name", "dataset_name": "dataset", "train_lens": "train_length"}
 _PAPER_NAMES = {
     "IOPS": "IOPS",
     "KDD21": "UCR",
@@ -32,39 +35,60 @@ _TRAITS = {
 }
 
 
-class Tab(Suite):
-    name = "tab"
-    metrics = TAB_METRICS
-    averages_datasets = True
-    has_reference_metrics = False
+class TabAll(Suite):
+    """Every series that TAB's own table lists, in the datasets that it names."""
+
+    name = "tab-all"
+    protocol = protocols.TAB
+    about = "The headline is the mean of the datasets' means."
+    for_evaluation = True
     trait_names = tuple(_TRAITS.values())
+
+    def entries(self, data: Path | None) -> list[Entry]:
+        path = locate(data, "tab", META, self.name)
+        try:
+            meta = pd.read_csv(path, usecols=list(_COLUMNS), dtype={"file_name": str, "dataset_name": str})
+        except ValueError as error:
+            raise TabNclError(f"{path} is not TAB's table of series: {error}") from error
+        table = self._chosen(meta.rename(columns=_COLUMNS)).drop_duplicates("file_name")
+        is_incomplete = table[list(_COLUMNS.values())].isna().any(axis=1)
+        if is_incomplete.any():
+            raise TabNclError(f"Line {is_incomplete.idxmax() + 2} of {path} lacks one of {', '.join(_COLUMNS)}.")
+        return [
+            Entry(row.file_name, row.dataset, int(row.train_length), path.parent / "data" / row.file_name)
+            for row in table.itertuples()
+        ]
+
+    def _chosen(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.dropna(how="all")
+
+    def read(self, entry: Entry) -> Series:
+        assert entry.path is not None
+        values, labels = read_long(entry.path)
+        return Series(values, labels, entry.train_length)
 
     def traits(self, data: Path | None) -> pd.DataFrame:
         meta = pd.read_csv(locate(data, "tab", META, self.name), dtype=str).drop_duplicates("file_name")
         traits = meta.set_index("file_name").reindex(columns=list(_TRAITS)).rename(columns=_TRAITS)
         return traits.replace({"TRUE": "yes", "FALSE": "no"}).fillna("not given")
 
-    def entries(self, data: Path | None) -> list[Entry]:
-        path = locate(data, "tab", META, self.name)
-        try:
-            meta = pd.read_csv(path, usecols=["file_name", "dataset_name", "train_lens"])
-        except ValueError as error:
-            raise TabNclError(f"{path} is not TAB's table of series: {error}") from error
-        meta = meta.assign(dataset=meta["dataset_name"].map(_PAPER_NAMES), train_length=meta["train_lens"])
-        rows = pd.concat([meta.dropna(subset="dataset"), manifest("tab")]).drop_duplicates("file_name")
-        return [
-            Entry(row.file_name, row.dataset, int(row.train_length), path.parent / "data" / row.file_name)
-            for row in rows.itertuples()
-        ]
 
-    def load(self, entry: Entry) -> Series:
-        assert entry.path is not None
-        values, labels = read_long(entry.path)
-        return Series(values, labels, entry.train_length, scored_from=entry.train_length)
+class Tab(TabAll):
+    """The 361 series of the NCL paper, under the paper's names for their datasets."""
 
-    @staticmethod
-    def evaluator_of(labels: np.ndarray, buffer: int, reference: bool = False) -> Evaluator:
-        return TabEvaluator(labels)
+    name = "tab"
+    part_of = TabAll.name
+
+    @cached_property
+    def published(self) -> Published:  # type: ignore[override]
+        return in_the_paper(manifest(self.name)["dataset"].value_counts())
+
+    def official_names(self) -> set[str]:
+        return set(manifest(self.name)["file_name"])
+
+    def _chosen(self, table: pd.DataFrame) -> pd.DataFrame:
+        ours = table.assign(dataset=table["dataset"].map(_PAPER_NAMES)).dropna(subset="dataset")
+        return pd.concat([ours, manifest(self.name)])
 
 
 def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -81,3 +105,7 @@ def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
         raise TabNclError(f"The last block of {path.name} must be called label.")
     blocks = table["data"].to_numpy().reshape(-1, length)
     return blocks[:-1].T, blocks[-1] > 0
+
+
+TAB = Tab()
+TAB_ALL = TabAll()

@@ -4,12 +4,26 @@ from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.methods.baselines.one_liners import Centered5, Last1, Last3, Random, Var10, Var100, Var1000
 from tab_ncl.settings import Setting
 
-LAST_1 = DetectorSpec(name="Last-1", method=Last1, summary="squared error of the previous value")
-LAST_3 = DetectorSpec(name="Last-3", method=Last3, summary="squared error of the mean of the previous three")
-CENTERED_5 = DetectorSpec(name="Centered-5", method=Centered5, summary="squared error of two neighbours a side")
-VAR_100 = DetectorSpec(name="Var-100", method=Var100, summary="variance of the 100 points around each")
-VAR_10 = DetectorSpec(name="Var-10", method=Var10, summary="variance of the 10 points around each")
-VAR_1000 = DetectorSpec(name="Var-1000", method=Var1000, summary="variance of the 1,000 points around each")
+_UNITS = {
+    "units": Setting(
+        "standard",
+        "whether each channel is standardised by its training part, or left raw as in the NCL paper",
+        ("standard", "raw"),
+        neutral=True,
+    )
+}
+
+
+def _one_liner(name: str, method: type, summary: str) -> DetectorSpec:
+    return DetectorSpec(name=name, method=method, summary=summary, settings=_UNITS)
+
+
+LAST_1 = _one_liner("Last-1", Last1, "squared error of the previous value")
+LAST_3 = _one_liner("Last-3", Last3, "squared error of the mean of the previous three")
+CENTERED_5 = _one_liner("Centered-5", Centered5, "squared error of two neighbours a side")
+VAR_100 = _one_liner("Var-100", Var100, "variance of the 100 points around each")
+VAR_10 = _one_liner("Var-10", Var10, "variance of the 10 points around each")
+VAR_1000 = _one_liner("Var-1000", Var1000, "variance of the 1,000 points around each")
 RANDOM = DetectorSpec(name="Random", method=Random, summary="uniform random scores", random=True)
 DLINEAR = DetectorSpec(
     name="DLinear",

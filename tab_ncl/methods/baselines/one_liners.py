@@ -21,7 +21,8 @@ class _OneLiner(Method[Arrays]):
         return {"deviation": train.standardiser.deviation}
 
     def score(self, state: Arrays, rows: Rows, explain: bool) -> Scores:
-        return Scores.mean_of(map(self._channel, rows.each_channel(causal=False)), explain)
+        channels = rows.values.T if self.settings["units"] == "raw" else rows.each_channel(causal=False)
+        return Scores.mean_of(map(self._channel, channels), explain)
 
     def reach(self, state: Arrays) -> Reach | None:
         # A channel that was constant in training is measured by all its later departures.

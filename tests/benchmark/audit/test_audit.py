@@ -1,9 +1,6 @@
 """`audit` on methods whose truth is known, and the axes of robustness."""
 
-import os
-import shutil
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +8,11 @@ import pytest
 
 import tab_ncl
 from tab_ncl import TabNclError
-from tab_ncl.benchmark.results.statistics import LEVEL, paired
+from tab_ncl.backbones.spec import backbone_specs
 from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.benchmark.suites.perturbation import Perturbation
 from tab_ncl.signal.smoothing import centred_mean
-from tests.helpers import ROOT, command, wave
+from tests.helpers import command, installed_example, wave
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ROWS, FAULT = 600, 50
@@ -49,9 +46,9 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "conclusion"),
     [
-        ("Better", "and no control here explains it."),
-        ("Smoother", "but smoothing explains it."),
-        ("Narrow", "but it depends on the dataset."),
+        ("Better", "of the gain, which leaves +0.317."),
+        ("Smoother", "but smoothing explains 83% of the gain, which leaves +0.094."),
+        ("Narrow", "it depends on the dataset."),
         ("Copy", "does not clearly beat Base."),
     ],
 )
@@ -60,10 +57,35 @@ def test_methods_of_known_truth_are_told_apart(name, conclusion, run):
     assert table.attrs["verdict"][0].endswith(conclusion)
 
 
-def test_a_copy_is_seldom_called_a_gain():
-    draws = (np.random.default_rng(seed).beta(2, 3, (2, 20)) for seed in range(200))
-    tests = [paired(pd.Series(ours), pd.Series(theirs), False) for ours, theirs in draws]
-    assert np.mean([test["p_value"] < LEVEL and test["gain"] > 0 for test in tests]) <= 0.05
+def test_an_audit_names_what_it_left_out_and_finds_the_runs_data(run, tmp_path):
+    tab_ncl.run("Var-10", run / "suite", out=tmp_path, datasets=["a", "b"], debug=True)
+    conclusion, scope, *_ = tab_ncl.audit(tmp_path, "Var-10", base="Last-1", debug=True).attrs["verdict"]
+    assert conclusion.startswith("On 16 of the suite's 24 series")
+    assert "all 8 of c" in scope
+
+
+def test_merged_shards_are_audited_as_the_whole_run_is(run, tsb_run, cli):
+    flags = ("--suite", run / "suite", "--dataset", "a", "--detector", "Var-10")
+    tsb_run(*flags, "--out", "whole")
+    for shard in (1, 2):
+        tsb_run(*flags, "--shard", f"{shard}/2", "--out", f"part{shard}")
+    cli("leaderboard", "part1", "part2", "--out", "merged")
+    whole, merged = (tab_ncl.audit(folder, "Var-10", debug=True) for folder in ("whole", "merged"))
+    pd.testing.assert_frame_equal(whole, merged)
+
+
+def test_an_own_detectors_epochs_give_a_control_that_leaves_its_name_unambiguous(tsb_run, cli, tmp_path):
+    (tmp_path / "net.py").write_text("def Net(values, epochs=3):\n    return abs(values[:, 0]) ** (1 + epochs)\n")
+    tsb_run("--detector", "net.py:Net[epochs=2]", "--out", "r")
+    assert "Net[epochs=0]" in set(tab_ncl.audit("r", "Net", debug=True)["against"])
+    assert tab_ncl.compare("r", ["Net", "Last-1"])["detector"][0] == "Net[epochs=2]"
+
+
+def test_a_mismatch_is_refused_before_anything_is_computed(tsb_run, cli, tmp_path, monkeypatch):
+    tsb_run("--detector", "Toy+NCL", "--seeds", 1, "--out", "r")
+    monkeypatch.setitem(backbone_specs(), "Toy", replace(backbone_specs()["Toy"], version=2))
+    assert "differ in their backbone Toy" in cli("audit", "r", "--detector", "Toy+NCL").stderr
+    assert [folder.name for folder in tmp_path.glob("r/records/*")] == ["Toy+NCL"]
 
 
 def test_compare_smooths_both_sides_and_groups_by_a_trait(run):
@@ -89,7 +111,7 @@ def test_perturbed_rows_are_apart_from_official_ones_and_can_be_plotted(tsb_run,
     assert tsb_run("--config", "run.yaml", "--train-share", 1, 0.5).returncode == 0
     board = pd.read_csv("results/demo/leaderboard.csv", index_col=0)
     assert set(board["mean_rank"].dropna().index) == {"Memory", "Last-1"} and len(board) == 8
-    assert board.loc["Last-1[--noise=1.0]", "VUS-PR"] < board.loc["Last-1", "VUS-PR"]
+    assert board.loc["Last-1[--noise=1.0]", "own_figure"] < board.loc["Last-1", "VUS-PR"]
     assert cli("leaderboard", "results/demo", "--stale").returncode == 0
     assert "noise, train-share" in cli("plot", "sensitivity", "results/demo", "--out", "a.svg").stderr.replace(
         "train-share, noise", "noise, train-share"
@@ -105,10 +127,7 @@ def test_contamination_is_seeded_and_touches_only_what_is_fitted_on():
 
 
 def test_the_example_adapter_installs_passes_its_checks_and_runs(tmp_path):
-    source = shutil.copytree(ROOT / "docs/examples/centred-ncl", tmp_path / "source")
-    install = ["pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--target", tmp_path / "site", source]
-    subprocess.run([sys.executable, "-m", *install], check=True)
-    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    options = {"cwd": tmp_path, "env": installed_example("centred-ncl", tmp_path)}
     checked = command("tab-ncl", "check-adapter", "CentredNCL", "--set", "horizon=16", **options)
     assert checked.returncode == 0, checked.stdout + checked.stderr
     flags = ("--series", "*spikes*", "--set", "horizon=64", "--debug")

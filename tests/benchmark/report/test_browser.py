@@ -1,6 +1,7 @@
 """The report as a reader meets it. `tox -e browser` runs this."""
 
 import io
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +12,9 @@ import pytest
 
 import tab_ncl
 from tab_ncl.adapters.spec import Adapter, adapters
+from tab_ncl.benchmark.results.rows import write_results
 from tests.benchmark.results.test_outputs import HOSTILE, labelled
+from tests.benchmark.results.test_tables import results
 from tests.helpers import ROOT, wave
 
 pytestmark = pytest.mark.browser
@@ -92,9 +95,9 @@ def test_a_reader_finds_a_series_compares_two_detectors_and_downloads(page, tmp_
     page.select_option("#second", "Toy")
     shown = pd.read_csv(io.StringIO(downloaded(page, "pair", "CSV")))
     expected = tab_ncl.compare("out", ["Toy+NCL", "Toy"]).query("detector == 'Toy'")
-    assert shown["Dataset"].tolist() == ["all", HOSTILE, "'=calm_&"]
+    assert shown["Dataset"].tolist() == ["all", HOSTILE, "'=calm_&", "own"]
     assert shown["Gain"].tolist() == pytest.approx(expected["lead_of_first"].tolist(), abs=1e-4)
-    assert shown["p"].tolist() == expected["p_value"].round(4).tolist()
+    assert shown["p, these series"].tolist() == expected["p"].round(4).tolist()
     assert downloaded(page, "ranks", "SVG").startswith("<svg")
     table = downloaded(page, "series", "LaTeX")
     assert r"\$x\textasciicircum{}\$" in table
@@ -154,7 +157,8 @@ def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, vi
         assert all(f"{name}+NCL" in page.inner_text(f"#{table}") for name in ("Chronos", "TTM", "TSPulse", "TimesFM"))
     assert "p < 0.0001" in page.inner_text("body") and not page.locator("#series td button").count()
 
-    names = {"Gain": "gain", "95% from": "ci_low", "to": "ci_high", "Wins": "wins", "Losses": "losses", "p": "p_value"}
+    names = {"Gain": "gain", "95% from": "ci_low", "to": "ci_high", "Wins": "wins", "Losses": "losses"}
+    names |= {"p, these series": "p", "p, new datasets": "p_datasets"}
     gains = pd.read_csv(ROOT / "leaderboards/tab/gains.csv").query("detector == 'TTM+NCL' and against == 'TTM'")
     page.select_option("#first", "TTM+NCL")
     page.select_option("#second", "TTM")
@@ -171,12 +175,14 @@ def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, vi
 def test_the_report_says_of_ncl_what_the_docs_say(cli, visit):
     cli("report", ROOT / "leaderboards/tab")
     page = visit()
-    assert "354 series" in page.inner_text("#ncl-verdict-1") and "helps 0" in page.inner_text("#ncl-verdict-1")
+    assert "355 series" in page.inner_text("#ncl-verdict-1") and "helps 0" in page.inner_text("#ncl-verdict-1")
     assert "MSL, NAB" in page.inner_text("#ncl-verdict-2") and page.locator("#ncl-2 tbody tr").count() == 5
-    assert "Gain if untrained" in page.inner_text("#ncl") and "p (Holm)" in page.inner_text("#ncl")
+    assert "Gain if untrained" in page.inner_text("#ncl") and "p (Holm, this table)" in page.inner_text("#ncl")
     assert "UCR\tharms" in page.inner_text("#ncl-datasets")
+    assert re.search(r"On UCR, it harms \w+ \(1 of 3\)", page.inner_text("#ncl-findings"))
+    assert "On NAB, it helps Chronos" in page.inner_text("#ncl-findings")
     cli("report", ROOT / "leaderboards/tsb-ad-u")
-    assert "SHADE" in visit().inner_text("#level")
+    assert "on new datasets" in visit().locator("#leads li", has_text="SHADE").inner_text()
 
 
 def test_other_peoples_adapters_get_a_verdict(tsb_run, cli, visit, monkeypatch):
@@ -203,7 +209,7 @@ def test_figures_download_after_a_resize_and_print_whole(page):
 def test_a_long_table_counts_its_rows_and_sorts_to_the_top(cli, visit):
     cli("report", ROOT / "leaderboards/tab", "--detector", "Last-1", "Var-10", "Memory")
     page = visit()
-    assert page.inner_text("#series-count") == "354 rows"
+    assert page.inner_text("#series-count") == "355 rows"
     region = page.locator(".scroll:has(#series)")
     region.evaluate("part => part.scrollTo(0, 2000)")
     page.locator("#series th button").nth(2).click()
@@ -225,3 +231,43 @@ def test_a_point_of_the_scatter_opens_its_own_two_detectors(short_and_long, visi
     page.locator("#scatter .scatterlayer .point").first.click(force=True)
     page.wait_for_function("chosen().length == 2")
     assert sorted(page.locator("#trace .annotation").all_text_contents()) == ["Random", "Var-10", "channel 0"]
+
+
+LONG = "A-detector-with-a-very-long-name[features=encoder.2,horizon=64,learning_rate=0.001]"
+
+
+@pytest.fixture
+def long_names(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_results(Path("results.csv"), results({(f"{LONG}{n}", 0): [0.01 * n, 0.2, 0.3, 0.4] for n in range(60)}))
+    assert cli("report", "results.csv").returncode == 0
+
+
+def test_a_long_name_leaves_the_scatters_titles_whole_on_a_phone(long_names, visit):
+    page = visit(viewport={"width": 390, "height": 800})
+    frame = page.locator("#scatter").bounding_box()
+    for title in (page.locator(f"#scatter .{axis}title").bounding_box() for axis in "xy"):
+        assert frame["x"] <= title["x"] <= frame["x"] + frame["width"] - title["width"]
+        assert frame["y"] <= title["y"] <= frame["y"] + frame["height"] - title["height"]
+
+
+def test_turning_a_phone_upright_leaves_room_for_the_dots(long_names, visit):
+    page = visit(viewport={"width": 844, "height": 390})
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.wait_for_function("byId('accuracy')._fullLayout.width < 390 && byId('accuracy')._fullLayout._size.w > 150")
+
+
+def test_opening_a_trace_keeps_its_name_in_view(short_and_long, visit):
+    page = visit(viewport={"width": 390, "height": 500})
+    page.get_by_role("button", name="b.csv").click()
+    assert -1 <= page.locator("#trace-title").bounding_box()["y"] < 100
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+def test_in_print_a_tables_headings_repeat_and_a_heading_stays_with_its_figure(long_names, visit):
+    visit().pdf(path="report.pdf", prefer_css_page_size=True)
+    pages = subprocess.check_output(["pdftotext", "-layout", "report.pdf", "-"], text=True).split("\f")
+    assert sum("Series scored" in page for page in pages) >= 2
+    assert not any(page.strip().endswith(("Critical difference", "Accuracy against time")) for page in pages)
+    (with_the_scatter,) = (page for page in pages if "Each point is a series" in page)
+    assert "VUS-PR of" in with_the_scatter

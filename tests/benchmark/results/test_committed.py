@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.merging import read_results
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.leaderboard

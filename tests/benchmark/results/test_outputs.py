@@ -34,7 +34,7 @@ def test_the_report_is_self_contained_and_text_stays_text(tsb_run, cli, tmp_path
     assert "left out" in cli("report", "out/results.csv").stderr
     damaged = next(tmp_path.glob("out/scores/Last-1/seed0/*.npy"))
     damaged.write_bytes(damaged.read_bytes()[:500])
-    assert "score file is damaged" in cli("report", "out", "--data", "own").stderr
+    assert "score file is missing or damaged" in cli("report", "out", "--data", "own").stderr
     assert "1 results to compute" in tsb_run("--suite", "own", "--detector", "Last-1", "--out", "out").stderr
 
 

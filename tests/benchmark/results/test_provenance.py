@@ -12,10 +12,11 @@ import pytest
 import tab_ncl
 from tab_ncl.adapters.spec import adapters
 from tab_ncl.backbones.spec import backbone_specs
-from tab_ncl.benchmark.results.rows import read_results, write_results
+from tab_ncl.benchmark.results.merging import read_results
+from tab_ncl.benchmark.results.rows import write_results
 from tab_ncl.benchmark.runs.options import build_options
-from tab_ncl.catalog.registry import find_detector
-from tab_ncl.settings import Setting, label_of, resolve
+from tab_ncl.catalog.registry import find_detector, standalone_specs
+from tab_ncl.settings import label_of, resolve
 from tests.benchmark.results.test_tables import results
 from tests.helpers import ROOT, untimed
 
@@ -73,7 +74,7 @@ def test_the_printed_commands_make_a_stale_board_fresh_and_touch_nothing_else(ts
     tsb_run("--detector", "Toy", "Toy+NCL[k=4]", "--series", "*_[fs][lp]*", "--seeds", 2, "--out", "r")
     cli("leaderboard", "r", "--out", "board", "--by-detector")
     ncl, before = adapters()["NCL"], Path("board/results/Toy.csv").read_bytes()
-    monkeypatch.setitem(adapters(), "NCL", replace(ncl, summary="", settings={**ncl.settings, "new": Setting(1)}))
+    monkeypatch.setitem(adapters(), "NCL", replace(ncl, summary=""))
     assert cli("leaderboard", "board", "--stale").returncode == 0
     monkeypatch.setitem(adapters(), "NCL", replace(ncl, version=99))
     found = cli("leaderboard", "board", "--stale")
@@ -83,6 +84,18 @@ def test_the_printed_commands_make_a_stale_board_fresh_and_touch_nothing_else(ts
     cli(*shlex.split(merge)[1:])
     assert cli("leaderboard", "board", "--stale", "--check").returncode == 0
     assert Path("board/results/Toy.csv").read_bytes() == before
+
+
+def test_a_changed_default_makes_rows_stale_and_keeps_them_apart(tsb_run, cli, monkeypatch):
+    tsb_run("--detector", "Memory", "--series", "*spikes*", "--out", "r")
+    memory = standalone_specs()
+    spec = find_detector("Memory")
+    settings = {**spec.settings, "neighbours": replace(spec.settings["neighbours"], default=7)}
+    changed = [replace(spec, settings=settings) if each is spec else each for each in memory]
+    monkeypatch.setattr("tab_ncl.catalog.registry.standalone_specs", lambda: changed)
+    assert "the defaults of its settings have changed" in cli("leaderboard", "r", "--stale").stdout
+    tsb_run("--detector", "Memory", "--series", "*flat*", "--out", "r")
+    assert pd.read_csv("r/leaderboard.csv")["detector"].str.startswith("Memory#").tolist() == [True, True]
 
 
 def test_other_pinned_weights_make_rows_stale(cli, monkeypatch):

@@ -4,9 +4,11 @@ import pytest
 
 from tab_ncl import TabNclError
 from tab_ncl.benchmark.results.gains import gains
-from tab_ncl.benchmark.results.ranking import leaderboard
-from tab_ncl.benchmark.results.rows import from_rows, read_results, write_results
-from tab_ncl.benchmark.results.statistics import paired
+from tab_ncl.benchmark.results.merging import read_results
+from tab_ncl.benchmark.results.ranking import Ranking
+from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.rows import from_rows, write_results
+from tab_ncl.benchmark.results.tables import leaderboard
 
 DATASETS = {"a": "NAB", "b": "NAB", "c": "NAB", "d": "MSL"}
 
@@ -17,43 +19,63 @@ def results(scores, suite="tab"):
     rows = [
         common
         | {"dataset": DATASETS[name], "series": name, "detector": detector, "seed": seed, "VUS-PR": score}
-        | {"status": "failed" if score is None else "ok"}
+        | {"status": "failed" if score is None else "ok", "VUS-PR-untied": score, "machine": "one"}
         for (detector, seed), values in scores.items()
         for name, score in zip(DATASETS, values, strict=False)
     ]
     return from_rows(rows, suite)
 
 
+def board_of(rows):
+    return leaderboard(Ranking.of(Results(rows))).set_index("detector")
+
+
 PAIR = {("TTM", 0): [0.1, 0.2, 0.3, 0.8], ("TTM+NCL", 0): [0.2, 0.3, 0.1, 0.9], ("TTM+NCL", 1): [0.4, 0.3, 0.1, 0.9]}
 
 
 def test_each_suite_averages_its_own_way():
-    tab, tsb_ad = (leaderboard(results(PAIR, suite)).set_index("detector") for suite in ("tab", "tsb-ad-u"))
+    tab, tsb_ad = (board_of(results(PAIR, suite)) for suite in ("tab", "tsb-ad-u"))
     assert tab.loc["TTM", ["VUS-PR", "VUS-PR_over_series", "NAB"]].tolist() == pytest.approx([0.5, 0.35, 0.2])
     assert tsb_ad.loc["TTM", "VUS-PR"] == pytest.approx(0.35)
     assert tab.loc["TTM+NCL", "seed_std"] == pytest.approx(np.std([0.55, 0.55 + 0.2 / 6], ddof=1))
     assert tab["mean_rank"].to_dict() == {"TTM+NCL": 1.25, "TTM": 1.75}
 
 
-def test_nothing_is_imputed_and_a_partial_detector_is_not_ranked():
-    board = leaderboard(results(PAIR | {("Lucky", 0): [1.0, None], ("Lucky", 1): [1.0, 0.0]})).iloc[-1]
-    assert board[["detector", "VUS-PR", "coverage", "failed"]].tolist() == ["Lucky", 1.0, "1 of 5", 1]
-    assert np.isnan(board["mean_rank"]) and np.isnan(board["MSL"])
+def test_a_detector_that_leaves_out_a_series_stands_apart_beside_the_leader():
+    dodger = board_of(results(PAIR | {("Dodger", 0): [1.0, 0.9]})).loc["Dodger"]
+    assert dodger[["rank", "VUS-PR", "mean_rank", "NAB", "MSL"]].isna().all()
+    assert dodger[["own_series", "own_figure", "leader_figure"]].tolist() == pytest.approx([2, 0.95, 0.3])
+
+
+def test_a_failure_counts_as_the_worst_figure():
+    crasher = board_of(results(PAIR | {("Crasher", 0): [0.9, 0.9, 0.9, None]})).loc["Crasher"]
+    assert crasher[["rank", "VUS-PR", "failed"]].tolist() == pytest.approx([3, 0.45, 1])
+
+
+def test_a_lucky_seed_on_some_series_gives_no_rank():
+    board = board_of(results(PAIR | {("TTM", 1): [1.0]}))
+    assert board.loc["TTM", "unranked"] == "some series lack some of its seeds"
+
+
+def test_an_official_figure_never_stands_in_for_an_untied_one():
+    rows = results(PAIR | {("Old", 0): [0.9] * 4})
+    rows.loc[rows["detector"] == "Old", "VUS-PR-untied"] = np.nan
+    old = board_of(rows).loc["Old"]
+    assert pd.isna(old["rank"])
+    assert old[["own_metric", "own_figure"]].tolist() == ["VUS-PR", pytest.approx(0.9)]
+
+
+def test_times_from_two_machines_share_no_column():
+    rows = results(PAIR)
+    assert board_of(rows)["median_seconds"].tolist() == [3, 3]
+    rows.loc[rows["detector"] == "TTM", "machine"] = "another"
+    assert board_of(rows)["median_seconds"].isna().all()
 
 
 def test_gains_average_seeds_first():
-    overall = gains(results(PAIR)).iloc[0]
+    overall = gains(Results(results(PAIR))).iloc[0]
     assert overall[["against", "series", "wins", "losses"]].tolist() == ["TTM", 4, 3, 1]
     assert overall["gain"] == pytest.approx((0.1 / 3 + 0.1) / 2)
-
-
-def test_the_interval_and_test_tell_a_gain_from_noise():
-    index = pd.MultiIndex.from_product([["NAB"], range(100)], names=["dataset", "series"])
-    noise = pd.Series(np.random.default_rng(0).normal(0, 0.1, 100), index)
-    noise -= noise.mean()
-    none, real = (paired(0.5 + noise + shift, 0.5 + 0 * noise, True) for shift in (0, 0.05))
-    assert none["ci_low"] < 0 < none["ci_high"] and none["p_value"] > 0.9
-    assert real["p_value"] < 0.001 and real["ci_high"] - real["ci_low"] == pytest.approx(3.92 * noise.sem(), rel=0.05)
 
 
 def test_tables_depend_on_the_rows_alone_and_the_check_notices_an_edit(cli, tmp_path):

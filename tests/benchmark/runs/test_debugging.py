@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import tab_ncl
-from tab_ncl.benchmark.results.rows import read_results
+from tab_ncl.benchmark.results.merging import read_results
 from tests.helpers import wave
 
 CRASHES = "def helper(values):\n    return values[10**9]\n\ndef Mine(values):\n    return helper(values)\n"

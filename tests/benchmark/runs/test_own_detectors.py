@@ -9,6 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import tab_ncl
 from tab_ncl import TabNclError
@@ -89,7 +93,7 @@ def test_state_that_cannot_be_stored_is_an_error_on_saving(name, tmp_path):
 def test_a_saved_file_never_decides_what_code_runs(name, monkeypatch):
     detector = tab_ncl.create(name).fit(wave(100))
     detector.save("saved")
-    monkeypatch.setattr("tab_ncl.sources._imported", {})
+    monkeypatch.setattr("tab_ncl.own_code._latest", {})
     with pytest.raises(TabNclError, match="if you trust it"):
         tab_ncl.load("saved")
     scores = tab_ncl.load("saved", detector=name).decision_function(wave(50))
@@ -198,3 +202,53 @@ def test_a_subclass_may_override_decision_function_and_keep_a_history_of_its_own
     )
     tsb_run("--detector", "older.py:Older", *ONE)
     assert set(np.load("out/scores/Older/seed0/synthetic_spikes.npy")) == {4.0}
+
+
+def test_two_detectors_each_run_their_own_helper_and_an_edit_two_imports_deep_counts(tmp_path):
+    for name, sign in (("A", 1), ("B", -1)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "det.py").write_text(f"from model import SIGN\ndef {name}(x):\n    return SIGN * x[:, 0]\n")
+        (tmp_path / name / "model.py").write_text("from deep import SIGN\n")
+        (tmp_path / name / "deep.py").write_text(f"SIGN = {sign}\n")
+
+    def areas():
+        detectors = [f"{tmp_path / name / 'det.py'}:{name}" for name in "AB"]
+        return tab_ncl.run(detectors, series="*spikes*", out=tmp_path / "r", debug=True)["AUC-ROC"].tolist()
+
+    first, second = areas()
+    assert first == pytest.approx(1 - second)
+    assert first > 0.6
+    (tmp_path / "B/deep.py").write_text("SIGN = +1\n")
+    assert "stale" in tab_ncl.compare(tmp_path / "r", ["B", "A"])["conditions"][0]
+    assert areas() == [first, first]
+
+
+def test_an_import_replaces_the_earlier_one_whole_unless_it_is_added(tmp_path):
+    def imported(name, **options):
+        return tab_ncl.evaluate({f"synthetic_{name}": np.arange(2400.0)}, name="X", out=tmp_path / "r", **options)
+
+    imported("spikes")
+    with pytest.warns(UserWarning, match="replaces the earlier X"):
+        assert imported("flatline")["series"].tolist() == ["synthetic_flatline.csv"]
+    assert len(imported("spikes", add=True)) == 2
+
+
+def test_objects_of_one_class_have_a_name_each_and_a_random_step_gets_its_seeds():
+    forest = make_pipeline(StandardScaler(), IsolationForest(n_estimators=5))
+    rows = tab_ncl.run([LocalOutlierFactor(5), LocalOutlierFactor(50), forest], series="*spikes*", debug=True)
+    assert rows.groupby("detector").size().tolist() == [1, 1, 3]
+    assert rows["VUS-PR"].nunique() == 5
+
+
+def test_scores_for_a_file_that_is_stored_newest_first_go_by_their_times(tmp_path):
+    frame = pd.DataFrame({"time": pd.date_range("2025", periods=400, freq="h"), "value": wave(400)})
+    frame["label"] = (frame.index // 10 == 35).astype(int)
+    for name, table in (("own", frame), ("scores", frame[["time"]].assign(score=frame["label"] * 1.0))):
+        (tmp_path / name).mkdir()
+        table[::-1].to_csv(tmp_path / name / "a.csv", index=False)
+    assert tab_ncl.evaluate(tmp_path / "scores", suite=tmp_path / "own")["AUC-PR"].item() == 1
+
+
+def test_a_misspelt_keyword_of_compare_is_refused():
+    with pytest.raises(TabNclError, match="metrc"):
+        tab_ncl.compare(detectors=["Memory", "Random"], suite="demo", metrc="AUC-PR")

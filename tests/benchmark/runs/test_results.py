@@ -10,7 +10,7 @@ import pytest
 
 from tab_ncl import create
 from tab_ncl.adapters.spec import Adapter, adapters
-from tab_ncl.benchmark.suites.registry import SUITES
+from tab_ncl.benchmark.suites.registry import find_suite
 from tests.helpers import untimed
 from tests.toys import Toy
 
@@ -25,7 +25,7 @@ def test_outputs(tsb_run, tmp_path):
     assert rows.groupby("detector").size().to_dict() == {"Toy": 5, "Toy+NCL": 15}
     board = pd.read_csv(tmp_path / "out/leaderboard.csv", index_col="detector")
     assert board["VUS-PR"].to_dict() == pytest.approx(rows.groupby("detector")["VUS-PR"].mean().to_dict(), abs=1e-6)
-    series = SUITES["demo"].load(SUITES["demo"].entries(None)[0])
+    series = find_suite("demo").load(find_suite("demo").entries(None)[0])
     expected = create("Toy+NCL", seed=2).fit(series.values[: series.train_length]).decision_function(series.values)
     np.testing.assert_array_equal(np.load(tmp_path / "out/scores/Toy+NCL/seed2/synthetic_spikes.npy"), expected)
 
@@ -55,25 +55,13 @@ def test_only_what_is_missing_or_changed_runs_again(tsb_run, tmp_path):
     assert len(names) == 3 and "Chronos+NCL[horizon=64,k=4]" in set(names) and names.str.contains("#").sum() == 2
 
 
-def test_records_of_format_1_are_reused_and_newer_ones_are_left_alone(tsb_run, tmp_path):
+def test_records_of_a_newer_format_are_left_alone(tsb_run, tmp_path):
     tsb_run("--detector", "Last-1", *ONE)
     path = next(tmp_path.glob("out/records/*/*/*.json"))
-    record = json.loads(path.read_text())
-    identity = {"format", "key", "suite", "dataset", "series", "detector", "seed"}
-    optional = {"checksum", "traceback", "scores_digest"}  # the first release wrote none of these
-    assert set(record) - optional == identity | {
-        "settings",
-        "provenance",
-        "status",
-        "metrics",
-        "timings",
-        "flag",
-        "error",
-    }
-    assert record["format"] == 1
-    path.write_text(json.dumps(record | {"format": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     result = tsb_run("--detector", "Last-1", *ONE)
-    assert result.returncode == 2 and "upgrade" in result.stderr and json.loads(path.read_text())["format"] == 2
+    assert "upgrade" in result.stderr
+    assert json.loads(path.read_text())["format"] == 99
 
 
 @pytest.mark.parametrize(("trouble", "error"), [("raise", "RuntimeError: the real cause"), ("nan", "non-finite")])

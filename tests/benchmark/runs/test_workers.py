@@ -4,12 +4,15 @@ import math
 import os
 import signal
 import subprocess
+from concurrent.futures import Future
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
+from tab_ncl.benchmark.results.merging import read_results
 from tab_ncl.benchmark.runs import cluster as ray_jobs
+from tab_ncl.benchmark.runs import local
 from tab_ncl.benchmark.runs.options import build_options
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.cli import tsb_run
@@ -64,7 +67,7 @@ def running(group):
     return any(int(pgid) == group and not state.startswith("Z") for pgid, state in map(str.split, listed))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_resuming_after_an_interruption(stop, expected, tmp_path):
     arguments = [executable("tsb-run"), *RUN, "--jobs", "2", "--out", str(tmp_path)]
     process = subprocess.Popen(
@@ -75,8 +78,9 @@ def test_resuming_after_an_interruption(stop, expected, tmp_path):
     )
     wait_until(lambda: len(list(tmp_path.glob("records/*/*/*.json"))) >= 4)
     process.send_signal(stop)
-    assert process.wait(30) == (130 if stop == signal.SIGINT else -stop)
+    assert process.wait(30) == (-stop if stop == signal.SIGKILL else 130)
     wait_until(lambda: not running(process.pid))
+    assert len(read_results([tmp_path])) == len(list(tmp_path.glob("records/*/*/*.json")))
     resumed = command("tsb-run", *arguments[1:])
     assert resumed.returncode == 0 and ", 0 already stored" not in resumed.stderr
     pd.testing.assert_frame_equal(untimed(tmp_path), expected)
@@ -87,6 +91,36 @@ def test_a_worker_that_dies_costs_one_series(tmp_path):
     rows = untimed(tmp_path)
     assert result.returncode == 1 and rows["status"].value_counts().to_dict() == {"ok": 14, "failed": 1}
     assert "worker process died" in "".join(rows["error"])
+
+
+def test_a_hang_fails_that_detector_alone(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ndef Slow(values):\n    time.sleep(600)\n")
+    flags = ("--series", "*spikes*", "--jobs", 1, "--timeout", 0.25, "--out", "r")
+    command("tsb-run", "--detector", "slow.py:Slow", "Var-100", *flags, cwd=tmp_path)
+    rows = untimed(tmp_path / "r").set_index("detector")
+    assert rows["status"].to_dict() == {"Slow": "failed", "Var-100": "ok"}
+    assert "--timeout" in rows.loc["Slow", "error"]
+
+
+@pytest.mark.parametrize(("jobs", "expected_gpus"), [(None, ["3", "5"]), (4, ["3", "5", "3", "5"])])
+def test_cuda_jobs_get_a_worker_for_each_gpu(jobs, expected_gpus, monkeypatch):
+    class IdleWorker:
+        assignment = None
+        pool = SimpleNamespace(submit=lambda *_: Future())
+
+        def assign(self, assignment):
+            self.assignment = assignment
+
+    monkeypatch.setattr(local, "Worker", IdleWorker)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr("tab_ncl.benchmark.runs.options.cpu_count", lambda: 16)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    pool = local._Pool(local.Limits.of(build_options({"detectors": "Toy", "jobs": jobs})), [])
+    waiting = [SimpleNamespace(device=device, owner="") for device in ["cuda"] * 9 + ["cpu"]]
+    pool.start_what_fits(waiting)
+    gpus = [each.worker.assignment.gpu for each in pool.running.values()]
+    assert [gpu for gpu in gpus if gpu] == expected_gpus
+    assert jobs or None in gpus
 
 
 def test_a_ray_cluster_gives_the_same_results_though_a_node_stops(expected, tmp_path, monkeypatch):

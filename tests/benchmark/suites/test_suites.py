@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from tab_ncl import create
-from tab_ncl.benchmark.metrics.protocols import TabEvaluator
+from tab_ncl.benchmark.metrics.metric import Evaluator
+from tab_ncl.benchmark.metrics.protocols import TAB
 from tab_ncl.benchmark.suites.base import manifest
 from tab_ncl.benchmark.suites.tab import read_long
 from tests.helpers import untimed, wave, write_long
@@ -27,6 +28,17 @@ def test_the_lists_have_their_published_sizes():
     assert {name: manifest(name)["file_name"].nunique() for name in sizes} == sizes
 
 
+def test_tab_all_runs_whatever_the_table_lists(tab, tsb_run, tmp_path):
+    write_long(tab / "data/gaia.csv", wave(400, 1), LABELS)
+    meta = pd.read_csv(tab / "DETECT_META.csv")
+    added = pd.DataFrame([{"file_name": "gaia.csv", "dataset_name": "GAIA", "train_lens": 150}])
+    pd.concat([meta, added]).to_csv(tab / "DETECT_META.csv", index=False)
+    flags = ("--data", tab, "--detector", "Last-3", "--dataset", "GAIA")
+    assert "tab-all has further datasets" in tsb_run("--suite", "tab", *flags).stderr
+    assert tsb_run("--suite", "tab-all", *flags).returncode == 0
+    assert untimed(tmp_path / "results/tab-all")["series"].tolist() == ["gaia.csv"]
+
+
 def test_tab_scores_the_test_part_of_the_papers_datasets(tab, tsb_run, tmp_path):
     result = tsb_run("--suite", "tab", "--data", tab, "--detector", "Last-3", "--out", "out")
     assert result.returncode == 0 and "found 2 of 362" in result.stderr
@@ -34,7 +46,9 @@ def test_tab_scores_the_test_part_of_the_papers_datasets(tab, tsb_run, tmp_path)
     assert rows["status"].to_dict() == {"calm.csv": "unscorable", "PSM.csv": "ok"}
     scores = create("Last-3").fit(wave(400, 3)[:150]).decision_function(wave(400, 3)[150:])
     np.testing.assert_allclose(np.load(tmp_path / "out/scores/Last-3/seed0/PSM.npy"), scores)
-    assert rows.loc["PSM.csv", "VUS-PR"] == pytest.approx(TabEvaluator(LABELS[150:])(scores)["VUS-PR"])
+    assert rows.loc["PSM.csv", "VUS-PR"] == pytest.approx(
+        Evaluator(LABELS[150:], 20).figures(scores, TAB.metrics)["VUS-PR"]
+    )
     assert rows.loc["PSM.csv", ["buffer", "span_start", "span_end"]].tolist() == [20, 150, 400]
     assert "never mix" in tsb_run("--detector", "Last-3", "--out", "out").stderr
 
@@ -51,7 +65,7 @@ def test_changed_data_is_scored_again_and_a_broken_file_is_a_failed_row(tab, tsb
 def test_results_on_an_earlier_version_of_a_series_leave_the_tables(tab, tsb_run, tmp_path):
     run = ("--suite", "tab", "--data", tab, "--series", "PSM", "--detector", "Random", "--out", "out")
     tsb_run(*run)
-    write_long(tab / "data/PSM.csv", wave(400, 3), np.roll(LABELS, 50))
+    write_long(tab / "data/PSM.csv", wave(400, 3, seed=1), LABELS)
     tsb_run(*run, "--seeds", 1)
     assert untimed(tmp_path / "out")["seed"].tolist() == ["0"]
 

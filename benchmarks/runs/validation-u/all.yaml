@@ -1,0 +1,3 @@
+# Give --data and --file-list for these series. Nothing is tuned on them.
+suite: tsb-ad-u-tuning
+detectors: [{name: Ensemble, live: [false, true]}, Memory, Var-100]

@@ -1,0 +1,139 @@
+"""Applying metrics to scores, whether those are new or stored. No detector runs here."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from time import perf_counter
+
+from tab_ncl.benchmark.metrics.metric import Evaluator, FromPass, Metric
+from tab_ncl.benchmark.metrics.protocol import Protocol
+from tab_ncl.benchmark.metrics.ties import suspicion
+from tab_ncl.benchmark.results.commands import OUR_METRICS
+from tab_ncl.benchmark.results.records import UNSCORABLE, Outcome, Record, Store, whole_scores
+from tab_ncl.benchmark.suites.base import Entry, Series, Suite
+from tab_ncl.errors import TabNclError, describe, users_frames
+from tab_ncl.files import array_digest
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The metrics that a result is to have.
+
+    Attributes:
+        protocol: The suite's.
+        added: Further metrics.
+        by_reference: Whether the publisher's own code computes those that it can.
+    """
+
+    protocol: Protocol
+    added: tuple[Metric, ...] = ()
+    by_reference: bool = False
+
+    @property
+    def metrics(self) -> list[Metric]:
+        by_name = {metric.name: metric for metric in (*self.protocol.metrics, *self.added)}
+        if self.by_reference:
+            by_name |= {metric.name: metric for metric in self.protocol.reference}
+        return list(by_name.values())
+
+    @property
+    def metrics_by(self) -> str:
+        return self.protocol.name if self.by_reference else OUR_METRICS
+
+    def as_for(self, record: Record) -> "Evaluation":
+        """Return the same metrics, by whichever code the record's own figures came from."""
+        return replace(self, by_reference=record.provenance["metrics_by"] != OUR_METRICS)
+
+    def missing(self, record: Record) -> list[Metric]:
+        """Return the metrics that the record lacks, or has in another version."""
+        if record.provenance["metrics_by"] != self.metrics_by:
+            return self.metrics
+        return [metric for metric in self.metrics if record.metric_versions.get(metric.name) != metric.stamp]
+
+    def apply(self, outcome: Outcome, evaluator: Evaluator, debug: bool = False) -> None:
+        """Give the record its missing figures. A metric that fails leaves a gap and an error, and the scores stay."""
+        assert outcome.scores is not None
+        record, started = outcome.record, perf_counter()
+        missing = self.missing(record)
+        built_in = [metric for metric in missing if isinstance(metric.compute, FromPass)]
+        record.error = ""
+        for together in (built_in, *([metric] for metric in missing if metric not in built_in)):
+            for metric in together:
+                record.metrics.pop(metric.name, None)
+                record.metric_versions.pop(metric.name, None)
+            try:
+                record.metrics |= evaluator.figures(outcome.scores, together)
+            except Exception as error:  # plugins raise what they like
+                if debug:
+                    raise
+                prefix = "" if isinstance(error, TabNclError) else f"The metric {together[0].name} failed with "
+                record.error, outcome.frames = prefix + describe(error), users_frames(error)
+            else:
+                record.metric_versions |= {metric.name: metric.stamp for metric in together}
+        record.timings.setdefault("metric_seconds", perf_counter() - started)
+        record.provenance |= {
+            "buffer": evaluator.buffer,
+            "labels_digest": array_digest(evaluator.labels),
+            "metrics_by": self.metrics_by,
+        }
+        record.status, record.flag = "ok", suspicion(outcome.scores)
+
+
+def evaluator_for(series: Series, protocol: Protocol) -> Evaluator:
+    return Evaluator(series.scored_labels, protocol.buffer(series.values, series.scored_labels))
+
+
+def on_series(record: Record, series: Series) -> Record:
+    """Return a copy of the record with what is known once its series has been read."""
+    key = replace(record.key, input_digest=series.input_digest)
+    provenance = record.provenance | series.span | {"labels_digest": series.labels_digest}
+    return replace(record, key=key, provenance=provenance, metrics={}, metric_versions={}, timings={})
+
+
+@dataclass(frozen=True)
+class EvaluationJob:
+    """Evaluating the stored scores of one series again, for a new metric or for corrected labels.
+
+    Attributes:
+        suite: The series' suite.
+        entry: The series.
+        data_digest: Of its file as it is now.
+        folder: The run's, which holds the scores.
+        records: Each with the metrics that it is to have. The values that they scored have not changed.
+        debug: Whether a metric's crash is raised, and not recorded.
+    """
+
+    suite: Suite
+    entry: Entry
+    data_digest: str
+    folder: Path
+    records: list[tuple[Record, Evaluation]]
+    debug: bool = False
+    owner = ""
+    device = "cpu"
+
+    def run(self) -> list[Outcome]:
+        """Return outcomes without scores, since those are stored already."""
+        series = self.suite.load(self.entry)
+        evaluator = evaluator_for(series, self.suite.protocol) if series.scorable else None
+        outcomes = []
+        for stored, evaluation in self.records:
+            scores = whole_scores(stored, Store(self.folder).paths(stored)[1])
+            if scores is None:
+                outcomes.append(Outcome(replace(stored, error="Its scores are missing or damaged; run it again.")))
+                continue
+            record = on_series(stored, series)
+            record.provenance |= {"data_digest": self.data_digest, "suite_version": self.suite.version}
+            record.timings = stored.timings
+            outcome = Outcome(record, scores)
+            if evaluator is None:
+                record.status, record.error, record.flag = "unscorable", UNSCORABLE, ""
+            else:
+                has_same_labels = stored.provenance["labels_digest"] in ("", series.labels_digest)
+                if has_same_labels and stored.provenance["buffer"] == evaluator.buffer:
+                    record.metrics, record.metric_versions = dict(stored.metrics), dict(stored.metric_versions)
+                evaluation.apply(outcome, evaluator, self.debug)
+            outcomes.append(replace(outcome, scores=None))
+        return outcomes
+
+    def failed(self, error: str) -> list[Outcome]:
+        return [Outcome(replace(record, error=error)) for record, _ in self.records]
