@@ -1,1 +1,4 @@
-"""The built-in backbones: the only code that imports a vendor's model library."""
+"""The built-in backbones, and the rivals that bring a network of their own. Each wraps its vendor's model.
+
+Read `specs.py` first, which describes every backbone without importing it.
+"""

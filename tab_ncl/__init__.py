@@ -1,4 +1,7 @@
-"""Frozen time-series foundation models as anomaly detectors."""
+"""Frozen time-series foundation models as anomaly detectors.
+
+Read `api.py` first, which has the public functions. docs/architecture.md follows one series through the packages.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tab_ncl.errors import TabNclError
 
 if TYPE_CHECKING:
-    from tab_ncl.api import audit, compare, detect, evaluate, plot, run, series, tune
+    from tab_ncl.api import audit, compare, detect, evaluate, leaderboard, plot, run, series, submit, tune
     from tab_ncl.catalog.adapter_checks import check_adapter
     from tab_ncl.catalog.loading import load
     from tab_ncl.catalog.registry import create
@@ -19,10 +22,12 @@ __all__ = [
     "create",
     "detect",
     "evaluate",
+    "leaderboard",
     "load",
     "plot",
     "run",
     "series",
+    "submit",
     "tune",
 ]
 

@@ -12,21 +12,25 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
+from tab_ncl.benchmark.boards import submitting
 from tab_ncl.benchmark.metrics.registry import known_metrics
+from tab_ncl.benchmark.results import tables
 from tab_ncl.benchmark.results.comparison import Pools, chosen_results, committed_results, comparison
 from tab_ncl.benchmark.results.display import one_label
+from tab_ncl.benchmark.results.ranking import Ranking
 from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.runs import importing, tuning
 from tab_ncl.benchmark.runs.execution import Listener, execute
 from tab_ncl.benchmark.runs.local import early_workers
 from tab_ncl.benchmark.runs.options import Options, build_options
+from tab_ncl.benchmark.runs.parts import joined
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.selection import select
 from tab_ncl.benchmark.runs.stored import RowSeries, trait_of
 from tab_ncl.benchmark.suites.registry import DEFAULT_SUITE, DEFAULT_TUNING_SUITE, find_suite
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring import detection
-from tab_ncl.monitoring.request import Request
+from tab_ncl.monitoring.request import DetectRequest
 
 Location = str | PathLike[str]
 
@@ -181,6 +185,66 @@ def evaluate(
     return results
 
 
+def leaderboard(results: Any, rank_by: str | None = None) -> pd.DataFrame:
+    """Rank the detectors of some results, as `tab-ncl leaderboard` does, but write nothing.
+
+    Args:
+        results: As for `compare`.
+        rank_by: The metric to rank by. The default is the one that the suite's protocol names.
+
+    Returns:
+        The rows of `leaderboard.csv`. A detector that was not run on every series has no `rank`.
+
+    Example:
+        >>> import tab_ncl
+        >>> rows = tab_ncl.run(["Last-1", "Memory"], debug=True)
+        >>> tab_ncl.leaderboard(rows, rank_by="AUC-ROC")["detector"].tolist()
+        ['Memory', 'Last-1']
+    """
+    return tables.leaderboard(Ranking.of(_required_results(results), rank_by))
+
+
+def submit(
+    results: Any,
+    detector: str,
+    to: Location,
+    *,
+    authors: str | None = None,
+    code: str | None = None,
+    paper: str | None = None,
+    licence: str | None = None,
+    install: str | None = None,
+    tuned_on: str | None = None,
+) -> list[Path]:
+    """Check an entry and put it on a board, as `tab-ncl submit` does. What is left out comes from any earlier entry.
+
+    Args:
+        results: As for `compare`.
+        detector: One of their detectors, which has been run on every series of the board.
+        to: The board's folder.
+        authors: Who made it.
+        code: Where its source is.
+        paper: Where it is described, if anywhere.
+        licence: Of its code.
+        install: What pip must install to run it. Imported scores need none.
+        tuned_on: Which series its settings were chosen on.
+
+    Returns:
+        The files that hold its rows, its record and its run file.
+
+    Example:
+        >>> import pathlib, tab_ncl
+        >>> pathlib.Path("board/results").mkdir(parents=True)
+        >>> tab_ncl.run("Memory", debug=True).to_csv("board/results/Memory.csv", index=False)
+        >>> about = dict(authors="Us", code="https://example.org", licence="MIT", install="tab-ncl", tuned_on="none")
+        >>> tab_ncl.submit(tab_ncl.run("Last-1", debug=True), "Last-1", "board", **about)[0].name
+        'Last-1.csv'
+    """
+    about = {"authors": authors, "code": code, "paper": paper, "licence": licence, "install": install}
+    stated = {name: str(text) for name, text in (about | {"tuned_on": tuned_on}).items() if text is not None}
+    return submitting.submit(_required_results(results), detector, Path(to), stated)
+
+
 def compare(
     results: Any = None,
     detectors: Sequence[str] = (),
@@ -241,7 +305,15 @@ def _own_results(results: Any) -> Results | None:
     sources = results if isinstance(results, list | tuple) else [results]
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
+    rows += [outcome.record.row() for outcome in joined(paths)]  # series that were split among shards
     return Results.read(paths, rows) if sources else None
+
+
+def _required_results(results: Any) -> Results:
+    own = _own_results(results)
+    if own is None:
+        raise TabNclError("Give the results: a run's folder, or the rows that `run` returned.")
+    return own
 
 
 def _smoothed(
@@ -408,4 +480,4 @@ def detect(
         [(700, 'spike')]
     """
     chosen = {"train": train, "train_size": train_size, "detector": detector, "false_alarms": false_alarms}
-    return detection.detect(Request.of(data=data, settings=dict(settings or {}), **chosen, **options), say)
+    return detection.detect(DetectRequest.of(data=data, settings=dict(settings or {}), **chosen, **options), say)

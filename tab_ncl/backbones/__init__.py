@@ -1,4 +1,7 @@
-"""What a backbone is. A plugin needs `BackboneSpec`, `Backbone` and `Source`; `check_backbone` tests it."""
+"""What a backbone is. A plugin needs `BackboneSpec`, `Backbone` and `Source`; `check_backbone` tests it.
+
+Read `spec.py` and `base.py` first. `encoder.py` runs a backbone over windows, and `cache.py` keeps what it gives.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -18,59 +18,71 @@ Task = Literal["forecast", "reconstruction", "both", "features"]
 
 @dataclass(frozen=True, kw_only=True)
 class BackboneSpec:
-    """The target of an entry point in the group `tab_ncl.backbones`."""
+    """All that tab-ncl must know about a backbone before loading it.
+
+    It is the target of an entry point in the group `tab_ncl.backbones`. Only `name` and `load` must be given.
+
+    Attributes:
+        name: The `X` of `X+NCL`.
+        load: Is called with a `Source`, and returns a `Backbone`. As text, `"module:Class"`, it is imported only then.
+        task: What the model predicts: the next rows, the window itself, both, or nothing but features.
+        checkpoint: The default Hub repository. It is None if there are no weights, or if users bring their own.
+        pins: For each repository that has been verified, the exact files to use unless a user names a revision.
+        revision: For a `checkpoint` without a pin: the branch, tag or commit to use unless a user names another.
+        files: Patterns of the files to download from the repository.
+        licence: That of the weights, which `tab-ncl list` shows.
+        context: The rows that the model reads by default.
+        context_step: Any context must be a multiple of this, such as the length of a patch.
+        max_context: The most rows that the model can read.
+        horizon: The rows that each window scores by default. None means 1 for a forecaster, and else the whole window.
+        max_horizon: The rows that one pass forecasts.
+        taps: Names for the places where features can be read. The first is the default.
+        has_layers: Whether it also takes the tap `encoder.N`, through `Source.layer`.
+        requires: Modules that must be importable.
+        install: The command that provides those modules.
+        repository: The authors' source repository, if the model's code comes from the user's checkout of it.
+        remote_code: Whether loading runs code from the Hub, which the user must then allow.
+        bfloat16: Whether `load` honours `Source.precision`.
+        trainable: Whether gradients flow through `Backbone.trainable_prediction`, as LoRA and fine-tuning need.
+        mixes_channels: Whether it has `Backbone.forward_channels`.
+        has_quantiles: Whether it has `Backbone.quantiles`, and so yields `X+Alarms`.
+        quantile_checkpoint: The default for `X+Alarms`, if another than `checkpoint` suits that job better.
+        optional_reconstruction: For the task `both`: whether a setting can have it scored as a forecaster alone.
+        needs_float64: Whether it computes in float64, which Apple's GPUs cannot.
+        verified: What it has been tested with, such as real weights. `tab-ncl list` shows this.
+        version: Raise this when the wrapper's output changes. That retires cached features and stored results.
+        plugin: The package that registered it. This is filled in when it is found.
+    """
 
     name: str
     load: Factory
-    """Called with a `Source`; returns a `Backbone`."""
     task: Task = "forecast"
     checkpoint: str | None = None
-    """The default Hub repository. None if there are no weights, or if users bring their own."""
     pins: tuple[Pin, ...] = ()
-    """For each repository that has been verified, the exact files to use unless a user names a revision."""
     revision: str = "main"
-    """For a `checkpoint` without a pin: the branch, tag or commit to use unless a user names another."""
     files: tuple[str, ...] = ("config.json", "*.safetensors")
-    """What to download from the repository."""
     licence: str = "not stated"
     context: int = 96
     context_step: int = 1
-    """A context is a multiple of this."""
     max_context: int = 2048
     horizon: int | None = None
-    """Points scored per window. None means 1 for a forecaster, and otherwise the whole window."""
     max_horizon: int = 1
-    """Steps that one pass forecasts."""
     taps: tuple[str, ...] = ("encoder",)
-    """Where features can be read. The first is the default."""
     has_layers: bool = False
-    """Whether it also takes the tap `encoder.N`, through `Source.layer`."""
     requires: tuple[str, ...] = ()
-    """Modules that must be importable."""
     install: str = ""
-    """The command that provides them."""
     repository: str | None = None
-    """The authors' source repository, when the model's code comes from the user's checkout of it."""
     remote_code: bool = False
     bfloat16: bool = False
-    """Whether `load` honours `Source.precision`."""
     trainable: bool = True
-    """Whether gradients flow through `Backbone.trainable_prediction`, as LoRA and fine-tuning need."""
     mixes_channels: bool = False
-    """Whether it has `Backbone.forward_channels`."""
     has_quantiles: bool = False
-    """Whether it has `Backbone.quantiles`, and so yields `X+Alarms`."""
     quantile_checkpoint: str | None = None
-    """The default for `X+Alarms`, if another than `checkpoint` suits that job better."""
     optional_reconstruction: bool = False
-    """For the task `both`: whether a setting can have it scored as a forecaster alone."""
     needs_float64: bool = False
-    """Apple's GPUs have none."""
     verified: str = "not stated"
     version: int = 1
-    """Raise this when the wrapper's output changes: it retires cached features and stored records."""
     plugin: Plugin | None = None
-    """Filled in on discovery."""
 
     @property
     def code(self) -> str:

@@ -20,7 +20,9 @@ def _tap(backbone: BackboneSpec, given: object) -> str:
 
 def weight_settings(backbone: BackboneSpec, for_quantiles: bool = False) -> dict[str, Setting]:
     checkpoint = (for_quantiles and backbone.quantile_checkpoint) or backbone.checkpoint
-    places = ", ".join(backbone.taps) + ", or encoder.N for the layer N from 0" * backbone.has_layers
+    places = ", ".join(backbone.taps)
+    if backbone.has_layers:
+        places += ", or encoder.N for the layer N from 0"
     settings = {
         "checkpoint": Setting(checkpoint, "a Hub repository or a local path"),
         "revision": Setting(None, "a branch, tag or commit of that repository; by default the pinned files, or main"),

@@ -117,7 +117,7 @@ def _from_format_2(saved: Snapshot) -> Snapshot:
     if watched:
         state = {name: value for name, value in watched.items() if name not in (*_OF_GAPS, "time_column")}
         added["monitor"] = state | {"gaps": {name: watched[name] for name in _OF_GAPS}}
-        added["reading"]["time_columns"] = [watched["time_column"]] * bool(watched["time_column"] and not step)
+        added["reading"]["time_columns"] = [watched["time_column"]] if watched["time_column"] and not step else []
     return Snapshot(saved.description | added, arrays)
 
 

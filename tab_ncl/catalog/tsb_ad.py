@@ -98,7 +98,7 @@ def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes
         causes.append(f"channel(s) {constant[:5]}, counting from 0, are constant or all zero")
     if not (takes_many if values.shape[1] > 1 else takes_one):
         causes.append(f"TSB-AD runs it only on {'several channels' if takes_many else 'one channel'}")
-    return f", probably because {' and '.join(causes)}" * bool(causes)
+    return f", probably because {' and '.join(causes)}" if causes else ""
 
 
 @cache
@@ -111,8 +111,8 @@ def tsb_ad_specs() -> dict[str, DetectorSpec]:
             method=TsbAdMethod,
             third_party=True,
             summary="TSB-AD's own"
-            + "; patented, so its code is left out" * (name in _NOT_SHIPPED)
-            + "; it does not give its published rows" * (name in UNLIKE_PUBLISHED),
+            + ("; patented, so its code is left out" if name in _NOT_SHIPPED else "")
+            + ("; it does not give its published rows" if name in UNLIKE_PUBLISHED else ""),
             settings={
                 key: Setting(_PUBLISHED, "as TSB-AD published it for one channel or for many")
                 for key in of_one.get(name, {}) | of_many.get(name, {})

@@ -22,6 +22,7 @@ def add_reading_flags(parser: ArgumentParser) -> None:
     add("--decimal", choices=(".", ","), metavar="CHAR", help=". or ,")
     add("--date-order", choices=("dmy", "mdy"), help="whether 06/05/2024 has its day or its month first")
     add("--time-format", metavar="FORMAT", help="how times are written, such as %%d.%%m.%%Y %%Hh%%M")
+    add("--timezone", metavar="NAME", help="the local clock for times in UTC, such as Europe/Berlin")
     add("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
     add("--header", action=BooleanOptionalAction, help="whether the first row of the table holds names")
     add("--time-column", metavar="NAME", help="a name, a number from 1, or none")

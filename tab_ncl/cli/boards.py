@@ -6,29 +6,23 @@ import time
 from argparse import Namespace
 
 import tab_ncl
-from tab_ncl.benchmark.boards import submitting, verifying
+from tab_ncl.benchmark.boards import verifying
 from tab_ncl.benchmark.boards.opening import boards_here, open_board
 from tab_ncl.benchmark.boards.regenerating import regeneration
 from tab_ncl.benchmark.boards.timing import write_costs
 from tab_ncl.benchmark.results.costs import TIMES
 from tab_ncl.benchmark.results.display import one_label
-from tab_ncl.benchmark.results.merging import read_results
-from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.results.tables import write_tables
-from tab_ncl.benchmark.runs.parts import joined
+from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame
 from tab_ncl.cli.progress import OUT_OF_TIME, Printer
 from tab_ncl.errors import TabNclError
 
-_ABOUT = ("authors", "code", "paper", "licence", "install", "tuned_on")
-
 
 def submit(arguments: Namespace) -> None:
-    sources = arguments.sources
-    run = Results(read_results(sources, [outcome.record.row() for outcome in joined(sources)]), sources)
-    about = {name: getattr(arguments, name) for name in _ABOUT if getattr(arguments, name) is not None}
-    print(*submitting.submit(run, arguments.detector, arguments.board, about), sep="\n")
-    note(f"The tables in {arguments.board} are updated too. Commit that folder, and open a pull request.")
+    flags = given(arguments)
+    print(*tab_ncl.submit(flags.pop("sources"), **flags), sep="\n")
+    note(f"The tables in {arguments.to} are updated too. Commit that folder, and open a pull request.")
 
 
 def verify(arguments: Namespace) -> int:

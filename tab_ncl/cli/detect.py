@@ -14,9 +14,9 @@ import tab_ncl
 from tab_ncl.cli.arguments import given
 from tab_ncl.cli.output import note, show_frame, show_table
 from tab_ncl.errors import TabNclError
-from tab_ncl.monitoring.outlet import Outlet
+from tab_ncl.monitoring.output_writer import OutputWriter
 from tab_ncl.monitoring.piped import Pipe
-from tab_ncl.monitoring.request import STANDARD_INPUT, Request
+from tab_ncl.monitoring.request import STANDARD_INPUT, DetectRequest
 
 EVENT_FOUND, _BY_SIGNAL = 1, 128
 
@@ -25,25 +25,27 @@ def detect(arguments: Namespace) -> int:
     flags = given(arguments)
     if (top := flags.pop("top")) < 0:
         raise TabNclError("--top cannot be negative.")
-    on_event = EVENT_FOUND * flags.pop("fail_on_event")
+    on_event = EVENT_FOUND if flags.pop("fail_on_event") else 0
     if flags["data"] == STANDARD_INPUT:
-        return _pipe(Request.of(**flags), on_event)
+        return _pipe(DetectRequest.of(**flags), on_event)
     rows = tab_ncl.detect(say=note, **flags)
     events, thresholds = rows.attrs["events"], list(rows.attrs["thresholds"].values())
     limit = (
         f"the threshold is {thresholds[0]:.4g}" if len(set(thresholds)) == 1 else "each series has its own threshold"
     )
-    print(f"{rows['flag'].sum():,} of {len(rows):,} rows are flagged, in {len(events):,} event(s); {limit}.")
+    summary = f"{rows['flag'].sum():,} of {len(rows):,} rows are flagged, in {len(events):,} event(s)"
+    print(f"{summary}; {limit}." if thresholds else f"{summary}.")
     if events and top:
         _show_events(events, top)
     if metrics := rows.attrs["metrics"]:
         _show_metrics(metrics)
-    return on_event * bool(events)
+    return on_event if events else 0
 
 
 def _show_events(events: list[dict[str, Any]], top: int) -> None:
     highest = sorted(events, key=lambda event: -float("inf") if event["score"] is None else -event["score"])[:top]
     shown = pd.DataFrame(highest).loc[:, :"kind"]
+    shown["kind"] = [event["kind"] + (", continuing" if event["continuing"] else "") for event in highest]
     shown["direction"] = [event["direction"] for event in highest]
     for name in ("observed", "expected", "score"):
         shown[name] = ["-" if event[name] is None else f"{event[name]:.5g}" for event in highest]
@@ -60,15 +62,17 @@ def _show_metrics(by_series: dict[str, dict[str, Any]]) -> None:
     show_table(("metric", *(series or "value" for series in by_series)), rows)
 
 
-def _pipe(request: Request, on_event: int) -> int:
+def _pipe(request: DetectRequest, on_event: int) -> int:
     _refuse_own_input(request)
-    outlet = Outlet(request.out)
-    pipe = Pipe(request, outlet.write)
+    writer = OutputWriter(request.out)
+    pipe = Pipe(request, writer.write)
     pipe.run(sys.stdin.buffer)  # type: ignore[arg-type]
-    return _BY_SIGNAL + pipe.stopped_by if pipe.stopped_by else on_event * outlet.flagged
+    if pipe.stopped_by:
+        return _BY_SIGNAL + pipe.stopped_by
+    return on_event if writer.flagged else 0
 
 
-def _refuse_own_input(request: Request) -> None:
+def _refuse_own_input(request: DetectRequest) -> None:
     with suppress(UnsupportedOperation):  # a stream that is no file cannot be overwritten
         source = os.fstat(sys.stdin.fileno())
         outputs = {

@@ -50,7 +50,11 @@ def _show_settings(name: str) -> None:
         show_table(
             ("setting", "default", "meaning"),
             (
-                (key, str(setting.default), setting.help + f" ({', '.join(setting.choices)})" * bool(setting.choices))
+                (
+                    key,
+                    str(setting.default),
+                    f"{setting.help} ({', '.join(setting.choices)})" if setting.choices else setting.help,
+                )
                 for key, setting in spec.settings.items()
             ),
         )

@@ -145,7 +145,7 @@ def _add_board_commands(command: Callable[[str, str, str], ArgumentParser]) -> N
     add = command("submit", "boards:submit", "Check an entry, and put it on a board for a pull request.").add_argument
     add("sources", nargs="+", type=Path, metavar="DIR", help="the run that holds it, or its shards")
     add("--detector", required=True, metavar="NAME")
-    add("--board", required=True, **_BOARD)
+    add("--to", required=True, **_BOARD)
     add("--authors", metavar="TEXT", help="who made it")
     add("--code", metavar="ADDRESS", help="where its source is")
     add("--paper", metavar="ADDRESS", help="where it is described, if anywhere")
@@ -191,6 +191,7 @@ def _add_detect_arguments(add: Callable[..., Any]) -> None:
     add("--holidays", action="append", metavar="COUNTRY|FILE", help="DE, US-CA, or a file of dates; several add up")
     add("--only", choices=("rise", "drop"), help="flag values only in that direction")
     add("--min-change", metavar="SHARE", help="flag values only this far from the expected one, such as 20%%")
+    add("--min-size", type=float, metavar="X", help="flag values only this far from it, in the data's own units")
     add("--ignore", metavar="FILE", help="spans that raise nothing and teach nothing, such as an edited --events")
     add("--until", metavar="TIME", help="rows are due up to then, or `now`; a period that is not over raises no drop")
     add("--relearn", action=BooleanOptionalAction, help="whether a lasting change becomes the new normal")

@@ -1,4 +1,7 @@
-"""The contract of a detector. A plugin registers a `DetectorSpec`, for a `Method` or a subclass of `Detector`."""
+"""The contract of a detector. A plugin registers a `DetectorSpec`, for a `Method` or a subclass of `Detector`.
+
+Read `method.py` first. `base.py` has the `Detector` that users hold, and `stream.py` is how new rows reach it.
+"""
 
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.method import Method, Scores

@@ -16,7 +16,7 @@ from tab_ncl.errors import TabNclError, describe
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """Calibration costs more than fitting does, so it is put off until a threshold is asked for."""
+    """A fitted method. Calibration costs more than fitting does, so it is put off until a threshold is asked for."""
 
     method: Method
     state: Any
@@ -56,12 +56,14 @@ class Fit:
     @cached_property
     def held_out_scores(self) -> np.ndarray:
         """The first and last thirds of the training part, each scored by a fit on the rest."""
-        train, parts = self.training, [np.empty(0)]
-        third = len(train) // 3 * (self.method.overfits and train.train_start == 0)
+        train = self.training
+        third = len(train) // 3
+        if not third or not self.method.overfits or train.train_start != 0:
+            return np.empty(0)
+        parts = [np.empty(0)]
         try:
-            for start, end, scored in ((third, None, slice(third)), (0, -third, slice(-third, None))) * bool(third):
-                fit = Fit.of(self.method.twin(), Rows.for_training(train.values[start:end].copy()))
-                parts.append(fit.score(Rows(train.values, fit.training.standardiser, start)).total[scored])
+            parts.append(self._scores_of_a_fit_on(third, len(train))[:third])
+            parts.append(self._scores_of_a_fit_on(0, len(train) - third)[-third:])
         except Exception as error:  # a user's own detector can raise anything
             warn(
                 f"{self.method.name} fails on two thirds of its training part ({describe(error)}), "
@@ -70,19 +72,28 @@ class Fit:
             )
         return np.concatenate(parts)
 
+    def _scores_of_a_fit_on(self, start: int, end: int) -> np.ndarray:
+        """Return the scores of the whole training part, by a new fit on just those of its rows."""
+        values = self.training.values
+        fit = Fit.of(self.method.twin(), Rows.for_training(values[start:end].copy()))
+        return fit.score(Rows(values, fit.training.standardiser, start)).total
+
     @cached_property
     def default_threshold(self) -> float:
         return self.threshold_for(default_rate(self.training.step))
 
     def threshold_for(self, false_alarms: float, new_rows: bool = True) -> float:
-        """`new_rows` are those that it was not fitted on, which tend to score higher."""
+        """Return the threshold for that many false alarms a row. `new_rows` are not training rows, and score higher."""
         if (own := self.method.threshold(self.state, false_alarms)) is not None:
             return own
-        samples = [self.training_scores, *([self.held_out_scores] if new_rows else [])]
+        samples = [self.training_scores]
+        if new_rows:
+            samples.append(self.held_out_scores)
         return max(threshold_for(scores, false_alarms) for scores in samples if len(scores))
 
 
 def checked(name: str, scores: Any, rows: int) -> np.ndarray:
+    """Return a detector's output as one finite score for each row, or say what is wrong with it."""
     scores = np.asarray(scores, dtype=np.float64)
     if scores.shape not in ((rows,), (rows, 1)):
         raise TabNclError(f"{name} gave scores of shape {scores.shape} for {rows:,} rows.")

@@ -1,14 +1,14 @@
 """The contract of a method: pure functions from rows to a state, and from a state and rows to scores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from tab_ncl.backbones.windows import Workload
+from tab_ncl.detectors.optional_parts import ForBenchmarks, ForMonitoring
 from tab_ncl.detectors.rows import Reach, Rows
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.detectors.state import Arrays, flatten, rebuild
@@ -36,12 +36,16 @@ class Scores:
 
     @classmethod
     def mean_of(cls, channels: Iterable[np.ndarray], explain: bool) -> "Scores":
-        """Unless they are to be explained, it holds one channel's scores at a time."""
-        total, kept = np.zeros(1), []
+        """Return the mean of the channels' scores. Unless they are to be explained, only one is held at a time."""
+        total = np.zeros(1)
+        count = 0
+        kept = []
         for scores in channels:
             total = total + scores
-            kept.append(scores.astype(np.float32) if explain else None)
-        return cls(total / len(kept), np.column_stack(kept) if explain else None)  # type: ignore[arg-type]
+            count += 1
+            if explain:
+                kept.append(scores.astype(np.float32))
+        return cls(total / count, np.column_stack(kept) if explain else None)
 
 
 @dataclass(frozen=True)
@@ -60,50 +64,45 @@ class Recipe:
         return kind(**{name: value for name, value in self.settings.items() if name in names})
 
 
-class Method(ABC, Generic[State]):
-    """Subclasses write `fit` and `score`, and `reach` if they can stream. None of those changes the method."""
+class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
+    """A way of scoring rows. A subclass writes `fit` and `score`, and `reach` if it can stream.
+
+    None of those changes the method itself: all that it learns is in the state that `fit` returns.
+
+    Attributes:
+        state_type: The type of that state. Name your dataclass here, or a saved detector cannot be loaded.
+        fewest_training_rows: With fewer, `fit` is not called.
+        overfits: Whether new rows score higher than training rows, so that a threshold needs held-out ones.
+        remembers_rows: Whether it must know which scored rows are training rows, so as not to match them to themselves.
+        settings: The user's settings, with the defaults filled in.
+    """
 
     state_type: Any = Arrays
-    """What `fit` returns, which `detectors.state` can store."""
-    carried_type: Any = None
     fewest_training_rows = 1
     overfits = True
-    """Whether new rows score higher than training rows, so that a threshold needs held-out ones."""
     remembers_rows = False
-    """Whether it must know which scored rows are training rows, so as not to match them with themselves."""
-    forecasts = False
-    """Whether it reads the rows' times, and gives each row an expected value."""
-    averages_channels = False
-    """Whether the score is a mean over channels that can be scored apart."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self.name, self.settings = recipe, recipe.spec.name, recipe.settings
 
     @abstractmethod
     def fit(self, train: Rows) -> State:
-        """Learn what is normal."""
+        """Learn what is normal from the training rows, and return that as the state."""
 
     @abstractmethod
     def score(self, state: State, rows: Rows, explain: bool) -> Scores:
-        """With each channel's and each term's part if `explain`."""
+        """Return a score for each row. If `explain`, add each channel's and each term's part."""
 
     def reach(self, state: State) -> Reach | None:
-        """How far a score looks back and ahead. None, for the whole span, rules out streams."""
-        return None
-
-    def score_radius(self, state: State) -> int:
-        """Over how many rows to either side it spreads the score of one odd row."""
-        return 0
-
-    def threshold(self, state: State, false_alarms: float) -> float | None:
-        """For a method whose scores are calibrated already: the threshold for that many false alarms a row."""
+        """Return how far a score looks back and ahead. None means the whole span, which rules out streams."""
         return None
 
     def twin(self) -> "Method[State]":
-        """One that can be fitted on other rows without disturbing this one."""
+        """Return a method that can be fitted on other rows without disturbing this one."""
         return self
 
     def stored(self, state: State, train: Rows) -> Arrays:
+        """Return the state as named arrays, for a saved detector. `restored` does the reverse."""
         return flatten(state, "state")
 
     def restored(self, arrays: Arrays) -> State:
@@ -128,20 +127,6 @@ class Method(ABC, Generic[State]):
             "device": encoder.source.device,
         }
 
-    # What the benchmark runner asks. The defaults suit a method with no backbone.
-
-    @property
-    def pass_key(self) -> Hashable:
-        """Fitted methods with equal keys can be scored in one pass."""
-        return id(self)
-
-    def trainable_parameters(self, state: State) -> int | None:
-        """How many weights the fit trained by gradient descent."""
-        return None
-
-    def workload(self, training_points: int, scored_points: int) -> list[Workload]:
-        return []
-
     def score_pass(self, states: Sequence[State], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
-        """For the state of each method that shares this one's key: what `channels` add, and its own seconds."""
+        """Score for several methods with this one's `pass_key`. Return what `channels` add to each, and its seconds."""
         return [(self.score(state, rows, False).total, 0.0) for state in states]

@@ -13,6 +13,7 @@ from tab_ncl.detectors.fit import Fit
 from tab_ncl.detectors.flags import extra_delay, flags_of
 from tab_ncl.detectors.inputs import as_matrix, values_and_times
 from tab_ncl.detectors.rows import Reach, Rows
+from tab_ncl.detectors.scored_rows import ScoredRows, joined
 from tab_ncl.detectors.storage import Snapshot, snapshot_of, write_snapshots
 from tab_ncl.errors import TabNclError
 
@@ -20,17 +21,6 @@ HISTORY_ROWS = 2048
 """Kept beyond what scores look back on, so that a rolling export can overlap them."""
 _GROWTH = 1.25  # a series that relearns is fitted again each time that it has grown by this factor
 _LONGEST_YOUTH = 32_000  # and until it has this many rows: enough for the weeks of a series of minutes
-
-Judged = dict[str, np.ndarray]
-"""Arrays with a row for each row that is final: its `score` and, for a threshold, its `flag`, its score
-`by channel` (T, D), any `band` (T, D, 3), and each `term NAME`."""
-
-
-def joined(parts: list[Judged]) -> Judged:
-    """A term that some parts lack counts as zero there."""
-    parts = [part for part in parts if len(part["score"])] or parts[-1:]
-    names = dict.fromkeys(name for part in parts for name in part)
-    return {name: np.concatenate([part.get(name, 0 * part["score"]) for part in parts]) for name in names}
 
 
 @dataclass
@@ -55,17 +45,19 @@ class Stream:
             rows: (n,) or (n, D) values, or one row of D. An update that raises an error changes nothing. If the
                 detector was fitted on dated rows, a `DatetimeIndex` gives their times; without one they follow on.
         """
-        (new, times), channels = values_and_times(rows, self.fit.channels), self.history.channels
+        new, times = values_and_times(rows, self.fit.channels)
+        channels = self.history.channels
         if new.size == 0:
             return np.empty(0)
-        new = new.reshape(1, -1) if new.ndim < 2 and channels > 1 else new.reshape(-1, *new.shape[1:] or [1])
+        if new.ndim < 2:
+            new = new.reshape(1, -1) if channels > 1 else new.reshape(-1, 1)
         if new.shape[1:] != (channels,):
             raise TabNclError(f"The stream has {channels} channel(s), but got rows of shape {new.shape}.")
-        return self.feed(new, times)["score"]
+        return self.feed(new, times).score
 
     def flush(self) -> np.ndarray:
         """The scores of the rows that are still waiting, as if the series ended here."""
-        return self.feed(self.history.values[:0], final=True)["score"]
+        return self.feed(self.history.values[:0], final=True).score
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the detector and the stream's place, with its waiting rows. `tab_ncl.load(path).stream()` goes on."""
@@ -75,14 +67,14 @@ class Stream:
         return snapshot_of(self.fit, self._kept(), self.waiting)
 
     def restarted(self, train_start: int | None = None) -> "Stream":
-        """One with no history, for rows that do not follow these."""
+        """Return a stream with no history, for rows that do not follow these."""
         return Stream(self.fit, replace(self.fit.training.cut(0, 0), train_start=train_start, position=0))
 
     def feed(
         self, values: np.ndarray, times: np.ndarray | None = None, final: bool = False, threshold: float | None = None
-    ) -> Judged:
+    ) -> ScoredRows:
         """Take rows (n, D), which may have gaps. Unless `final`, those that later rows could change are held back."""
-        stream, parts, start = replace(self), list[Judged](), 0
+        stream, parts, start = replace(self), list[ScoredRows](), 0
         while start < len(values) or not parts:
             due = stream._rows_until_learning()
             piece = slice(start, None if due is None else start + due)
@@ -95,11 +87,12 @@ class Stream:
         return joined(parts)
 
     def _rows_until_learning(self) -> int | None:
-        """The counts at which it learns again follow from its first training part, and never from a piece's size."""
+        """Return the rows until the next fit, if one is due. That depends on no piece's size."""
         due = math.ceil(_GROWTH * len(self.fit.training))
-        young = self.history.train_start == 0 and due <= _LONGEST_YOUTH
-        relearns = self.fit.method.forecasts and self.fit.method.settings["relearn"]
-        return max(due - len(self.history), 0) if young and relearns else None
+        is_young = self.history.train_start == 0 and due <= _LONGEST_YOUTH
+        if not is_young or not self.fit.method.refits_as_it_grows:
+            return None
+        return max(due - len(self.history), 0)
 
     def _learn_again(self) -> None:
         seen = self.history
@@ -119,7 +112,9 @@ class Stream:
         if not len(values):
             return
         kept, blank = self._kept(), ~np.isfinite(values)
-        before = kept.values[-1:] if len(kept) else kept.standardiser.mean[None][: int(blank.all(0).any())]
+        before = kept.values[-1:]  # a gap repeats the value before it
+        if not len(kept) and blank.all(0).any():
+            before = kept.standardiser.mean[None]
         filled = as_matrix(np.concatenate([before, values]))[len(before) :]
         if times is None and kept.step and kept.times is not None and len(kept):
             times = kept.times[-1] + kept.step * np.arange(1, len(values) + 1)
@@ -134,24 +129,32 @@ class Stream:
         )
         self.waiting += len(values)
 
-    def _release(self, final: bool, threshold: float | None) -> Judged:
+    def _final_rows(self, context: int) -> int:
+        """Return how many of the waiting rows no later row can change. Flags need `context` more rows than scores."""
+        has_padding = self.history.position + len(self.history) >= PADDING_SAMPLE  # it depends on the first rows
+        if not has_padding and self.fit.method.carried_type is None:
+            return 0
+        return max(self.waiting - self.delay - context, 0)
+
+    def _release(self, final: bool, threshold: float | None) -> ScoredRows:
+        """Score the waiting rows that are final, or all of them if the series ends here."""
         context = 0 if threshold is None else extra_delay(self.fit)
-        started = self.history.position + len(self.history) >= PADDING_SAMPLE  # the padding depends on the first rows
-        count = self.waiting if final else max(self.waiting - self.delay - context, 0) * (started or self._carries)
+        count = self.waiting if final else self._final_rows(context)
         if not count:
-            return {"score": np.empty(0)}
+            return ScoredRows()
         rows = self._tail(self.waiting) if self.fit.reach else self.history
         first = len(rows) - self.waiting
-        rows, wanted = replace(rows, first_wanted=max(first - context, 0)), slice(first, first + count)
+        rows = replace(rows, first_wanted=max(first - context, 0))
         scores = self.fit.score(rows, explain=threshold is not None)
-        self.history, self.waiting = replace(self.history, carried=scores.carried), self.waiting - count
-        found: dict[str, Any] = {"score": scores.total}
+        self.history = replace(self.history, carried=scores.carried)
+        self.waiting -= count
+        scored = ScoredRows(score=scores.total)
         if threshold is not None:
-            found |= {"flag": flags_of(self.fit, rows, scores, threshold)}
-            found |= {"by channel": scores.by_channel} | {f"term {name}": x for name, x in scores.by_term.items()}
-            found |= {"band": np.moveaxis(scores.band(threshold), 0, 2)} if scores.band else {}
-        return {name: array[wanted] for name, array in found.items()}
-
-    @property
-    def _carries(self) -> bool:
-        return self.fit.method.carried_type is not None
+            scored = ScoredRows(
+                score=scores.total,
+                flag=flags_of(self.fit, rows, scores, threshold),
+                by_channel=scores.total[:, None] if scores.by_channel is None else scores.by_channel,
+                by_term=scores.by_term,
+                band=np.moveaxis(scores.band(threshold), 0, 2) if scores.band else None,
+            )
+        return scored.cut(slice(first, first + count))

@@ -20,14 +20,14 @@ from tab_ncl.detectors.state import Arrays, flatten, rebuild
 from tab_ncl.factories import imported
 
 
-class Learnt(NamedTuple):
+class FittedState(NamedTuple):
     readout: Readout
     weights: Arrays
     every_channel_moved: bool
     """One that was constant in training is measured by all its later departures, which rules out a stream."""
 
 
-class BackboneError(Method[Learnt]):
+class BackboneError(Method[FittedState]):
     overfits = False  # all but a few training windows are new to it already
 
     @cached_property
@@ -44,7 +44,7 @@ class BackboneError(Method[Learnt]):
         kind = imported(((name := self.recipe.spec.adapter) and adapters()[name].readout) or Readout)
         return kind(self.settings, self.recipe.seed, self.layout, self.encoder)
 
-    def fit(self, train: Rows) -> Learnt:
+    def fit(self, train: Rows) -> FittedState:
         readout, layout = self._new_readout(), self.layout
         readout.encoder.trained, weights = None, {}
         if "shots" in self.settings:
@@ -55,26 +55,26 @@ class BackboneError(Method[Learnt]):
                 windows.append(windows_by_end(x, layout.context)[ends])
                 targets.append(x.take(ends[:, None] + layout.offsets, mode="clip"))
             weights = readout.fit(Shots(np.stack(windows), np.stack(targets))) or {}
-        return Learnt(readout, weights, bool(train.standardiser.deviation.all()))
+        return FittedState(readout, weights, bool(train.standardiser.deviation.all()))
 
-    def score(self, state: Learnt, rows: Rows, explain: bool) -> Scores:
+    def score(self, state: FittedState, rows: Rows, explain: bool) -> Scores:
         return Scores.mean_of(
             (each[0] for each, _ in shared_pass([state.readout], rows, range(rows.channels))), explain
         )
 
-    def reach(self, state: Learnt) -> Reach | None:
+    def reach(self, state: FittedState) -> Reach | None:
         layout, smoothing = self.layout, state.readout.smoothing
         ahead = (layout.horizon - 1) * layout.reconstructs + smoothing
         reach = Reach(layout.context + layout.horizon + smoothing + PADDING_SAMPLE, ahead, layout.horizon)
         return reach if state.every_channel_moved else None
 
-    def stored(self, state: Learnt, train: Rows) -> Arrays:
+    def stored(self, state: FittedState, train: Rows) -> Arrays:
         return flatten(state.weights, "state/error/weights")
 
-    def restored(self, arrays: Arrays) -> Learnt:
+    def restored(self, arrays: Arrays) -> FittedState:
         readout, weights = self._new_readout(), rebuild(Arrays, arrays, "state/error/weights")
         readout.restore(weights)
-        return Learnt(readout, weights, bool(arrays["training/standardiser/deviation"].all()))
+        return FittedState(readout, weights, bool(arrays["training/standardiser/deviation"].all()))
 
     @property
     def averages_channels(self) -> bool:  # type: ignore[override]
@@ -86,13 +86,13 @@ class BackboneError(Method[Learnt]):
         assert self.encoder is not None
         return self.encoder.identity, self.layout, self.averages_channels, self.settings.get("channels")
 
-    def trainable_parameters(self, state: Learnt) -> int:
+    def trainable_parameters(self, state: FittedState) -> int:
         return state.readout.trainable_parameters
 
     def workload(self, training_points: int, scored_points: int) -> list[Workload]:
         return [Workload(self.layout.context, len(self.layout.ends(scored_points)))]
 
-    def score_pass(self, states: Sequence[Learnt], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
+    def score_pass(self, states: Sequence[FittedState], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
         totals, seconds = [np.zeros(len(rows)) for _ in states], np.zeros(len(states))
         for of_channel, spent in shared_pass([state.readout for state in states], rows, channels):
             seconds += spent

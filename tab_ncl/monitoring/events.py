@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.stream import Judged
 from tab_ncl.detectors.tails import JOINED_GAP
+from tab_ncl.monitoring.judged_rows import JudgedRows
 from tab_ncl.signal.events import runs
 
 _LEADING_CHANNELS = 3
@@ -14,13 +14,8 @@ _CONTEXT = 32  # rows on either side that an event is compared with
 _SPIKE_ROWS = 3
 _CLEAR_SHIFT = 2.5  # in deviations of those rows
 _ONE_SIDED = 0.75  # the share of the rows outside the band that one side must have, for it to name the event
-_KINDS = {
-    "term flat": "flat",
-    "term relation": "relation",
-    "term relations": "relation",
-    "term noise": "shape",
-    "term shape": "shape",
-}
+_KINDS = {"flat": "flat", "relation": "relation", "relations": "relation", "noise": "shape", "shape": "shape"}
+"""The kind of event that each of these terms shows."""
 
 
 @dataclass(frozen=True)
@@ -47,54 +42,53 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
     return list(zip(starts[np.append(True, apart)].tolist(), ends[np.append(apart, True)].tolist(), strict=True))
 
 
-def find_events(judged: Judged, threshold: float) -> list[Event]:
-    """In time order."""
-    events, filled = [], pd.DataFrame(judged["observed"]).replace([np.inf, -np.inf], np.nan).ffill().bfill().fillna(0)
-    for start, end in spans(judged["in event"]):
-        part = {name: array[start:end] for name, array in judged.items()}
-        certain = (part["missing"] | np.isinf(part["observed"])).any(0)
-        own = np.where(certain, np.inf, np.nan_to_num(part["by channel"].max(0)))
-        leading = [int(n) for n in np.argsort(-own, kind="stable")[:_LEADING_CHANNELS] if own[n] >= own.max() / 2]
-        channel, peak = (leading or [0])[0], int(part["score"].argmax())
-        x, row, sides, expected = (
-            part["observed"][:, channel],
-            peak,
-            np.zeros(end - start),
-            np.full(end - start, np.nan),
-        )
-        if "band" in part:
-            expected, low, high = part["band"][:, channel].T
-            sides = ((x > high).astype(int) - (x < low)) * part["in event"]
-        side = np.sign(sides @ np.maximum(part["score"], threshold))
-        if side:
-            row = int(np.where(sides == side, np.nan_to_num(np.abs(x - expected)), -1).argmax())
-        shares = {
-            _KINDS[name]: (part[name] > threshold).sum()
-            for name in _KINDS
-            if name in part and part[name].max() > threshold
-        }
-        if part["missing"].any():
-            events.append(Event(start, end - 1, start + peak, leading, "missing", None, None, ""))
-            continue
-        if (outside := np.count_nonzero(sides)) and 2 * outside >= max(shares.values(), default=0):
-            kind = (
-                ("flat" if "flat" in shares else "shape")
-                if (sides == side).sum() < _ONE_SIDED * outside
-                else "spike"
-                if outside <= _SPIKE_ROWS
-                else "level"
-            )
-        else:
-            kind = (
-                max(shares, key=lambda name: (name == "flat", shares[name]))
-                if shares
-                else _kind_by_values(filled[channel].to_numpy(), start, end)
-            )
-        seen, usual = (None if np.isnan(each[row]) else float(each[row]) for each in (x, expected))
-        events.append(
-            Event(start, end - 1, start + peak, leading, kind, seen, usual, {1: "rise", -1: "drop"}.get(side, ""))
-        )
-    return events
+def find_events(judged: JudgedRows, threshold: float) -> list[Event]:
+    """Return the events in time order."""
+    filled = pd.DataFrame(judged.observed).replace([np.inf, -np.inf], np.nan).ffill().bfill().fillna(0).to_numpy()
+    return [_event(judged, filled, start, end, threshold) for start, end in spans(judged.in_event)]
+
+
+def _event(judged: JudgedRows, filled: np.ndarray, start: int, end: int, threshold: float) -> Event:
+    part = judged.cut(slice(start, end))
+    leading = _leading_channels(part)
+    peak = int(part.score.argmax())
+    if part.missing.any():
+        return Event(start, end - 1, start + peak, leading, "missing", None, None, "")
+    channel = leading[0] if leading else 0
+    x = part.observed[:, channel]
+    expected = np.full(len(part), np.nan)
+    sides = np.zeros(len(part))  # 1 above the band, and -1 below it
+    if part.band is not None:
+        expected, low, high = part.band[:, channel].T
+        sides = np.where(part.in_event, (x > high).astype(int) - (x < low), 0)
+    side = np.sign(sides @ np.maximum(part.score, threshold))
+    row = peak
+    if side:
+        row = int(np.where(sides == side, np.nan_to_num(np.abs(x - expected)), -1).argmax())
+    kind = _kind_by_evidence(part, sides, side, threshold) or _kind_by_values(filled[:, channel], start, end)
+    observed, usual = (None if np.isnan(each[row]) else float(each[row]) for each in (x, expected))
+    return Event(start, end - 1, start + peak, leading, kind, observed, usual, {1: "rise", -1: "drop"}.get(side, ""))
+
+
+def _leading_channels(part: JudgedRows) -> list[int]:
+    is_certain = (part.missing | np.isinf(part.observed)).any(0)
+    scores = np.where(is_certain, np.inf, np.nan_to_num(part.by_channel.max(0)))
+    highest = np.argsort(-scores, kind="stable")[:_LEADING_CHANNELS]
+    return [int(channel) for channel in highest if scores[channel] >= scores.max() / 2]
+
+
+def _kind_by_evidence(part: JudgedRows, sides: np.ndarray, side: int, threshold: float) -> str | None:
+    """Return the kind that the band or the terms show, or None if neither shows one."""
+    rows_by_kind = {}
+    for term, kind in _KINDS.items():
+        if term in part.by_term and part.by_term[term].max() > threshold:
+            rows_by_kind[kind] = (part.by_term[term] > threshold).sum()
+    outside = np.count_nonzero(sides)
+    if outside and 2 * outside >= max(rows_by_kind.values(), default=0):
+        if (sides == side).sum() < _ONE_SIDED * outside:
+            return "flat" if "flat" in rows_by_kind else "shape"
+        return "spike" if outside <= _SPIKE_ROWS else "level"
+    return max(rows_by_kind, key=lambda kind: (kind == "flat", rows_by_kind[kind]), default=None)
 
 
 def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:

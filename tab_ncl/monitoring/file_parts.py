@@ -1,15 +1,42 @@
-"""A file's three parts: rows that the history has, new rows, and a period that is not over. Only new rows teach."""
+"""A file's three parts: rows from before the history's end, new rows, and a period that is not over."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from tab_ncl.detectors.stream import Judged, joined
+from tab_ncl.detectors.scored_rows import joined
+from tab_ncl.monitoring.judged_rows import JudgedRows
 from tab_ncl.monitoring.monitor import Monitor
 from tab_ncl.monitoring.steering import instant_of
+from tab_ncl.monitoring.timing import OpenStep
 from tab_ncl.reading.table import Table
 from tab_ncl.signal.calendar import period_ends, usual_step
+
+
+@dataclass(frozen=True)
+class FilePlan:
+    """What each of one series' rows in a file is for.
+
+    Attributes:
+        series: The rows, in time order.
+        ignored: (T,): those that `--ignore` covers.
+        finished_rows: How many stand for a period that is over.
+        is_seen: (T,): those that the history has already.
+        open_step: What the next file needs of the last step of `--resample`.
+        earlier_rows: How many come before the history's end. Any that it lacks have arrived late.
+        training_rows: How many the detector is to be fitted on, if it has no other training part.
+        follows_history: Whether the new rows go on from the history.
+    """
+
+    series: Table
+    ignored: np.ndarray
+    finished_rows: int
+    is_seen: np.ndarray
+    open_step: OpenStep | None
+    earlier_rows: int = 0
+    training_rows: int = 0
+    follows_history: bool = False
 
 
 def finished_rows(series: Table, until: Any, monitor: Monitor | None) -> int:
@@ -22,17 +49,25 @@ def finished_rows(series: Table, until: Any, monitor: Monitor | None) -> int:
     return int(np.searchsorted(period_ends(clock.instants, step), instant, "right"))
 
 
-def judged_in_parts(monitor: Monitor, series: Table, ignored: np.ndarray, new: slice, own_rows: int) -> Judged:
-    """The rows outside `new` are scored by copies of the monitor. The first `own_rows` are its training part."""
-    rows, parts = np.arange(len(ignored)), []
-    if new.start:
-        ahead = new.start + (monitor.stream.delay if monitor.stream.fit.reach else len(rows))
-        (look := monitor.copy()).restart(seen := series.rows(rows[:ahead]))
-        parts.append({key: x[: new.start] for key, x in look.feed(seen, ignored[:ahead], True).items()})
-    if len(rows[new]):
-        parts.append(monitor.feed(series.rows(rows[new]), ignored[new], True, own_rows))
-    if len(unfinished := rows[max(new.start, new.stop) :]):
-        piece, look = series.rows(unfinished), monitor.copy()
-        piece = replace(piece, clock=piece.clock and replace(piece.clock, before=look.state.last_instant))
-        parts.append(look.feed(piece, ignored[unfinished], True))
+def judged_in_parts(monitor: Monitor, plan: FilePlan) -> JudgedRows:
+    """Score every row. Only the new rows move the monitor on, so copies of it score the others."""
+    series, ignored = plan.series, plan.ignored
+    rows = np.arange(len(ignored))
+    parts = []
+    if plan.earlier_rows:
+        # A method that looks ahead needs some later rows too.
+        ahead = plan.earlier_rows + monitor.stream.delay if monitor.stream.fit.reach else len(rows)
+        earlier = series.rows(rows[:ahead])
+        copy = monitor.copy()
+        copy.restart(earlier)
+        judged = copy.feed(earlier, ignored[:ahead], final=True)
+        parts.append(judged.cut(slice(plan.earlier_rows)))
+    new = rows[plan.earlier_rows : plan.finished_rows]
+    if len(new):
+        parts.append(monitor.feed(series.rows(new), ignored[new], True, plan.training_rows))
+    unfinished = rows[max(plan.earlier_rows, plan.finished_rows) :]
+    if len(unfinished):
+        piece = series.rows(unfinished)
+        piece = replace(piece, clock=piece.clock and replace(piece.clock, before=monitor.state.last_instant))
+        parts.append(monitor.copy().feed(piece, ignored[unfinished], final=True))
     return joined(parts)

@@ -13,16 +13,35 @@ from tab_ncl.detectors.fit import Fit
 from tab_ncl.detectors.inputs import as_matrix, blanks_of, in_training_order
 from tab_ncl.detectors.method import Method
 from tab_ncl.detectors.rows import Rows
+from tab_ncl.detectors.scored_rows import ScoredRows, joined
 from tab_ncl.detectors.storage import Snapshot
-from tab_ncl.detectors.stream import Judged, Stream, joined
+from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
+from tab_ncl.monitoring.alarms.holidays import holiday_days
+from tab_ncl.monitoring.arrivals import Arrivals
 from tab_ncl.monitoring.counters import Counter, is_counter
-from tab_ncl.monitoring.gaps import Habit, absences, unusual_blanks
+from tab_ncl.monitoring.judged_rows import JudgedRows, RowNotes
+from tab_ncl.monitoring.schedule import Calendar, Schedule, absences, blank_runs, unusual_blanks
+from tab_ncl.monitoring.timing import OpenStep
 from tab_ncl.reading.table import Table
-from tab_ncl.signal.calendar import seasons_of, usual_step
-from tab_ncl.signal.events import runs
+from tab_ncl.signal.calendar import DAY, seasons_of, usual_step
 
 _ENOUGH_ROWS = 200
+
+
+@dataclass
+class OpenEvent:
+    """An event that reached the end of the last file, and that the next may continue.
+
+    Attributes:
+        start: Its start, as the output wrote it.
+        start_time: The same in ISO 8601, if the rows have dates.
+        quiet_rows: The rows without a flag since.
+    """
+
+    start: str
+    start_time: str | None
+    quiet_rows: int
 
 
 @dataclass
@@ -38,17 +57,32 @@ class SeriesState:
     """The same, as the source spelt it."""
     counters: dict[str, Counter] = field(default_factory=dict)
     """By the channel's number."""
-    absences: Habit = field(default_factory=Habit)
-    blanks: list[Habit] = field(default_factory=list)
+    absences: Schedule = field(default_factory=Schedule)
+    blanks: list[Schedule] = field(default_factory=list)
+    arrivals: Arrivals = field(default_factory=Arrivals)
+    open_step: OpenStep | None = None
+    open_event: OpenEvent | None = None
     false_alarms: float | str | None = None
     threshold: float | None = None
     has_vanished: bool = False
 
     @classmethod
     def of(cls, saved: dict[str, Any]) -> "SeriesState":
-        counters = {key: Counter(**each) for key, each in saved.get("counters", {}).items()}
-        blanks, absent = [Habit(**each) for each in saved.get("blanks", [])], Habit(**saved.get("absences", {}))
-        return replace(cls(**saved), counters=counters, blanks=blanks, absences=absent)
+        return replace(
+            cls(**saved),
+            counters={key: Counter(**each) for key, each in saved.get("counters", {}).items()},
+            absences=Schedule(**saved.get("absences", {})),
+            blanks=[Schedule(**each) for each in saved.get("blanks", [])],
+            arrivals=Arrivals(**saved.get("arrivals", {})),
+            open_step=OpenStep(**saved["open_step"]) if saved.get("open_step") else None,
+            open_event=OpenEvent(**saved["open_event"]) if saved.get("open_event") else None,
+        )
+
+    def calendar(self, method: Method) -> Calendar:
+        step = self.seconds_a_row
+        if step and step <= DAY and method.forecasts and method.settings["holidays"]:
+            return Calendar(step, holiday_days(method.settings["holidays"]))
+        return Calendar(step)
 
     @property
     def seconds_a_row(self) -> float | None:
@@ -58,9 +92,9 @@ class SeriesState:
 class Monitor:
     def __init__(self, stream: Stream, state: SeriesState) -> None:
         self.stream, self.state = replace(stream, waiting=0), state
-        state.blanks = state.blanks or [Habit() for _ in range(stream.history.channels)]
+        state.blanks = state.blanks or [Schedule() for _ in range(stream.history.channels)]
         self.is_own_reference = False
-        self._waiting: Judged = {"score": np.empty(0)}
+        self._waiting = RowNotes.empty(stream.history.channels)
         """What is known of the rows that wait for their scores."""
 
     @classmethod
@@ -77,14 +111,7 @@ class Monitor:
                     stacklevel=2,
                 )
                 state.counters[str(index)] = Counter(float(column.diff()[column.diff() >= 0].median()))
-        state.blanks = [Habit() for _ in raw.T]
-        instants = clock.instants if clock else np.arange(len(raw))
-        for habit, blank in zip(state.blanks, np.isnan(raw).T & ~ignored, strict=True):
-            starts, ends = runs(blank)
-            habit.learn(ends - starts, instants[np.minimum(ends, len(raw) - 1)])
-        if state.step:
-            lengths, starts = absences(instants, state.step)
-            state.absences.learn(*(each[(lengths > 0) & ~ignored[1:]] for each in (lengths, starts)))
+        _learn_schedules(state, train, ignored, state.calendar(method))
         values, times = _increments(raw, train, deepcopy(state)), _times_of(train, state)
         if ignored.all():
             raise TabNclError("--ignore leaves no row to learn from.")
@@ -93,7 +120,9 @@ class Monitor:
             rows = Rows.for_training(as_matrix(values), blank=blanks_of(values), step=state.seconds_a_row)
         rows = replace(rows, times=times if len(values) == len(raw) else None)
         fit = Fit.of(method, rows, list(train.channels) if train.has_header else None)
-        if len(rows) < _ENOUGH_ROWS and not (rows.step and seasons_of(rows.step, np.ptp(instants) + rows.step)):
+        if len(rows) < _ENOUGH_ROWS and not (
+            rows.step and seasons_of(rows.step, np.ptp(_local_times(train)) + rows.step)
+        ):
             warn(f"The training part is short: {len(rows)} rows show little of what is normal.", stacklevel=2)
         return cls(Stream(fit, rows).restarted(0 if len(values) == len(raw) else None), state)
 
@@ -109,6 +138,16 @@ class Monitor:
         self.stream, state = self.stream.restarted(start), self.state
         state.counters = {key: Counter(each.usual) for key, each in state.counters.items()}
         state.blanks, state.last_instant = [replace(each, so_far=0) for each in state.blanks], None
+        state.arrivals, state.open_event = Arrivals(), None
+
+    def forget_strays(self, table: Table) -> None:
+        """If the history's last rows were stamped far too late, go back to the time before them."""
+        state = self.state
+        if table.clock and state.step and state.last_instant is not None and np.isfinite(table.clock.instants).any():
+            earlier = state.arrivals.before_strays(table.clock.instants, state.last_instant, state.step)
+            if earlier is not None:
+                warn(f"These rows come well before {state.last_written}, which is taken as a wrong time.", stacklevel=2)
+                state.last_instant, state.last_written = earlier, None
 
     def in_time_order(self, table: Table, sort: bool) -> Table:
         last, written = self.state.last_instant, self.state.last_written_instant
@@ -127,25 +166,22 @@ class Monitor:
             raise TabNclError(f"{fit.method.name} was fitted on {trained} channel(s), but got {frame.shape[1]}.")
         return frame.to_numpy(dtype=np.float64)
 
-    def feed(self, table: Table, ignored: np.ndarray, final: bool, training_rows: int = 0) -> Judged:
-        """Take rows in time order. Beside the stream's arrays come `missing` (T, D), `absent` and `ignored`."""
+    def feed(self, table: Table, ignored: np.ndarray, final: bool, training_rows: int = 0) -> JudgedRows:
+        """Take rows in time order, and return those that are final. The first `training_rows` are learnt already."""
         state, raw, clock, fit = self.state, self._raw(table), table.clock, self.stream.fit
         teaches, absent = ~ignored & (np.arange(len(raw)) >= training_rows), np.zeros(len(raw), bool)
-        instants = clock.instants if clock else np.arange(len(raw))
+        local, calendar = _local_times(table), state.calendar(fit.method)
         if clock and state.step:
-            before = clock.before if clock.before is not None and state.last_instant is not None else instants[0]
-            gaps = absences(np.append(before, instants), state.step)
-            absent[list(state.absences.unusual(*gaps, teaches, state.seconds_a_row))] = True
+            before = clock.instants[0] if clock.before is None or state.last_instant is None else clock.before
+            instants = np.append(before, clock.instants)
+            with_before = np.append(instants[0] + local[0] - instants[1], local)
+            lengths = absences(state.absences, instants, with_before, state.step, calendar)
+            absent[list(state.absences.unusual(lengths, with_before[:-1], teaches, calendar))] = True
+            state.arrivals.note(instants, state.step)
         blanks = zip(state.blanks, np.isnan(raw).T, strict=True)
-        missing = np.column_stack([unusual_blanks(*each, instants, teaches, state.seconds_a_row) for each in blanks])
+        missing = np.column_stack([unusual_blanks(*each, local, teaches, calendar) for each in blanks])
         values, times, parts = _increments(raw, table, state), _times_of(table, state), []
-        notes = {
-            "score": np.zeros(len(raw)),
-            "missing": missing | absent[:, None],
-            "absent": absent,
-            "ignored": ignored,
-        }
-        notes["observed"] = values
+        notes = RowNotes(values, missing | absent[:, None], absent, ignored)
         values = np.where(ignored[:, None], np.nan, values) if fit.method.forecasts else values
         # A method that counts rows would take those on either side of an outage for neighbours.
         outages = [] if fit.method.forecasts else np.flatnonzero(absent if fit.reach else absent[:1]).tolist()
@@ -156,19 +192,19 @@ class Monitor:
                 self.stream = self.stream.restarted()
             own_times = None if times is None else times[start:end]
             parts.append(self.stream.feed(values[start:end], own_times, final, self.threshold))
-        state.last_instant, state.has_vanished = float(instants[-1]) if clock else None, False
+        state.last_instant, state.has_vanished = float(clock.instants[-1]) if clock else None, False
         state.last_written = str(clock.written.iloc[-1]) if clock else None
-        self._waiting = joined([self._waiting, notes])
+        self._waiting = RowNotes(*map(np.concatenate, zip(self._waiting, notes, strict=True)))
         return self._with_notes(joined(parts))
 
-    def flush(self) -> Judged:
+    def flush(self) -> JudgedRows:
         """For the rows that still wait, as if the series ended here."""
         return self._with_notes(self.stream.feed(self.stream.history.values[:0], None, True, self.threshold))
 
-    def _with_notes(self, judged: Judged) -> Judged:
-        count, notes = len(judged["score"]), self._waiting
-        self._waiting = {name: array[count:] for name, array in notes.items()}
-        return {name: array[:count] for name, array in notes.items()} | judged
+    def _with_notes(self, scored: ScoredRows) -> JudgedRows:
+        notes = RowNotes(*(array[: len(scored)] for array in self._waiting))
+        self._waiting = RowNotes(*(array[len(scored) :] for array in self._waiting))
+        return JudgedRows(**vars(scored), **notes._asdict())
 
     @property
     def threshold(self) -> float:
@@ -182,6 +218,28 @@ class Monitor:
     def snapshot(self) -> Snapshot:
         saved = self.stream.snapshot()
         return Snapshot(saved.description | {"monitor": asdict(self.state)}, saved.arrays)
+
+
+def _local_times(table: Table) -> np.ndarray:
+    """Return each row's time by the local clock or, without dates, its number."""
+    if table.clock and table.clock.dated:
+        return table.clock.local
+    return np.arange(len(table.channels), dtype=float)
+
+
+def _learn_schedules(state: SeriesState, train: Table, ignored: np.ndarray, calendar: Calendar) -> None:
+    local = _local_times(train)
+    duration = float(np.ptp(local))
+    if train.clock and state.step:
+        state.absences.learn_slots(local, calendar)
+        lengths = absences(state.absences, train.clock.instants, local, state.step, calendar)
+        state.absences.learn_habit(lengths[(lengths > 0) & ~ignored[1:]], duration, calendar)
+    state.blanks = [Schedule() for _ in train.channels]
+    for schedule, blank in zip(state.blanks, train.channels.isna().to_numpy().T & ~ignored, strict=True):
+        if blank.any():
+            schedule.learn_slots(local[~blank], calendar)
+            counts, lasts = blank_runs(blank, schedule.is_due(local, calendar))
+            schedule.learn_habit(counts[lasts], duration, calendar)
 
 
 def _times_of(table: Table, state: SeriesState) -> np.ndarray | None:

@@ -16,10 +16,10 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import digest
-from tab_ncl.monitoring.findings import Findings
-from tab_ncl.monitoring.request import Request
-from tab_ncl.monitoring.roster import opened
-from tab_ncl.monitoring.watch import Watch
+from tab_ncl.monitoring.monitor_store import opened
+from tab_ncl.monitoring.request import DetectRequest
+from tab_ncl.monitoring.series_result import SeriesResult
+from tab_ncl.monitoring.session import DetectionSession
 from tab_ncl.reading.cells import kind
 from tab_ncl.reading.delimited import find_delimiter, parsed
 from tab_ncl.reading.formats import decoded
@@ -35,7 +35,7 @@ Line = tuple[int, str]
 class Pipe:
     """Gives `write` the rows of `detect`, each once its score is final."""
 
-    def __init__(self, request: Request, write: Callable[[pd.DataFrame], None]) -> None:
+    def __init__(self, request: DetectRequest, write: Callable[[pd.DataFrame], None]) -> None:
         if not request.load:
             raise TabNclError("Standard input needs a fitted detector: give --load.")
         if unsuited := [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]:
@@ -49,9 +49,9 @@ class Pipe:
 
     def run(self, source: BufferedIOBase) -> None:
         """However the input ends, the waiting rows are written. The state is saved only if every row was."""
-        with opened(self.request) as self.roster, self._catching_signals():
-            self.watch = Watch(self.roster, lambda sentence: None)
-            self.roster.detector.stream()  # says why, if it cannot stream
+        with opened(self.request) as self.store, self._catching_signals():
+            self.session = DetectionSession(self.store, lambda sentence: None)
+            self.store.detector.stream()  # says why, if it cannot stream
             batches, broken = self._unseen(self._batches(source)), None
             while True:
                 try:
@@ -62,10 +62,10 @@ class Pipe:
                     broken = error
                     break
                 self._feed(lines)
-            self._write(self.watch.flush())
+            self._write(self.session.flush())
             if self.request.save:
-                self.roster.source = {"rows": self._rows, "first": self._first} if self._rows else self.roster.source
-                self.roster.save(self.request.save)
+                self.store.source = {"rows": self._rows, "first": self._first} if self._rows else self.store.source
+                self.store.save(self.request.save)
             if broken:
                 raise broken
 
@@ -92,8 +92,8 @@ class Pipe:
 
     def _unseen(self, batches: Iterator[list[Line]]) -> Iterator[list[Line]]:
         """Rows only. Without timestamps, an input that starts as the last one did is that one, given again."""
-        assert self.roster.reading is not None
-        earlier = {} if self.roster.reading.time_columns else self.roster.source
+        assert self.store.reading is not None
+        earlier = {} if self.store.reading.time_columns else self.store.source
         known, repeated, held = earlier.get("first", []), 0, list[Line]()
         for batch in batches:
             held += (rows := [line for line in batch if self._is_row(line)])
@@ -112,7 +112,8 @@ class Pipe:
         rest, number, chunk = b"", 0, b"\n"
         while chunk:
             chunk = self._read(source)
-            *whole, rest = (rest + (chunk or b"\n" * (not self.stopped_by))).split(b"\n")
+            has_ended = not chunk and not self.stopped_by  # the last line need not end in a line break
+            *whole, rest = (rest + (b"\n" if has_ended else chunk)).split(b"\n")
             lines = []
             for content in whole:
                 number += 1
@@ -127,7 +128,7 @@ class Pipe:
             _skip((number + 1, rest.decode(errors="replace")), "it was cut off")
 
     def _is_row(self, line: Line) -> bool:
-        text, known = line[1], self.roster.reading
+        text, known = line[1], self.store.reading
         assert known is not None
         try:
             delimiter = (
@@ -145,9 +146,9 @@ class Pipe:
             is_header = (
                 has_channels or (is_words and len(cells) > 1) if self.options.header is None else self.options.header
             )
-            if not is_header and (is_words or len(cells) < self.roster.detector.fit_.training.channels):
+            if not is_header and (is_words or len(cells) < self.store.detector.fit_.training.channels):
                 return _skip(line, "it is neither a header nor a row")
-            if is_header and self.roster.detector.fit_.channels and not (has_channels or self.options.channels):
+            if is_header and self.store.detector.fit_.channels and not (has_channels or self.options.channels):
                 raise TabNclError(f"The header of {_NAME} has {cells}, but the channels are {known.channels}.")
             self.delimiter, self.names = delimiter, cells if is_header else [""] * len(cells)
             return not is_header
@@ -163,9 +164,9 @@ class Pipe:
             return
         try:
             with catch_warnings(record=True, action="always") as caught:
-                table = self.watch.read(parsed([text for _, text in lines], self.names, self.delimiter, self.options))
+                table = self.session.read(parsed([text for _, text in lines], self.names, self.delimiter, self.options))
                 table = replace(table, channels=table.channels.set_axis(table.channels.index + self._rows))
-                self.watch.require_known(table)
+                self.session.require_known(table)
         except TabNclError as error:
             if len(lines) == 1:
                 self._rows += not _skip(lines[0], str(error))
@@ -174,7 +175,7 @@ class Pipe:
                 self._feed(lines[len(lines) // 2 :])
             return
         with catch_warnings(record=True, action="always") as more:
-            found = self.watch.feed(table, piped=True)
+            found = self.session.feed(table, piped=True)
         self._rows += len(lines)
         for message in (str(each.message) for each in (*(caught or ()), *(more or ()))):
             if message not in self._warned:
@@ -182,7 +183,7 @@ class Pipe:
                 warn(message, stacklevel=1)
         self._write(found)
 
-    def _write(self, found: list[Findings]) -> None:
+    def _write(self, found: list[SeriesResult]) -> None:
         if rows := [each.rows().drop(columns="observed") for each in found]:
             self.write(pd.concat(rows).sort_index())
 

@@ -14,99 +14,141 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from tab_ncl.files import replacing
-from tab_ncl.monitoring.findings import Findings
+from tab_ncl.monitoring.series_result import SeriesResult
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.smoothing import extremes
 
 _LINE, _BAND, _FLAGGED, _LABELLED, _TRAINING = "#2563a8", "#9ec5e8", "#d1495b", "#e9a800", "#999999"
 _QUIET_SERIES, _MOST_CHANNELS, _BINS = 6, 4, 1500
-_PANELS_A_COLUMN, _LABELS_A_PANEL = 12, 8
+_PANELS_A_COLUMN = 12
+_LABEL_WIDTH = 0.11  # of a panel, which the longest label takes
+_CLOSE_UPS, _CLOSE_UPS_A_ROW = 6, 3
+_CLOSE_UP_ROWS = 72  # on either side of an event, or its own length if that is more
+_LONG_SERIES = 600  # rows, beyond which an event cannot be made out in the whole
 _STYLE: dict[Any, Any] = {"date.converter": "concise", "text.parse_math": False}  # a name's dollars are no formula
 
 Events = list[dict[str, Any]]
 
 
-def write_plot(path: Path, title: str, found: list[Findings], events: dict[str, Events]) -> None:
+def write_plot(path: Path, title: str, found: list[SeriesResult], events: dict[str, Events]) -> None:
     """Every series that has an event, and others while there are few."""
     ranked = sorted(found, key=lambda each: -len(events[each.name]))
     shown = ranked[: max(_QUIET_SERIES, sum(map(bool, events.values())))]
     if len(shown) < len(found):
         warn(f"The plot leaves out {len(found) - len(shown)} series that have no event.", stacklevel=2)
-    panels: list[tuple[Findings, int | None]] = []
+    panels: list[tuple[SeriesResult, int | None]] = []
     for each in shown:
-        leading = np.argsort(-np.nan_to_num(each.judged["by channel"]).max(0), kind="stable").tolist()
+        leading = np.argsort(-np.nan_to_num(each.judged.by_channel).max(0), kind="stable").tolist()
         panels += [
             (each, channel) for channel in ([*leading[:_MOST_CHANNELS], None] if len(shown) == 1 else leading[:1])
         ]
     columns = math.ceil(math.sqrt(len(panels) / _PANELS_A_COLUMN))
     rows = math.ceil(len(panels) / columns)
     with rc_context(_STYLE):
-        figure = Figure(figsize=(4 + 7 * columns, 1.2 + 1.6 * rows), layout="constrained")
-        for number, (each, channel) in enumerate(panels, 1):
-            axes = figure.add_subplot(rows, columns, number)
-            _draw(axes, each, channel, events[each.name])
+        top = _top_events(shown, events)
+        heights = [1.6 * rows, 1.8 * math.ceil(len(top) / _CLOSE_UPS_A_ROW)]
+        figure = Figure(figsize=(4 + 7 * columns, 1.2 + sum(heights)), layout="constrained")
+        parts = figure.add_gridspec(2, height_ratios=heights) if top else figure.add_gridspec(1)
+        overview = parts[0].subgridspec(rows, columns)
+        if top:
+            close_ups = parts[1].subgridspec(math.ceil(len(top) / _CLOSE_UPS_A_ROW), _CLOSE_UPS_A_ROW)
+            for number, (each, event) in enumerate(top):
+                _draw_close_up(figure.add_subplot(close_ups[number]), each, event)
+        for number, (each, channel) in enumerate(panels):
+            axes = figure.add_subplot(overview[number])
+            _draw(axes, each, channel, slice(None))
+            if channel is not None:
+                _label_events(axes, each, [x for x in events[each.name] if each.channels[channel] in x["channels"]])
             name = "score" if channel is None else each.channels[channel]
             axes.set_title(f"{each.name}: {name}" if each.name else name, loc="left", fontsize=9, pad=2)
         first = shown[0]
         keys = {
-            "expected range": "band" in first.judged and _BAND,
+            "expected range": first.judged.band is not None and _BAND,
             "flagged": _FLAGGED,
             "labelled": first.table and first.table.labels is not None and _LABELLED,
             "training part": first.training_rows and _TRAINING,
         }
         handles: list[Any] = [Patch(color=colour, alpha=0.5, label=name) for name, colour in keys.items() if colour]
-        handles += [Line2D([], [], color="black", ls="--", label="threshold")] * (len(shown) == 1)
+        if len(shown) == 1:
+            handles.append(Line2D([], [], color="black", ls="--", label="threshold"))
         figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
         figure.suptitle(title, fontsize=10)
         with replacing(path) as partial:
             figure.savefig(partial, format=path.suffix[1:].lower(), dpi=120)
 
 
-def _draw(axes: Axes, found: Findings, channel: int | None, events: Events) -> None:
-    """One channel or, for None, the scores."""
+def _top_events(shown: list[SeriesResult], events: dict[str, Events]) -> list[tuple[SeriesResult, dict[str, Any]]]:
+    """Return the highest events of the long series, highest first."""
+    every = [(each, event) for each in shown if len(each.places) > _LONG_SERIES for event in events[each.name]]
+    return sorted(every, key=lambda pair: -pair[1]["score"])[:_CLOSE_UPS]
+
+
+def _words(event: dict[str, Any]) -> str:
+    return ", ".join(filter(None, (event["kind"], event["direction"])))
+
+
+def _times(found: SeriesResult) -> np.ndarray:
+    clock = found.table.clock if found.table else None
+    if clock is None:
+        return np.arange(len(found.places))
+    return pd.to_datetime(clock.local, unit="s").to_numpy() if clock.dated else clock.instants
+
+
+def _draw_close_up(axes: Axes, found: SeriesResult, event: dict[str, Any]) -> None:
+    first, last = (found.places.index.get_loc(event[name]) for name in ("first_row", "last_row"))
+    margin = max(_CLOSE_UP_ROWS, last - first)
+    channel = next((index for index, name in enumerate(found.channels) if event["channels"].startswith(name)), 0)
+    _draw(axes, found, channel, slice(max(first - margin, 0), last + margin + 1))
+    subject = " ".join(filter(None, (found.name, found.channels[channel])))
+    axes.set_title(f"{subject[:40]}: {_words(event)}", loc="left", fontsize=8, pad=2)
+    axes.tick_params(labelsize=7)
+    axes.xaxis.get_offset_text().set_fontsize(7)
+
+
+def _label_events(axes: Axes, found: SeriesResult, events: Events) -> None:
+    """Name the events, highest first, but leave out any whose label would touch another."""
+    places = np.asarray(axes.convert_xunits(_times(found)), float)
+    shares = (places - places[0]) / (np.ptp(places) or 1)
+    taken: list[float] = []
+    for event in sorted(events, key=lambda each: -each["score"]):
+        row = found.places.index.get_loc(event["first_row"])
+        left = min(shares[row], 1 - _LABEL_WIDTH)
+        if all(abs(left - other) >= _LABEL_WIDTH for other in taken):
+            taken.append(left)
+            side = "left" if left == shares[row] else "right"
+            place = left + 0.008 if side == "left" else min(shares[row] + _LABEL_WIDTH / 2, 0.995)
+            axes.text(place, 0.97, _words(event), transform=axes.transAxes, ha=side, va="top", size=7)
+
+
+def _draw(axes: Axes, found: SeriesResult, channel: int | None, part: slice) -> None:
+    """Draw that part of one channel or, for None, of the scores."""
     assert found.table is not None
-    judged, clock = found.judged, found.table.clock
-    times = np.arange(len(judged["score"])) if clock is None else clock.instants
-    times = pd.to_datetime(clock.local, unit="s").to_numpy() if clock and clock.dated else times
-    line = (
-        judged["score"]
-        if channel is None
-        else np.nan_to_num(judged["observed"][:, channel], nan=np.nan, posinf=np.nan, neginf=np.nan)
-    )
+    judged, times = found.judged, _times(found)[part]
+    line = judged.score[part]
+    if channel is not None:
+        line = np.nan_to_num(judged.observed[part, channel], nan=np.nan, posinf=np.nan, neginf=np.nan)
     rows = extremes(line, _BINS)
-    axes.plot(times[rows], line[rows], color=_LINE, linewidth=0.7, marker="." * (len(rows) < 50))
+    axes.plot(times[rows], line[rows], color=_LINE, linewidth=0.7, marker="." if len(rows) < 50 else "")
     axes.margins(x=0.005, y=0.12)
     if channel is None:
         axes.axhline(found.threshold, color="black", linestyle="--", linewidth=0.8)
-    elif (bands := judged.get("band")) is not None:
-        starts, (bottom, top) = np.arange(0, len(line), -(-len(line) // _BINS)), axes.get_ylim()
-        low, high = np.fmin.reduceat(bands[:, channel, 1], starts), np.fmax.reduceat(bands[:, channel, 2], starts)
+    elif judged.band is not None:
+        band, limits = judged.band[part, channel], axes.get_ylim()
+        starts = np.arange(0, len(line), math.ceil(len(line) / _BINS))
+        low, high = np.fmin.reduceat(band[:, 1], starts), np.fmax.reduceat(band[:, 2], starts)
         axes.fill_between(times[starts], low, high, color=_BAND, alpha=0.5, linewidth=0)
-        axes.set_ylim(bottom, top)  # a wide band must not flatten the line
-    if channel is not None:
-        own = [each for each in events if found.channels[channel] in each["channels"]]
-        for event in sorted(own, key=lambda each: -each["score"])[:_LABELS_A_PANEL]:
-            start = found.places.index.get_loc(event["first_row"])
-            words = ", ".join(filter(None, (event["kind"], event["direction"])))
-            side = "right" if start > len(line) / 2 else "left"
-            place: Any = {"xycoords": axes.get_xaxis_transform(), "xytext": (-3 if side == "right" else 3, 0)}
-            axes.annotate(
-                words,
-                (axes.convert_xunits(times[start]), 0.97),
-                **place,
-                textcoords="offset points",
-                ha=side,
-                va="top",
-                size=7,
-            )
-    for marks, colour, height in (
-        (np.arange(len(line)) < found.training_rows, _TRAINING, 1),
-        (judged["flag"], _FLAGGED, 1),
-        (found.table.labels, _LABELLED, 0.12),
-    ):
-        if marks is not None and marks.any():
-            starts, ends = runs(marks)
-            edges = np.column_stack([times[starts], times[starts], times[ends - 1], times[ends - 1]]).ravel()
-            heights, style = np.tile([0, height, height, 0], len(starts)), dict[str, Any](color=colour, alpha=0.35)
-            # The outline keeps a single row visible.
-            axes.fill_between(edges, 0, heights, transform=axes.get_xaxis_transform(), linewidth=1.5, **style)
+        axes.set_ylim(limits)  # a wide band must not flatten the line
+    _shade(axes, times, (np.arange(len(found.places)) < found.training_rows)[part], _TRAINING, 1)
+    _shade(axes, times, judged.flag[part], _FLAGGED, 1)
+    if found.table.labels is not None:
+        _shade(axes, times, found.table.labels[part], _LABELLED, 0.12)
+
+
+def _shade(axes: Axes, times: np.ndarray, marks: np.ndarray, colour: str, height: float) -> None:
+    if not marks.any():
+        return
+    starts, ends = runs(marks)
+    edges = np.column_stack([times[starts], times[starts], times[ends - 1], times[ends - 1]]).ravel()
+    heights = np.tile([0, height, height, 0], len(starts))
+    # The outline keeps a single row visible.
+    axes.fill_between(edges, 0, heights, transform=axes.get_xaxis_transform(), linewidth=1.5, color=colour, alpha=0.35)

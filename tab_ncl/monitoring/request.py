@@ -27,7 +27,7 @@ def _share(min_change: Any) -> float:
 
 
 @dataclass(kw_only=True)
-class Request:
+class DetectRequest:
     data: Any
     train: Any = None
     train_size: float | None = None
@@ -43,6 +43,7 @@ class Request:
     relearn: bool | None = None
     only: str | None = setting(None, choices=("rise", "drop"))
     min_change: float | None = setting(None, convert=_share)
+    min_size: float | None = setting(1.0, low=0, unset=True)
     ignore: Any = None
     until: Any = None
     debug: bool = False
@@ -54,7 +55,7 @@ class Request:
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
-    def of(cls, **given: Any) -> "Request":
+    def of(cls, **given: Any) -> "DetectRequest":
         """With the options for reading among the others."""
         reading, known = ReadOptions.taken_from(given), [each.name for each in fields(cls)]
         if unknown := [name for name in given if name not in known]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tab_ncl.detectors.stream import Judged
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import unguard
-from tab_ncl.monitoring.findings import id_heading
+from tab_ncl.monitoring.judged_rows import JudgedRows
+from tab_ncl.monitoring.series_result import EVENT_COLUMNS, id_heading
 from tab_ncl.reading.formats import read_names
 from tab_ncl.reading.table import Table, series_name
 from tab_ncl.reading.times import Clock, as_clock
@@ -25,14 +25,17 @@ class Rules:
     only: str | None = None
     min_change: float | None = None
     """As a share of the expected value."""
+    min_size: float | None = None
+    """In the data's own units."""
 
-    def allow(self, judged: Judged) -> np.ndarray:
+    def allow(self, judged: JudgedRows) -> np.ndarray:
         """(T,): the rows with a cell that is outside its band, as far and in the direction that is asked for."""
-        if self == Rules():
-            return np.ones(len(judged["score"]), bool)
-        observed, (expected, low, high) = judged["observed"], np.moveaxis(judged["band"], 2, 0)
+        if self == Rules() or judged.band is None:
+            return np.ones(len(judged.score), bool)
+        observed, (expected, low, high) = judged.observed, np.moveaxis(judged.band, 2, 0)
         sides = (observed > high).astype(int) - (observed < low)
-        far = np.abs(observed - expected) >= (self.min_change or 0) * np.abs(expected)
+        least = np.maximum((self.min_change or 0) * np.abs(expected), self.min_size or 0)
+        far = np.abs(observed - expected) >= least
         return ((sides == _SIGNS[self.only] if self.only else sides != 0) & far).any(1)
 
 
@@ -46,14 +49,42 @@ def read_spans(source: Any) -> pd.DataFrame:
     return spans[(spans != "").any(axis=1)]
 
 
+def _spans_of_one_series(spans: pd.DataFrame, ids: pd.DataFrame) -> pd.DataFrame:
+    headings = {id_heading(str(name)).lower(): series_name(column[:1]) for name, column in ids.items()}
+    for heading, own in headings.items():
+        if heading in spans:
+            spans = spans[(spans[heading] == "") | (spans[heading].map(lambda cell: series_name([cell])) == own)]
+            continue
+        for other in spans.columns.difference([*EVENT_COLUMNS, *headings]):
+            if (spans[other] == own).any():
+                raise TabNclError(
+                    f"The column {other!r} of --ignore names series, but the data calls that column {heading!r}. "
+                    "Rename it, or its spans would be ignored in every series."
+                )
+    return spans
+
+
+def _in_known_order(times: pd.Series, date_order: str | None, flag: str) -> Clock:
+    """Read a few times, which are too few to show whether the day or the month comes first."""
+    if date_order:
+        return as_clock(times, (date_order,))
+    month_first, day_first = as_clock(times, ("mdy",)), as_clock(times, ("dmy",))
+    is_open = np.isfinite([month_first.local, day_first.local]).all() and (month_first.local != day_first.local).any()
+    if is_open and "." not in str(times.iloc[0])[:3]:
+        raise TabNclError(f"In {flag}, the day or the month could come first in {times.iloc[0]!r}; give --date-order.")
+    return as_clock(times)
+
+
+def _is_absolute(given: Clock, rows: Clock) -> bool:
+    """Whether times that the user gave are instants. Otherwise they are by the rows' local clock."""
+    return rows.written_in_utc or (given.zoned and rows.zoned)
+
+
 def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     """A span with no name is for every series, and one that ends on a date takes in that whole day."""
     marks, clock = np.zeros(len(series.channels), bool), series.clock
-    for name, column in () if series.ids is None else series.ids.items():
-        if spans is not None and (heading := id_heading(str(name)).lower()) in spans:
-            spans = spans[
-                (spans[heading] == "") | (spans[heading].map(lambda x: series_name([x])) == series_name(column[:1]))
-            ]
+    if spans is not None and series.ids is not None:
+        spans = _spans_of_one_series(spans, series.ids)
     if spans is None or spans.empty:
         return marks
     cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)
@@ -61,8 +92,8 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     limits = numbers.to_numpy(float)
     if clock:
         written = (numbers if numbers.notna().all() else cells).rename("date" if clock.dated else clock.written.name)
-        read = as_clock(written, likely_order=series.reading.date_order)
-        limits, places = (read.instants, clock.instants) if read.zoned and clock.zoned else (read.local, clock.local)
+        read = _in_known_order(written, series.reading.date_order, "--ignore")
+        limits, places = (read.instants, clock.instants) if _is_absolute(read, clock) else (read.local, clock.local)
         only_dates = ~cells.str.contains(":").to_numpy() & (limits % DAY == 0) & ~(numbers.to_numpy() > _LAST_DATE)
         limits = limits + only_dates * (cells.index >= len(spans)) * (DAY - 1e-3) * clock.dated
         limits = np.where(read.dated == clock.dated, limits, np.nan)
@@ -86,5 +117,5 @@ def instant_of(until: Any, clock: Clock | None) -> float:
     if np.isnan(read.local[0]) or read.doubt:
         raise TabNclError(f"--until takes a time such as 2025-03-01T06:00, or now, not {until!r}.")
     return float(
-        read.instants[0] if read.zoned and clock.zoned else read.local[0] - clock.local[-1] + clock.instants[-1]
+        read.instants[0] if _is_absolute(read, clock) else read.local[0] - clock.local[-1] + clock.instants[-1]
     )

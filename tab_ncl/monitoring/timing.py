@@ -1,6 +1,6 @@
 """Whether a series' rows are evenly spaced, and making them so."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from warnings import warn
 
 import numpy as np
@@ -9,14 +9,38 @@ import pandas as pd
 from tab_ncl.errors import TabNclError
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock
-from tab_ncl.signal.calendar import usual_step
+from tab_ncl.signal.calendar import DAY, usual_step
 
 _MOST_ROWS = 50_000_000
+_UNEVEN = 0.25  # of a step, by which a row may be off the grid
+_IRREGULAR_SHARE = 0.05
+
+
+@dataclass
+class OpenStep:
+    """The last step of `--resample`, if the next file may hold more of its rows. It is saved as JSON.
+
+    Attributes:
+        last_instant: Of its last row so far.
+        sums: By channel, of its values so far.
+        counts: By channel, of those values.
+    """
+
+    last_instant: float
+    sums: dict[str, float]
+    counts: dict[str, int]
 
 
 def report_irregular_steps(clock: Clock | None) -> None:
+    """Warn if many rows are off the grid. A gap that ends at the same time each day is only a closing time."""
     step = usual_step(clock.instants) if clock else None
-    if clock and step and (uneven := np.abs(np.diff(clock.instants) / step - 1) > 0.25).mean() > 0.05:
+    if not clock or not step:
+        return
+    uneven = np.abs(np.diff(clock.instants) / step - 1) > _UNEVEN
+    if clock.dated and uneven.any():
+        openings = pd.Series(clock.local[1:][uneven] % DAY)
+        uneven[uneven] = openings.map(openings.value_counts(normalize=True)) < 1 / 3
+    if uneven.mean() > _IRREGULAR_SHARE:
         usual = pd.Timedelta(seconds=step) if clock.dated else f"{step:g}"
         warn(
             f"The steps are irregular: {uneven.mean():.0%} differ from the usual {usual}. --resample evens them.",
@@ -24,29 +48,72 @@ def report_irregular_steps(clock: Clock | None) -> None:
         )
 
 
-def resampled(table: Table, rule: str) -> Table:
-    """The mean of each step, which is `rule` or, for `auto`, the usual one. A step without rows is blank."""
+def resampled(table: Table, rule: str, earlier: OpenStep | None = None) -> tuple[Table, OpenStep | None]:
+    """Return the mean of each step, and the last step if it is still open. A step without rows is blank.
+
+    Args:
+        table: Rows in time order.
+        rule: The step, or `auto` for the usual one.
+        earlier: The step that the file before this one left open. Its rows count too.
+    """
     clock = table.clock
     if clock is None or not clock.dated:
         raise TabNclError("--resample needs a column of timestamps.")
+    step = _step_of(rule, clock)
+
+    def step_numbers(instants: np.ndarray) -> np.ndarray:
+        return np.floor(instants / step + (0.5 if rule == "auto" else 1e-9)).astype(np.int64)
+
+    steps = step_numbers(clock.instants)
+    sums = table.channels.groupby(steps).sum()
+    counts = table.channels.groupby(steps).count()
+    if earlier and earlier.sums.keys() == set(table.channels):
+        (shared,) = step_numbers(np.array([earlier.last_instant]))
+        if shared <= steps[-1]:
+            is_new = table.channels[(steps == shared) & (clock.instants > earlier.last_instant)]
+            sums.loc[shared] = is_new.sum() + pd.Series(earlier.sums)
+            counts.loc[shared] = is_new.count() + pd.Series(earlier.counts)
+    open_step = None
+    next_row = clock.instants[-1:] + (usual_step(clock.instants) or 0)
+    if step_numbers(next_row)[0] == steps[-1]:
+        last_instant = max(clock.instants[-1], earlier.last_instant if earlier else -np.inf)
+        open_step = OpenStep(float(last_instant), sums.loc[steps[-1]].to_dict(), counts.loc[steps[-1]].to_dict())
+    grid = np.arange(sums.index.min(), steps[-1] + 1)
+    # After an open step, a long outage is left as absent rows, and not made into blank ones.
+    grid = grid[(grid >= steps[0]) | (grid == grid[0])]
+    offsets = (clock.local - clock.instants)[np.maximum(np.searchsorted(steps, grid, "right") - 1, 0)]
+    written = _written(grid * step, offsets, clock)
+    evened = replace(
+        table,
+        channels=(sums / counts).reindex(grid).reset_index(drop=True),
+        clock=replace(clock, written=written, instants=grid * step, local=grid * step + offsets),
+        labels=None if table.labels is None else np.isin(grid, steps[table.labels]),
+        ids=None if table.ids is None else table.ids.iloc[np.zeros(len(grid), int)],
+    )
+    return evened, open_step
+
+
+def _step_of(rule: str, clock: Clock) -> float:
     try:
-        step = (
-            usual_step(clock.instants)
-            if rule == "auto"
-            else pd.Timedelta(pd.tseries.frequencies.to_offset(rule)).total_seconds()
-        )
+        if rule == "auto":
+            step = usual_step(clock.instants)
+        else:
+            step = pd.Timedelta(pd.tseries.frequencies.to_offset(rule)).total_seconds()
     except ValueError as error:
         raise TabNclError(f"--resample takes a step such as 30s, 5min, 1h or 1D, not {rule!r}.") from error
     if not step or step < 0 or np.ptp(clock.instants) / step > _MOST_ROWS:
         raise TabNclError(f"--resample {rule} must give between 1 and {_MOST_ROWS:,} rows.")
-    steps = np.floor(clock.instants / step + (0.5 if rule == "auto" else 1e-9)).astype(np.int64)
-    grid = np.arange(steps[0], steps[-1] + 1)
-    offsets = (clock.local - clock.instants)[np.searchsorted(steps, grid, "right") - 1]
-    times = pd.Series(pd.to_datetime(grid * step, unit="s"), name=clock.written.name)
-    return replace(
-        table,
-        channels=table.channels.groupby(steps).mean().reindex(grid).reset_index(drop=True),
-        clock=replace(clock, written=times.astype(str), instants=grid * step, local=grid * step + offsets),
-        labels=None if table.labels is None else np.isin(grid, steps[table.labels]),
-        ids=None if table.ids is None else table.ids.iloc[np.zeros(len(grid), int)],
-    )
+    return step
+
+
+def _written(instants: np.ndarray, offsets: np.ndarray, clock: Clock) -> pd.Series:
+    """Return the times as text, by the clock that the source wrote them in."""
+    if clock.written_in_utc:
+        offsets = np.zeros(len(instants))
+    texts = pd.Series(pd.to_datetime(instants + offsets, unit="s"), name=clock.written.name)
+    if not (clock.zoned and offsets.any()):
+        return texts.astype(str)
+    minutes = pd.Series(np.round(offsets / 60).astype(int))
+    zones = {each: f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" for each in minutes.unique()}
+    texts = texts.astype(str)
+    return (texts.where(texts.str.contains(":"), texts + " 00:00:00") + minutes.map(zones)).rename(clock.written.name)

@@ -15,6 +15,11 @@ _DATE = re.compile(
     r"|\d[- ][^\W\d]{3,9}[-., ]+\d|[^\W\d]{3,9}\.? \d+,? \d{4}|^[01]?\d/(19|20)\d\d$"
     r"|^(?i:jan|feb|mar|apr|may|june?|july?|aug|sept?|oct|nov|dec|\w+(?:uary|ber)|march|april|august)[- ](\d\d){1,2}$"
 )
+PERIOD = re.compile(
+    r"^(?:(?P<year>(?:19|20)\d\d)[- ]?(?:M(?P<month>[01]?\d)|Q(?P<quarter>[1-4]))"
+    r"|Q(?P<early_quarter>[1-4])[- /]?(?P<late_year>(?:19|20)\d\d))$",
+    re.IGNORECASE,
+)
 _WITH_UNIT = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[\d.,]*\d)\s?((?:[KMBT] (?=\w+/))?(?:[^\W\d]|[%°$€£/²³]){0,9})")
 _ASCII = {0x2212: "-"} | {0xFF01 + offset: chr(0x21 + offset) for offset in range(0x5E)}  # a minus, and full widths
 _ASCII |= dict.fromkeys(map(ord, "<>≤≥"), " ")  # a reading beyond an instrument's range counts as its limit
@@ -33,7 +38,7 @@ def kind(cell: str) -> str:
     plain = re.sub(_GROUPING_SPACE, "", cell)
     if _NUMBER.fullmatch(plain):
         return "number"
-    if _DATE.search(cell):
+    if _DATE.search(cell) or PERIOD.match(cell):
         return "date"
     return "number" if (parts := _WITH_UNIT.fullmatch(plain)) and _NUMBER.fullmatch(parts[2]) else "text"
 

@@ -14,7 +14,7 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError
 from tab_ncl.reading.cells import kind
-from tab_ncl.reading.options import ReadOptions
+from tab_ncl.reading.options import NoRows, ReadOptions
 
 _DELIMITERS = "\t;|,"  # the comma is last, because it may be a decimal mark
 _SAMPLE_ROWS, _NAMED_LINES = 200, 5
@@ -36,7 +36,7 @@ def read_delimited(text: str, name: str, options: ReadOptions, likely_delimiter:
         every_line = _QUOTED_CELL.sub(partial(_on_one_line, name), "\n".join(every_line)).split("\n")
     lines = [line for line in every_line if line.strip()]
     if not lines:
-        raise TabNclError(f"{name} is empty.")
+        raise NoRows(f"{name} is empty.")
     delimiter = options.delimiter or find_delimiter(lines[:_SAMPLE_ROWS], options, likely_delimiter)
     try:
         rows = [_cells(line, delimiter) for line in lines[:_SAMPLE_ROWS]]
@@ -83,7 +83,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _name_skipped(lines: list[str], where: str, name: str) -> None:
     if lines:
-        shown = ", ".join(repr(line[:60]) for line in lines[:_NAMED_LINES]) + ", ..." * (len(lines) > _NAMED_LINES)
+        shown = ", ".join(repr(line[:60]) for line in lines[:_NAMED_LINES]) + (
+            ", ..." if len(lines) > _NAMED_LINES else ""
+        )
         warn(f"{len(lines)} line(s) {where} of {name} are not data, and were skipped: {shown}.", stacklevel=3)
 
 
@@ -131,8 +133,9 @@ def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | Non
         top = next(index for index, row in enumerate(rows) if _filled(row) == max(map(_filled, rows)))
         return top, top + 1
     if max(fits) < 1:
-        cause = "There is a header, but no rows." if len(rows) == 1 else "No row holds numbers; --delimiter may help."
-        raise TabNclError(cause)
+        if len(rows) == 1:
+            raise NoRows("There is a header, but no rows.")
+        raise TabNclError("No row holds numbers; --delimiter may help.")
     # Notes above the table may hold a date or a number, but not a whole row of them.
     first = fits.index(max(fits))
     words = [len({cell for cell in row if kind(cell) == "text"}) for row in rows[:first]]

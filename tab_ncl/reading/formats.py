@@ -21,7 +21,7 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.limits import require_within_limits
 from tab_ncl.reading.delimited import RawTable, read_delimited
 from tab_ncl.reading.exports import json_table, one_influx_table
-from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
+from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, NoRows, ReadOptions
 
 MAX_BYTES = 2_000_000_000
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
@@ -113,7 +113,7 @@ def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     with CalamineWorkbook.from_path(str(path)) as workbook:
         sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
     if not sheets:
-        raise TabNclError(f"{path} is empty.")
+        raise NoRows(f"{path} is empty.")
     largest = max(sheets, key=lambda name: sheets[name].height)
     if others := [name for name in sheets if name != largest]:
         warn(f"The sheet {largest!r} is read, as the longest; {others} are left out.", stacklevel=1)

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
-from tab_ncl.errors import TabNclError
+from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.settings import checked, setting
 
 NO_COLUMN = "none"
@@ -13,6 +15,10 @@ DEFAULT_TRAIN_SIZE = 0.25
 FEWEST_TRAINING_ROWS = 4
 PARQUET, EXCEL, JSON = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
+
+
+class NoRows(TabNclError):
+    """A source that can be read, but holds no row."""
 
 
 def _one_character(delimiter: Any) -> str:
@@ -27,6 +33,13 @@ def _decimal_mark(mark: Any) -> str:
     if mark not in (".", ","):
         raise TabNclError(f"--decimal is . or , and not {mark!r}.")
     return mark
+
+
+def _zone_name(name: Any) -> str:
+    if str(name) not in available_timezones():
+        advice = suggest(str(name), get_close_matches(str(name), available_timezones()))
+        raise TabNclError(f"--timezone takes a name such as Europe/Berlin, not {name!r}. {advice}")
+    return str(name)
 
 
 def _names(channels: Any) -> tuple[str, ...]:
@@ -47,6 +60,7 @@ class ReadOptions:
     id_column: str | None = setting(None)
     date_order: str | None = setting(None, choices=("dmy", "mdy"))
     time_format: str | None = setting(None)
+    timezone: str | None = setting(None, convert=_zone_name)
 
     @classmethod
     def taken_from(cls, given: dict[str, Any]) -> "ReadOptions":
@@ -67,6 +81,7 @@ class Reading:
     units: dict[str, str] = field(default_factory=dict)
     date_order: str | None = None
     time_format: str | None = None
+    timezone: str | None = None
     offsets: list[list[float]] = field(default_factory=list)
     """The zone, as a few instants with their offsets from UTC."""
 

@@ -10,21 +10,23 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
+from tab_ncl.limits import MAX_CHANNELS, require_within_limits
 from tab_ncl.names import plain
 from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
 from tab_ncl.reading.numbers import numeric_columns
-from tab_ncl.reading.options import NO_COLUMN, Reading, ReadOptions
+from tab_ncl.reading.options import NO_COLUMN, NoRows, Reading, ReadOptions
 from tab_ncl.reading.series import FEW_ROWS, series_columns
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock, as_clock, choose_clock, counts, holds_dates, joined
-from tab_ncl.reading.zones import in_saved_zone, sampled_offsets
+from tab_ncl.reading.zones import in_saved_zone, in_zone, sampled_offsets
 
 _LABEL_NAME = re.compile(r"(is_?|anomaly_)?(labels?|anomaly|anomalous|outlier)|ground_truth|normal_attack")
 _LABEL_LIKE_NAME = re.compile(
     r"(.*_)?(is)?(label|anomal|outlier|attack|att_flag|change_?point|ground_truth|incident).*"
 )
 _INDEX_NAME = re.compile(r"|column_1|unnamed_\d+(_\d+)?|index|level_0|idx|row|id|index_level_\d+")
+_MOST_OTHER_COLUMNS = 20  # beside the channels: times, labels and names
 _UNREAD_SHARE, _UNREAD_ROWS = 0.05, 2  # more unreadable times than both are a form of writing, and no accident
 _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False) | dict.fromkeys(
     ["1", "1.0", "1,0", "true", "yes", "anomaly", "anomalous", "abnormal", "attack"], True
@@ -39,12 +41,15 @@ def read_table(path: Path, options: ReadOptions | None = None) -> Table:
 
 def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) -> Table:
     """A few rows say little, so how the source was `known` to read decides wherever the user and the rows do not."""
+    is_far_too_wide = raw.frame.shape[1] > MAX_CHANNELS + _MOST_OTHER_COLUMNS
+    if is_far_too_wide and not options.channels and not (known and known.channels):
+        require_within_limits(*raw.frame.shape)
     known, names = known or Reading(), _names(raw, known)
     frame = _named(raw.frame, names)
     written = cache(lambda: _named(raw.as_written().loc[raw.frame.index], names) if raw.as_written else frame)
     by_name = raw.has_header or list(frame) == known.columns
     familiar = by_name and bool(known.channels) and set(known.channels) <= set(frame)
-    chosen = [_find(name, frame, "--channels") for name in options.channels] or known.channels * familiar
+    chosen = [_find(name, frame, "--channels") for name in options.channels] or (known.channels if familiar else [])
     label = _label_column(frame.drop(columns=[] if options.label_column else chosen), raw.has_header, options)
     ids = [] if options.id_column in (None, NO_COLUMN) else _find_each(options.id_column, frame)
     if options.id_column is None and familiar:
@@ -76,6 +81,7 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
             )
     if not channels:
         raise TabNclError("There is no numeric column to score; --delimiter, --decimal or --channels may settle it.")
+    require_within_limits(len(frame), len(channels))
     reading = Reading(
         delimiter=raw.delimiter or known.delimiter,
         columns=list(frame),
@@ -84,7 +90,8 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
         channels=list(channels),
         decimals=known.decimals | decimals,
         units=known.units | units,
-        date_order=(clock and clock.date_order) or known.date_order,
+        date_order=(clock and clock.date_order) or options.date_order or known.date_order,
+        timezone=options.timezone or known.timezone,
         time_format=options.time_format or known.time_format,
         offsets=known.offsets
         or (sampled_offsets(clock.instants, clock.local) if clock and clock.dated and clock.zoned else []),
@@ -96,7 +103,7 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
 def _names(raw: RawTable, known: Reading | None) -> dict[int, str]:
     """A distinct name for each column, by its place. A leading or trailing delimiter makes no column."""
     if raw.frame.empty:
-        raise TabNclError("The file has no rows.")
+        raise NoRows("The file has no rows.")
     if known and not raw.has_header and raw.delimiter and len(known.columns) == raw.frame.shape[1]:
         return dict(enumerate(known.columns))
     given = enumerate(raw.frame.items())
@@ -153,7 +160,10 @@ def _clock(
             f"{len(unread):,} times in column {names[0]!r}, such as {unread.iloc[0]!r}, cannot be read. Give their "
             "form with --time-format, such as '%d.%m.%Y %H:%M', or give --time-column none."
         )
-    if known.offsets and clock.dated and clock.zoned:
+    zone = options.timezone or known.timezone
+    if zone and clock.dated:
+        clock = replace(clock, local=in_zone(clock.instants, zone), zoned=True, written_in_utc=not clock.zoned)
+    elif known.offsets and clock.dated and clock.zoned:
         clock = replace(clock, local=in_saved_zone(clock.instants, clock.local, known.offsets))
     return names, clock
 

@@ -55,6 +55,11 @@ def series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], cloc
         repeats >= _POOLED_REPEATS or own_clocks or (repeats >= _STRAY_REPEATS and len(rest) > 10 * FEW_ROWS)
     ):
         names = [name for name in rest if name in names]
+        if _STRAY_REPEATS <= repeats < _POOLED_REPEATS and not set(names) & set(named):
+            raise TabNclError(
+                f"{repeats:.0%} of the rows repeat a timestamp, and {', '.join(names)} tells them apart. If that names "
+                f"series, give --id-column {','.join(names)}. If the rows are one series, give --id-column none."
+            )
         warn(f"The file holds one series for each {', '.join(names)}; --id-column chooses otherwise.", stacklevel=3)
         return names
     if repeats >= _POOLED_REPEATS and len(rest) >= FEW_ROWS and not clock.only_times_of_day:

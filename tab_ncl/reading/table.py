@@ -67,12 +67,13 @@ class Table:
         instants = _filled(instants, usual)
         local, changes = instants[1:] + offsets, _clock_changes(instants, usual, clock)
         # The last rows keep their own time, so that a later file follows on.
-        before, instants = np.split(instants - changes.cumsum() + changes.sum() * (usual > 0), [1])
+        last_change = changes.sum() if usual > 0 else 0
+        before, instants = np.split(instants - changes.cumsum() + last_change, [1])
         steps, repeated = np.diff(instants), pd.Series(instants).duplicated().sum()
         for count, problem in [
             (np.count_nonzero(changes), "change(s) of the clocks were allowed for"),
             (
-                (steps < 0).sum() * sort,
+                (steps < 0).sum() if sort else 0,
                 "timestamp(s) are out of order; rows are scored in time order, and written in file order",
             ),
             (repeated, "timestamp(s) are repeated; if the file holds several series, give --id-column"),
@@ -104,6 +105,9 @@ def _strays(instants: np.ndarray, step: float) -> np.ndarray:
         return rows[1:][leaps & (rows[0] == 0)]
     returns = np.abs(known[2:] - known[:-2]) <= far
     stray = np.r_[leaps[0] and not leaps[1], leaps[:-1] & leaps[1:] & returns, leaps[-1] and not leaps[-2]]
+    # A nearer leap is believed, unless the row stands in the very place that its neighbours leave free.
+    fills_a_place = np.isclose(known[2:] - known[:-2], 2 * step, rtol=0.01)
+    stray[1:-1] |= fills_a_place & (np.abs(known[1:-1] - known[:-2]) > _STRAY_STEPS * abs(step))
     return rows[stray & (rows > 0)]
 
 

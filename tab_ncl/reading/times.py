@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.names import plain
-from tab_ncl.reading.cells import kind
+from tab_ncl.reading.cells import PERIOD, kind
 
 _TIME_NAME = re.compile(r"time_?stamps?|date_?time|dates?|time|epoch|unix_?time|ds")
 _MAYBE_TIME_NAME = re.compile(r"(.*_)?(time|timestamp|date|epoch|ts?|step|seconds|year)(_.*)?")
@@ -42,6 +42,8 @@ class Clock:
     """Why it must be refused, if it is chosen as the time."""
     before: float | None = None
     """Once the rows are in order: the instant of the row that came before them, on the same footing."""
+    written_in_utc: bool = False
+    """Whether the times name no zone, and `--timezone` has said that they are UTC."""
 
     def rows(self, chosen: np.ndarray) -> "Clock":
         written = self.written.iloc[chosen].reset_index(drop=True)
@@ -96,6 +98,8 @@ def as_clock(
             unit = next((each for each in (1, 1e3, 1e6, 1e9) if _EPOCHS[0] < column.median() / each < _EPOCHS[1]), 0)
             return Clock(column, seconds := numbers / (unit or 1), seconds, dated=bool(unit))
     text = column.astype(str).str.strip()
+    if re.fullmatch(PERIOD, str(text.iloc[len(text) // 2])):
+        text = text.str.replace(PERIOD, _first_day, regex=True)
     odd = {marks: usual for marks, usual in _ODD_MARKS.items() if re.search(marks, str(text.iloc[len(text) // 2]))}
     text, offsets = _without_zones(text.replace(odd, regex=True) if odd else text)
     sample = text[column.notna()].head(_SAMPLE)
@@ -112,10 +116,19 @@ def as_clock(
     order = min(orders, key=lambda each: (fits[each], dotted and each == "mdy", np.ptp(np.nan_to_num(readings[each]))))
     local, guessed = readings[order], len(set(fits.values())) < len(fits) and not dotted
     guessed &= not np.array_equal(local, readings[min(set(orders) - {order}, default=order)], equal_nan=True)
-    doubt = f"The day or the month could come first in {sample.iloc[0]!r}; give --date-order dmy or mdy." * guessed
+    doubt = ""
+    if guessed:
+        doubt = f"The day or the month could come first in {sample.iloc[0]!r}; give --date-order dmy or mdy."
     return Clock(
         column, local - (0 if offsets is None else offsets), local, True, offsets is not None, False, order, doubt
     )
+
+
+def _first_day(period: re.Match) -> str:
+    """Return the date on which a month such as 2015M01, or a quarter such as Q1 2024, begins."""
+    year = period["year"] or period["late_year"]
+    month = int(period["month"] or 3 * int(period["quarter"] or period["early_quarter"]) - 2)
+    return f"{year}-{month:02}-01"
 
 
 def _year_first(order: str) -> Callable[[re.Match], str]:

@@ -37,6 +37,11 @@ def in_saved_zone(instants: np.ndarray, local: np.ndarray, saved: Offsets) -> np
         return local
     if len(usual) == 1 or not (zone := _zone_of(saved)):
         return instants + saved[-1][1] if len(usual) == 1 else local
+    return in_zone(instants, zone)
+
+
+def in_zone(instants: np.ndarray, zone: ZoneInfo | str) -> np.ndarray:
+    """Return what the zone's clocks showed at those instants, in seconds since 1970."""
     times = pd.to_datetime(instants, unit="s", utc=True).tz_convert(zone).tz_localize(None)
     return (times - pd.Timestamp(0)).total_seconds().to_numpy()
 

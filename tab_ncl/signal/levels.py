@@ -5,6 +5,7 @@ import numpy as np
 _STRETCHES = 8  # that the level is followed over
 _DRIFT_CORRELATION = 0.95  # of their levels with time; a random walk seldom reaches it
 _WANDERING = 0.25  # the share of the variance that lies between them; noise and cycles leave next to none
+_STEADY_MOVE = 0.2  # deviations from one stretch's level to the next; a random walk moves by about two
 _WALK_SLACK = 0.2  # on a random walk's exponent of 0.5; noise has 0, and a smooth series 1
 _FEWEST_STEPS = 12  # with fewer changes, the smallest is an event and not a grid
 _SAMPLE = 100_000
@@ -48,3 +49,12 @@ def grid_of(x: np.ndarray) -> float:
     return (
         float(np.diff(np.unique(x[:_SAMPLE])).min()) if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
     )
+
+
+def keeps_moving(x: np.ndarray) -> bool:
+    """Whether the level wanders most of the time. One that is steady but for a step or a spell of creeping does not."""
+    if not wanders(x):
+        return False
+    stretches = np.array_split(x, 2 * _STRETCHES)
+    moves = np.abs(np.diff([stretch.mean() for stretch in stretches]))
+    return bool(np.median(moves) >= _STEADY_MOVE * np.median([stretch.std() for stretch in stretches]))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import tab_ncl
 from tab_ncl.monitoring.piped import Pipe
-from tab_ncl.monitoring.request import Request
+from tab_ncl.monitoring.request import DetectRequest
 from tests.helpers import executable, wave
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -41,7 +41,7 @@ class Pieces:
 
 def piped(pieces, **options):
     written = []
-    Pipe(Request.of(data="-", **{"load": "saved"} | options), written.append).run(Pieces(pieces))
+    Pipe(DetectRequest.of(data="-", **{"load": "saved"} | options), written.append).run(Pieces(pieces))
     return pd.concat(written)
 
 
@@ -67,7 +67,7 @@ def test_an_error_still_writes_the_waiting_rows_and_saves(lines):
     written = []
     with pytest.raises(OSError, match="unplugged"):
         pieces = Pieces([b"".join(encoded(lines[:11])), OSError("unplugged")])
-        Pipe(Request.of(data="-", load="saved", save="later"), written.append).run(pieces)
+        Pipe(DetectRequest.of(data="-", load="saved", save="later"), written.append).run(pieces)
     assert len(pd.concat(written)) == 10 and len(tab_ncl.load("later").stream_.history) == 610
 
 

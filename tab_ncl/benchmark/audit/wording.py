@@ -42,7 +42,7 @@ def _conclusion(audit: Audit) -> str:
         return f"{subject} does not clearly beat {base}{', but for tied scores' if only_by_ties else ''}."
     doubts = list(_doubts(audit))
     if doubts:
-        return f"{subject} beats {base}, but {', and '.join(doubts)}."
+        return f"{subject} beats {base}, but {listing(doubts, len(doubts))}."
     return f"{subject} beats {base}, and no control here explains it."
 
 
@@ -64,7 +64,7 @@ def _doubts(audit: Audit) -> Iterator[str]:
 def _scope(audit: Audit) -> Iterator[str]:
     if audit.left_out:
         parts = [
-            f"all {size} of {name}" if lacks == size else f"{lacks} of the {size} of {name}"
+            f"all of {name}" if lacks == size else f"{lacks} of the {size} of {name}"
             for name, (lacks, size) in audit.left_out.items()
         ]
         yield f"The audit leaves out these series, on which the result may differ: {listing(parts, len(parts))}."
@@ -109,7 +109,7 @@ def _cost(audit: Audit) -> Iterator[str]:
     seconds = costs_of(audit.results, [audit.detector, audit.base]).seconds["mean_seconds"]
     if len(seconds) == 2:
         ratio = seconds[audit.detector] / max(seconds[audit.base], _SHORTEST_TIME)
-        yield f"It takes {float(f'{ratio:.2g}'):,g} times as long as {audit.base}."
+        yield f"It takes {ratio:,.1f} times as long as {audit.base}."
 
 
 def _test(audit: Audit, line: pd.Series) -> str:

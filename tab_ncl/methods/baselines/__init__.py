@@ -1,4 +1,7 @@
-"""The paper's one-line baselines, DLinear, and random scores."""
+"""The paper's one-line baselines, DLinear, and random scores.
+
+Read `one_liners.py` first.
+"""
 
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.methods.baselines.one_liners import Centered5, Last1, Last3, Random, Var10, Var100, Var1000

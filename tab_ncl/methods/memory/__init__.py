@@ -1,4 +1,7 @@
-"""`Memory` and `X+NCL-Memory`: how far each window lies from the remembered training windows. See docs/memory.md."""
+"""`Memory` and `X+NCL-Memory`: how far each window lies from the remembered training windows. See docs/memory.md.
+
+Read `method.py` first.
+"""
 
 from tab_ncl.adapters import Adapter
 from tab_ncl.detectors.spec import DetectorSpec

@@ -2,6 +2,8 @@
 
 A sum of terms ranks well, but it spreads a blip over its longest window and dilutes what only one term sees. Here a
 score is the rarest single piece of evidence: the natural logarithm of the rows from one such event to the next.
+
+Read `method.py` first. `smoother.py` makes the forecasts, and `evidence.py` calibrates their errors.
 """
 
 from tab_ncl.adapters import Adapter
@@ -14,7 +16,7 @@ ALARMS = DetectorSpec(
     method="tab_ncl.monitoring.alarms.method:Alarms",
     summary="the rarest of several kinds of evidence, each calibrated by itself, for flags that hug an event",
     settings={name: each for name, each in settings_of(Parameters).items() if name != "forecasts"},
-    version=4,
+    version=5,
 )
 MODEL_ALARMS = Adapter(
     name="Alarms",

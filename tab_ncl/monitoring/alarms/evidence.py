@@ -69,23 +69,23 @@ def of_single_rows(rarities: np.ndarray) -> Evidence:
     return Evidence(np.ones(1, int), np.full(1, np.inf), np.array([rarities], np.float32))
 
 
-def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, tuned: Parameters) -> Evidence:
+def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, params: Parameters) -> Evidence:
     """Student's t, or on each side the tail of its own peaks if that is heavier.
 
     Faults are mostly on one side, and would be its whole tail, so no side's is heavier than that of both together.
     In a channel that mostly `rests` on one value, bursts are its way of working, and are no faults.
     """
-    student, tails = _student(signal, tuned), []
+    student, tails = _student(signal, params), []
     for sizes in (np.abs(signal), *np.maximum(SIDES * signal, 0)):
-        sizes = sizes if rests else _without_faults(sizes, tuned)
-        heavy = len(sizes) >= tuned.tail_rows[slow_rows] and len(runs(sizes > tuned.fault)[0]) >= tuned.tail_faults
+        sizes = sizes if rests else _without_faults(sizes, params)
+        heavy = len(sizes) >= params.tail_rows[slow_rows] and len(runs(sizes > params.fault)[0]) >= params.tail_faults
         tails.append(
-            np.minimum(student, Tail.of(sizes, tuned.burst_rows, 1.0, tuned.widening).surprise(SIZES))
+            np.minimum(student, Tail.of(sizes, params.burst_rows, 1.0, params.widening).surprise(SIZES))
             if heavy
             else student
         )
-    outstanding = [_outstanding(_heights(sizes, 1, tuned), 1, len(signal), tuned) for sizes in SIDES * signal]
-    least = np.minimum(student, tuned.outstanding_spike * np.array(outstanding))
+    outstanding = [_outstanding(_heights(sizes, 1, params), 1, len(signal), params) for sizes in SIDES * signal]
+    least = np.minimum(student, params.outstanding_spike * np.array(outstanding))
     return of_single_rows(np.maximum(np.maximum(tails[1:], tails[0]), least))
 
 
@@ -95,24 +95,24 @@ def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
 
 
 def of_means(
-    signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, habit: int, tuned: Parameters
+    signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, habit: int, params: Parameters
 ) -> Evidence:
     """Means over fewer rows than `shortest` raise nothing. `doubt` and `habit` are as for one side."""
-    totals, student, tables = np.append(0, np.clip(signal, -1e6, 1e6).cumsum()), _student(signal, tuned), []
-    lengths = [n for n in lengths if n == 1 or tuned.fewest_blocks * max(2 * n, tuned.block_rows) <= len(signal)]
+    totals, student, tables = np.append(0, np.clip(signal, -1e6, 1e6).cumsum()), _student(signal, params), []
+    lengths = [n for n in lengths if n == 1 or params.fewest_blocks * max(2 * n, params.block_rows) <= len(signal)]
     for length in lengths:
         means = (totals[length:] - totals[:-length]) / length
-        sides = [_of_one_side(sizes, length, student, doubt, habit, shortest == 1, tuned) for sizes in SIDES * means]
-        tables.append(np.array(sides) * (length >= shortest))
+        sides = [_of_one_side(sizes, length, student, doubt, habit, shortest == 1, params) for sizes in SIDES * means]
+        tables.append(np.array(sides) if length >= shortest else np.zeros_like(sides))
     reached = [max(np.interp(-math.log(DEFAULT_RATE), x, SIZES) if x.any() else 0 for x in each) for each in tables]
-    caps = [np.inf, *(max(tuned.caps[shortest == 1] * size, _SMALLEST_CAP) for size in reached[1:])]
+    caps = [np.inf, *(max(params.caps[shortest == 1] * size, _SMALLEST_CAP) for size in reached[1:])]
     return Evidence(
-        np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or tuned.blatant_noise
+        np.array(lengths), np.array(caps), np.array(tables, np.float32), 2 * float(reached[0]) or params.gross_noise
     )
 
 
 def _of_one_side(
-    means: np.ndarray, length: int, student: np.ndarray, doubt: float, habit: int, bursts: bool, tuned: Parameters
+    means: np.ndarray, length: int, student: np.ndarray, doubt: float, habit: int, bursts: bool, params: Parameters
 ) -> np.ndarray:
     """Student's t, or an exponential tail from its blocks' peaks if that is heavier, falling `doubt` times as slowly.
 
@@ -120,49 +120,52 @@ def _of_one_side(
     dwarfs all but a few is an alarm.
     """
     quartile = np.quantile(means, 0.75) - np.median(means)
-    unit, block = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1, max(2 * length, tuned.block_rows)
+    unit, block = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1, max(2 * length, params.block_rows)
     # Windows that overlap are not so many chances of a false alarm as rows are.
-    table = lightest = np.interp(SIZES / unit, SIZES, student) + tuned.overlap * math.log(length) * np.tanh(
+    table = lightest = np.interp(SIZES / unit, SIZES, student) + params.overlap * math.log(length) * np.tanh(
         SIZES / unit
     )
-    if len(means) >= tuned.fewest_blocks * block / 2:
-        middle, high = np.quantile(means[len(means) % block :].reshape(-1, block).max(1), [0.5, tuned.high_peaks])
-        fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - tuned.high_peaks))
-        rarity, high = math.log(tuned.block_rows / (1 - tuned.high_peaks)), max(high, unit)
+    if len(means) >= params.fewest_blocks * block / 2:
+        middle, high = np.quantile(means[len(means) % block :].reshape(-1, block).max(1), [0.5, params.high_peaks])
+        fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - params.high_peaks))
+        rarity, high = math.log(params.block_rows / (1 - params.high_peaks)), max(high, unit)
         table = np.minimum(table, np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall))
-    heights = _heights(means, length, tuned)
-    table = np.maximum(table, np.minimum(lightest, _outstanding(heights, unit, len(means), tuned)) * bursts)
-    return np.minimum(table, tuned.habit_rarity * SIZES / heights[min(habit, len(heights) - 1)])
+    heights = _heights(means, length, params)
+    if bursts:
+        table = np.maximum(table, np.minimum(lightest, _outstanding(heights, unit, len(means), params)))
+    return np.minimum(table, params.habit_rarity * SIZES / heights[min(habit, len(heights) - 1)])
 
 
-def _heights(sizes: np.ndarray, length: int, tuned: Parameters) -> np.ndarray:
+def _heights(sizes: np.ndarray, length: int, params: Parameters) -> np.ndarray:
     """Of the separate events, highest first."""
-    return np.maximum(np.append(sizes[peaks(sizes, max(length, tuned.burst_apart))], 0), 1e-9)
+    return np.maximum(np.append(sizes[peaks(sizes, max(length, params.burst_apart))], 0), 1e-9)
 
 
-def _outstanding(heights: np.ndarray, unit: float, rows: int, tuned: Parameters) -> np.ndarray:
+def _outstanding(heights: np.ndarray, unit: float, rows: int, params: Parameters) -> np.ndarray:
     """The least rarity of each size: however heavy the tail, an event that dwarfs all but a few is an alarm."""
-    usual = max(heights[min(tuned.usual_rank, len(heights) - 1)], tuned.least_usual * unit)
-    return tuned.usual_rarity * SIZES / usual * (rows >= tuned.ranked_rows)
+    usual = max(heights[min(params.usual_rank, len(heights) - 1)], params.least_usual * unit)
+    if rows < params.ranked_rows:
+        return np.zeros(len(SIZES))
+    return params.usual_rarity * SIZES / usual
 
 
-def _student(signal: np.ndarray, tuned: Parameters) -> np.ndarray:
+def _student(signal: np.ndarray, params: Parameters) -> np.ndarray:
     # A fault says nothing of the normal errors. Each t is scaled to hold as many within one spread as a normal.
     freedoms, ordinary = (
-        np.array(tuned.tail_freedoms)[:, None],
-        signal[np.abs(signal) < tuned.fault][-tuned.search_rows :],
+        np.array(params.tail_freedoms)[:, None],
+        signal[np.abs(signal) < params.fault][-params.search_rows :],
     )
     scales = 1 / stdtrit(freedoms, ndtr(1))
     density = -(freedoms + 1) / 2 * np.log1p((ordinary / scales) ** 2 / freedoms)
     density -= np.log(scales * np.sqrt(freedoms)) + betaln(0.5, freedoms / 2)
-    usual, doubt = tuned.usual_freedom
+    usual, doubt = params.usual_freedom
     best = int(np.argmax(density.sum(1) - (np.log(freedoms[:, 0] / usual) / doubt) ** 2 / 2))
     return -np.log(2 * stdtr(freedoms[best], -SIZES / scales[best]) + 1e-300)
 
 
-def _without_faults(sizes: np.ndarray, tuned: Parameters) -> np.ndarray:
+def _without_faults(sizes: np.ndarray, params: Parameters) -> np.ndarray:
     """A heavy tail has peaks of every height. Those beyond a wide gap are of another kind, and must not hide."""
-    heights = np.maximum(sizes[peaks(sizes, tuned.burst_rows)], tuned.fault)
-    few = heights[:-1] >= np.quantile(sizes, 1 - tuned.most_faults)
-    gaps = np.flatnonzero(few & (heights[:-1] > tuned.gap * heights[1:]))
+    heights = np.maximum(sizes[peaks(sizes, params.burst_rows)], params.fault)
+    few = heights[:-1] >= np.quantile(sizes, 1 - params.most_faults)
+    gaps = np.flatnonzero(few & (heights[:-1] > params.gap * heights[1:]))
     return np.where(sizes < heights[gaps[-1]], sizes, 0) if len(gaps) else sizes

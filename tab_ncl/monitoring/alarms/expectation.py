@@ -11,10 +11,11 @@ import numpy as np
 
 from tab_ncl.monitoring.alarms.model import Model, Scale, Search
 from tab_ncl.monitoring.alarms.parameters import Parameters
+from tab_ncl.monitoring.alarms.shut import ShutHours
 from tab_ncl.monitoring.alarms.smoother import Forecast, Gains, State, smooth
 from tab_ncl.monitoring.alarms.special_days import date_of, holiday_shares, yearly_offsets
 from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, Season, seasons_of
-from tab_ncl.signal.levels import grid_of, wanders
+from tab_ncl.signal.levels import grid_of, keeps_moving
 
 _ALIGNED_ROWS = 200  # that rows of unknown time are matched to a season by
 _STARTING_ROWS = 9  # whose median is the level of rows that follow nothing
@@ -70,56 +71,71 @@ class Channel:
     yearly: np.ndarray
     holiday: np.ndarray
     steadiness: float
+    shut: ShutHours | None
+    is_a_share_of_few: bool
+    """Such as 2 of 3 tries, whose errors are skewed."""
 
     @property
     def scale(self) -> Scale:
         return self.models[0].scale
 
+    def idle(self, raw: np.ndarray, timeline: Timeline) -> np.ndarray:
+        """Return the rows that are zero because the channel is shut."""
+        return self.shut.idle(raw, timeline.steps) if self.shut else np.zeros(len(raw), bool)
+
     def offsets(self, timeline: Timeline) -> np.ndarray | float:
         return self.yearly[date_of(timeline.seconds)] if len(self.yearly) and timeline.seconds is not None else 0.0
 
 
-def patience_of(by_calendar: bool, step: float | None, tuned: Parameters) -> int:
-    days = max(round(tuned.patience_days * DAY / step), tuned.quick_patience) if step else 0
-    return days if days and by_calendar else tuned.plain_patience
+def patience_of(by_calendar: bool, step: float | None, params: Parameters) -> int:
+    days = max(round(params.patience_days * DAY / step), params.quick_patience) if step else 0
+    return days if days and by_calendar else params.plain_patience
 
 
-def learn(raw: np.ndarray, timeline: Timeline, step: float | None, tuned: Parameters) -> Channel:
+def learn(raw: np.ndarray, timeline: Timeline, step: float | None, params: Parameters) -> Channel:
     """`raw` is NaN where blank."""
     low, middle, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
-    grid = grid_of(raw[np.isfinite(raw)]) or tuned.rounding * abs(middle)
+    grid = grid_of(raw[np.isfinite(raw)]) or params.rounding * abs(middle)
     grid, times = max(grid, _FINEST * (high - low), 1e-100), timeline.steps
     ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays
     x, slow_rows = np.where(ordinary, raw, np.nan) if ordinary.any() else raw, bool(step and step >= DAY)
-    if tuned.period > 1:
-        seasons = [Season(tuned.period, tuned.period)] * bool(FEWEST_CYCLES * tuned.period <= times[-1] + 1)
+    if params.period > 1:
+        has_enough_cycles = FEWEST_CYCLES * params.period <= times[-1] + 1
+        seasons = [Season(params.period, params.period)] if has_enough_cycles else []
     else:
         seasons = [Season(x / step, n) for x, n in seasons_of(step, (times[-1] + 1) * step)] if step else []
-    recent = max(tuned.search_rows, tuned.search_cycles * max((each.phases for each in seasons), default=0))
+    shut = ShutHours.of(x, times, seasons)
+    if shut:
+        x = np.where(shut.idle(x, times), np.nan, x)
+    recent = max(params.search_rows, params.search_cycles * max((each.phases for each in seasons), default=0))
     start = np.flatnonzero(np.isfinite(x))[-recent:][0]
-    search = Search(x[start:], times[start:], grid, tuned)
+    search = Search(x[start:], times[start:], grid, params)
     quick = search.choose(Scale(middle, max(high - low, grid)), seasons, slow_rows)
-    by_calendar, models = slow_rows or quick.periods[1] > 1, [quick]
-    if (step or 0) <= DAY if by_calendar else not wanders(x[np.isfinite(x)]):
-        rows = tuned.lasting_days * max(DAY / step, 4) if step and by_calendar else tuned.lasting_rows
-        gains = Gains(1 / rows, tuned.lasting_season_gain, min(quick.gains.slope, 0.1 / rows), tuned.calm_rows)
-        lasting = replace(quick, gains=gains, noise=np.ones(1))
-        models.append(search.with_noise(search.run(lasting, patience_of(by_calendar, step, tuned))))
+    by_calendar, models = slow_rows or quick.periods[1] > 1 or shut is not None, [quick]
+    if (step or 0) <= DAY if by_calendar else not keeps_moving(x[np.isfinite(x)]):
+        rows = params.lasting_days * max(DAY / step, 4) if step and by_calendar else params.lasting_rows
+        gains = Gains(1 / rows, params.lasting_season_gain, min(quick.gains.slope, 0.1 / rows), params.baseline_rows)
+        lasting = replace(quick, gains=gains, noise=np.ones(len(quick.noise)))
+        patience = patience_of(by_calendar, step, params)
+        models.append(search.with_noise(search.run(lasting, patience), patience))
     y, seconds = quick.scale.transformed(x), timeline.seconds
-    yearly = yearly_offsets(y, seconds, tuned) if seconds is not None and step and step <= DAY else np.empty(0)
-    shares = holiday_shares(np.empty(0), np.empty(0), tuned)
-    channel = Channel(
-        models, [], by_calendar, grid, min(float(np.nanmin(x)), 0), yearly, shares, tuned.steadiness * (not slow_rows)
-    )
+    yearly = yearly_offsets(y, seconds, params) if seconds is not None and step and step <= DAY else np.empty(0)
+    shares = holiday_shares(np.empty(0), np.empty(0), params)
+    steadiness = 0 if slow_rows else params.steadiness
+    lowest = min(float(np.nanmin(x)), 0)
+    channel = Channel(models, [], by_calendar, grid, lowest, yearly, shares, steadiness, shut, search.is_a_share_of_few)
     y = y - channel.offsets(timeline)
     channel = replace(channel, first=[model.first_state(y, times) for model in models])
     if seconds is not None and timeline.holidays.any():
         usual = quick.scale.restored(
-            forecast(channel, raw, timeline, channel.first, True, step, tuned).forecasts[0].centre
+            forecast(channel, raw, timeline, channel.first, True, step, params).forecasts[0].centre
         )
-        seen = np.where(timeline.holidays & (usual > channel.lowest + grid), raw, np.nan) - channel.lowest
+        seen = (
+            np.where(timeline.holidays & (usual > channel.lowest + grid) & ~channel.idle(raw, timeline), raw, np.nan)
+            - channel.lowest
+        )
         channel = replace(
-            channel, holiday=holiday_shares(np.maximum(seen / (usual - channel.lowest), 0), seconds, tuned)
+            channel, holiday=holiday_shares(np.maximum(seen / (usual - channel.lowest), 0), seconds, params)
         )
     return channel
 
@@ -131,31 +147,33 @@ def forecast(
     states: list[State],
     relearns: bool | np.ndarray,
     step: float | None,
-    tuned: Parameters,
+    params: Parameters,
 ) -> Smoothed:
     """Each smoother's forecasts as for ordinary days."""
     offsets, found = channel.offsets(timeline), Smoothed(raw, timeline.steps, states, [], [])
-    y = np.where(timeline.holidays, np.nan, channel.scale.transformed(raw)) - offsets
+    y = np.where(timeline.holidays | channel.idle(raw, timeline), np.nan, channel.scale.transformed(raw)) - offsets
     # Unless it relearns, the last smoother of a channel that has a level keeps a lasting change flagged.
     holds = channel.by_calendar and len(states) == 1
     patiences = [
-        tuned.quick_patience * (relearns if holds else 1),
-        patience_of(channel.by_calendar, step, tuned) * relearns,
+        params.quick_patience * (relearns if holds else 1),
+        patience_of(channel.by_calendar, step, params) * relearns,
     ]
     for model, state, patience in zip(channel.models, states, patiences, strict=False):
-        each, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, tuned)
+        each, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, params)
         centre = each.centre + offsets
-        finest = tuned.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(centre))
-        found.forecasts.append(Forecast(centre, np.maximum(each.spread, finest), np.maximum(each.calm, finest)))
+        finest = params.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(centre))
+        found.forecasts.append(
+            Forecast(centre, np.maximum(each.spread, finest), np.maximum(each.baseline_scale, finest))
+        )
         found.after.append(after)
     return found
 
 
-def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, tuned: Parameters) -> list[Expected]:
+def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, params: Parameters) -> list[Expected]:
     """With the room that a holiday has, and that a step back to the lasting expectation has."""
     found = list[Expected]()
-    for centre, spread, calm in forecasts:
-        spread = spread * (calm / spread) ** (0 if found else channel.steadiness)
+    for centre, spread, baseline_scale in forecasts:
+        spread = spread * (baseline_scale / spread) ** (0 if found else channel.steadiness)
         centre, room, scale = centre.copy(), np.zeros((2, len(centre))), channel.scale
         if holidays.any():
             ordinary = np.maximum(scale.restored(centre[holidays]) - channel.lowest, 0)
@@ -164,7 +182,7 @@ def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, 
         found.append(Expected(centre, spread, room))
     if len(found) > 1:
         back = found[1].centre - found[0].centre
-        back = np.where(np.abs(back) > tuned.far_from_lasting * found[1].spread, back, 0)
+        back = np.where(np.abs(back) > params.far_from_lasting * found[1].spread, back, 0)
         found[0].room[:] += [np.minimum(back, 0), np.maximum(back, 0)]
     return found
 

@@ -13,9 +13,10 @@ import pandas as pd
 from tab_ncl.errors import TabNclError
 from tab_ncl.names import matching
 from tab_ncl.reading.cells import kind
-from tab_ncl.reading.formats import read_cells
-from tab_ncl.reading.options import ReadOptions
-from tab_ncl.reading.times import as_clock, holds_dates
+from tab_ncl.reading.delimited import read_delimited
+from tab_ncl.reading.formats import decoded, read_cells
+from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
+from tab_ncl.reading.times import DAY, as_clock, holds_dates
 
 _YEARS = range(1970, 2100)
 
@@ -44,13 +45,25 @@ def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
 
 
 def _cells_of(path: Path) -> list[str]:
+    """Return a file's column of dates. Lines that start with # are comments."""
     try:
-        frame = read_cells(path, ReadOptions()).frame
+        if path.suffix.lower() in (*EXCEL, *PARQUET, *JSON, *COMPRESSIONS):
+            frame = read_cells(path, ReadOptions()).frame
+        else:
+            lines = decoded(path.read_bytes(), None, path.name).splitlines()
+            text = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
+            frame = read_delimited(text, path.name, ReadOptions()).frame
     except TabNclError as error:
         raise TabNclError(f"--holidays {path} must have a date in each row, such as 2025-12-25. {error}") from error
-    for _, column in frame.items():
+    columns = [column.dropna() for _, column in frame.items()]
+    for column in columns:
         if holds_dates(column):
-            return list(column.dropna().astype(str))
+            return list(column.astype(str))
+    for column in columns:
+        if pd.api.types.is_numeric_dtype(column) and len(column):
+            clock = as_clock(column.rename("date"))  # which reads a spreadsheet's serial dates
+            if clock.dated and not (clock.local % DAY).any():
+                return list(pd.to_datetime(clock.local, unit="s").strftime("%Y-%m-%d"))
     raise TabNclError(f"--holidays {path} has no column of dates, such as 2025-12-25.")
 
 

@@ -4,6 +4,7 @@ No score depends on a later row. All that later rows need is carried, so any way
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from tab_ncl.monitoring.alarms.holidays import holiday_days
 from tab_ncl.monitoring.alarms.parameters import Parameters
 from tab_ncl.monitoring.alarms.quantiles import with_backbone
 from tab_ncl.monitoring.alarms.signals import Relations, cycles_of, standstill, wrong_shape
-from tab_ncl.monitoring.alarms.smoother import State
+from tab_ncl.monitoring.alarms.smoother import Forecast, State
 from tab_ncl.signal.calendar import DAY
 from tab_ncl.signal.levels import grid_of
 from tab_ncl.signal.neighbours import Reference
@@ -36,10 +37,16 @@ class Past:
     smoothers: list[State]
     recent: Arrays
     """The last rows of each signal, and of the values that signals are made from."""
+    openings: np.ndarray | None = None
+    """For a channel that shuts: how many values other than zero each phase has had."""
+
+    def before(self, name: str, new: np.ndarray) -> np.ndarray:
+        """Return the recent rows of that signal, followed by the `new` ones."""
+        return np.append(self.recent.get(name, []), new)
 
 
 @dataclass(frozen=True)
-class Watched:
+class FittedChannel:
     channel: Channel
     evidence: dict[str, Evidence]
     cycles: Reference | None
@@ -49,8 +56,8 @@ class Watched:
 
 
 @dataclass(frozen=True)
-class Learnt:
-    channels: list[Watched]
+class FittedState:
+    channels: list[FittedChannel]
     relations: Relations | None
     origin: float
     """The time of the first training row. NaN if it had none."""
@@ -59,101 +66,110 @@ class Learnt:
     last: list[Past]
 
 
-class Seen(NamedTuple):
+class Signals(NamedTuple):
     """Some rows of one channel. Each signal has the recent rows before them too."""
 
     y: np.ndarray
     expected: list[Expected]
     signals: Arrays
     smoothed: Smoothed
+    openings: np.ndarray | None
 
 
-class Alarms(Method[Learnt]):
-    state_type, carried_type = Learnt, list[Past]
+class Alarms(Method[FittedState]):
+    state_type, carried_type = FittedState, list[Past]
     remembers_rows = forecasts = True
 
     @cached_property
-    def tuned(self) -> Parameters:
+    def params(self) -> Parameters:
         return self.recipe.parameters(Parameters)
 
-    def fit(self, train: Rows) -> Learnt:
-        tuned, raw, step = self.tuned, train.with_gaps(), train.step if train.times is not None else None
-        state = Learnt(
+    @property
+    def refits_as_it_grows(self) -> bool:
+        return self.params.relearn
+
+    def fit(self, train: Rows) -> FittedState:
+        params, raw, step = self.params, train.with_gaps(), train.step if train.times is not None else None
+        state = FittedState(
             [], None, float(train.times[0]) if train.times is not None and step else np.nan, step, len(train), []
         )
         raw = np.where(np.isnan(raw).all(0), train.values, raw)
-        channels = [expectation.learn(x, self._timeline(state, train, 0), step, tuned) for x in raw.T]
-        latest = train.cut(skipped := max(len(train) - tuned.calibration_rows, 0))
+        channels = [expectation.learn(x, self._timeline(state, train, 0), step, params) for x in raw.T]
+        latest = train.cut(skipped := max(len(train) - params.calibration_rows, 0))
         timeline, seen = self._timeline(state, latest, skipped), []
         for channel, x in zip(channels, raw[skipped:].T, strict=True):
             start = expectation.restarted(channel, channel.first, x, timeline.steps, True) if skipped else channel.first
-            seen.append(self._see(Watched(channel, {}, None, 0), x, timeline, Past(start, {}), state, latest, False))
-        relations, watched = None, []
-        if len(channels) > 1 and len(latest) >= tuned.relation_rows:
-            mended = np.column_stack(
-                [x.scale.restored(each.signals["mended"]) for x, each in zip(channels, seen, strict=True)]
+            seen.append(
+                self._see(FittedChannel(channel, {}, None, 0), x, timeline, Past(start, {}), state, latest, False)
             )
-            relations, misfits = Relations.of(mended, np.array([each.grid for each in channels]), tuned)
+        relations, fitted = None, []
+        if len(channels) > 1 and len(latest) >= params.relation_rows:
+            imputed = np.column_stack(
+                [x.scale.restored(each.signals["imputed"]) for x, each in zip(channels, seen, strict=True)]
+            )
+            relations, misfits = Relations.of(imputed, np.array([each.grid for each in channels]), params)
             for index in range(len(channels)):
                 seen[index].signals["value"] = latest.values[:, index]
                 seen[index].signals.update({"relation": misfits[:, index]} if relations.related[index] else {})
         for channel, each, x in zip(channels, seen, raw[skipped:].T, strict=True):
-            watched.append(self._calibrated(channel, each, x, timeline, step))
+            fitted.append(self._calibrated(channel, each, x, timeline, step))
         if relations:  # later rows follow on from the misfits that scoring gives, and not from the held-out ones
             known = np.isfinite(raw[skipped:]).all(1) & ~timeline.holidays
             for each, misfit in zip(seen, relations.misfits(latest.values).T, strict=True):
                 each.signals["relation"] = misfit * known
-        return replace(state, channels=watched, relations=relations, last=[self._past(each) for each in seen])
+        return replace(state, channels=fitted, relations=relations, last=[self._past(each) for each in seen])
 
     def _calibrated(
-        self, channel: Channel, seen: Seen, raw: np.ndarray, timeline: Timeline, step: float | None
-    ) -> Watched:
-        tuned, known, first = self.tuned, np.isfinite(raw), channel.first[0]
+        self, channel: Channel, seen: Signals, raw: np.ndarray, timeline: Timeline, step: float | None
+    ) -> FittedChannel:
+        params, known, first = self.params, np.isfinite(raw) & ~channel.idle(raw, timeline), channel.first[0]
         warm = known & (
             timeline.steps > first.time + first.warming
         )  # errors on the cycles that were fitted are too small
         normal = {name: x[warm if warm.any() else known] for name, x in seen.signals.items()}
         lengths = [
-            n for n in tuned.lengths if not step or n * step <= tuned.longest_days * DAY or n <= tuned.lengths[1]
+            n for n in params.lengths if not step or n * step <= params.longest_days * DAY or n <= params.lengths[1]
         ]
         at_rest = np.mean(raw[known] == np.median(raw[known]))
         habit = max(
-            int(len(raw) / (tuned.habit_days * DAY / step if step else tuned.habit_rows)), tuned.fewest_of_a_habit
+            int(len(raw) / (params.habit_days * DAY / step if step else params.habit_rows)), params.fewest_of_a_habit
         )
         usual_noise, slow_rows = float(normal["noise"].mean()), bool(step and step >= DAY)
         seen.signals["noise"] -= usual_noise
-        found = {"spike": evidence.of_steps(normal["spike"], slow_rows, at_rest > 0.5, tuned)}
+        if channel.is_a_share_of_few:
+            params = replace(params, tail_freedoms=(params.share_freedom,))
+        found = {"spike": evidence.of_steps(normal["spike"], slow_rows, at_rest > 0.5, params)}
         if "level" in normal:
             found["level"] = evidence.of_means(
                 normal["level"],
                 lengths,
                 1,
-                tuned.lasting_doubt if channel.by_calendar else tuned.noise_doubt,
+                params.lasting_doubt if channel.by_calendar else params.noise_doubt,
                 habit,
-                tuned,
-            ).weighted(tuned.daily_weight if slow_rows else 1)
+                params,
+            ).weighted(params.daily_weight if slow_rows else 1)
         if "relation" in normal:
-            found["relation"] = evidence.of_means(normal["relation"], lengths, 1, tuned.noise_doubt, habit, tuned)
+            found["relation"] = evidence.of_means(normal["relation"], lengths, 1, params.noise_doubt, habit, params)
         found["noise"] = evidence.of_means(
-            normal["noise"] - usual_noise, lengths, tuned.lengths[2], tuned.noise_doubt, habit, tuned
+            normal["noise"] - usual_noise, lengths, params.lengths[2], params.noise_doubt, habit, params
         )
-        if grid_of(raw[known]) and at_rest < tuned.resting:
-            found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, tuned.harmless_run).weighted(tuned.flat_weight)
-        if cycles := None if channel.by_calendar else cycles_of(seen.signals["mended"], tuned):
-            distances = wrong_shape(cycles, seen.signals["mended"], len(raw), np.arange(len(raw)) + 1)
-            found["shape"] = evidence.of_sizes(distances, cycles.length // 2, tuned.smallest_distance)
-        return Watched(channel, found, cycles, usual_noise, seen.smoothed)
+        if grid_of(raw[known]) and at_rest < params.resting:
+            found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, params.harmless_run).weighted(params.flat_weight)
+        if cycles := None if channel.by_calendar else cycles_of(seen.signals["imputed"], params):
+            distances = wrong_shape(cycles, seen.signals["imputed"], len(raw), np.arange(len(raw)) + 1)
+            found["shape"] = evidence.of_sizes(distances, cycles.length // 2, params.smallest_distance)
+        return FittedChannel(channel, found, cycles, usual_noise, seen.smoothed)
 
-    def _timeline(self, state: Learnt, rows: Rows, first: float) -> Timeline:
+    def _timeline(self, state: FittedState, rows: Rows, first: float) -> Timeline:
         """Without the rows' own times, their steps count on from `first`."""
         seconds, holidays = rows.times if state.step else None, np.zeros(len(rows), bool)
         if seconds is None or not state.step:
             return Timeline(first + np.arange(len(rows), dtype=float), None, holidays)
-        if self.tuned.holidays and state.step <= DAY:  # a row that stands for more than a day is never one
-            holidays = np.isin(seconds // DAY, holiday_days(self.tuned.holidays))
+        if self.params.holidays and state.step <= DAY:  # a row that stands for more than a day is never one
+            holidays = np.isin(seconds // DAY, holiday_days(self.params.holidays))
         return Timeline((seconds - state.origin) / state.step, seconds, holidays)
 
-    def _start(self, state: Learnt, index: int, rows: Rows, raw: np.ndarray) -> tuple[Past, Timeline]:
+    def _start(self, state: FittedState, index: int, rows: Rows, raw: np.ndarray) -> tuple[Past, Timeline]:
         channel, last = state.channels[index].channel, state.last[index]
         if rows.carried is None and rows.train_start == 0:
             return Past(channel.first, {}), self._timeline(state, rows, 0)
@@ -172,61 +188,92 @@ class Alarms(Method[Learnt]):
             )
             timeline = self._timeline(state, rows, first)
         return Past(
-            expectation.restarted(channel, last.smoothers, raw, timeline.steps, self.tuned.relearn), {}
+            expectation.restarted(channel, last.smoothers, raw, timeline.steps, self.params.relearn), {}
         ), timeline
 
     def _see(
         self,
-        watched: Watched,
+        fitted: FittedChannel,
         raw: np.ndarray,
         timeline: Timeline,
         past: Past,
-        state: Learnt,
+        state: FittedState,
         rows: Rows,
         asks_backbone: bool,
-    ) -> Seen:
-        tuned, channel, numbers = self.tuned, watched.channel, np.arange(len(raw))
+    ) -> Signals:
+        """Forecast one channel's `raw` values (T,), and turn their errors into each term's signal."""
+        params, channel = self.params, fitted.channel
+        numbers = np.arange(len(raw))
         in_training = numbers < (0 if rows.train_start is None else rows.train_start + state.training_rows)
-        smoothed, relearns = watched.in_training, in_training | tuned.relearn
-        if not (smoothed and relearns.all() and smoothed.is_of(raw, timeline, past.smoothers)):
-            smoothed = expectation.forecast(channel, raw, timeline, past.smoothers, relearns, state.step, tuned)
+        smoothed = self._smoothed(fitted, raw, timeline, past, state, relearns=in_training | params.relearn)
         forecasts = list(smoothed.forecasts)
-        y, quick = channel.scale.transformed(raw), forecasts[0]
-        new = {"mended": np.where(np.abs(y - quick.centre) <= tuned.fault * quick.spread, y, quick.centre)}
-        mended = np.append(past.recent.get("mended", []), new["mended"])
-        adjacent = np.diff(timeline.steps, prepend=past.smoothers[0].time) < 1.5
+        quick = forecasts[0]
+        y = channel.scale.transformed(raw)
+        idle = channel.idle(raw, timeline)
+        is_adjacent = np.diff(timeline.steps, prepend=past.smoothers[0].time) < 1.5
+        imputed = np.where(idle | (np.abs(y - quick.centre) <= params.fault * quick.spread), y, quick.centre)
         if asks_backbone and self.encoder:  # which counts rows, so it cannot know that some are absent
-            wanted = adjacent & (len(raw) - numbers <= np.where(in_training, tuned.forecasts, tuned.new_forecasts))
-            forecasts[0] = with_backbone(self.encoder, quick, mended, wanted, tuned)
-        expected = expectation.expected(channel, forecasts, timeline.holidays, tuned)
-        new |= {name: each.sizes(y) for name, each in zip(_OF_VALUES, expected, strict=False)}
-        roots = np.sqrt(np.minimum(np.abs(y - quick.centre) / quick.calm, tuned.fault))
-        new["noise"] = (
-            np.nan_to_num((roots - _NOISE_MEAN) / _NOISE_DEVIATION - watched.usual_noise) * ~timeline.holidays
-        )
-        seasonal = channel.models[0].periods[1] > 1
-        as_expected = np.abs(raw - channel.scale.restored(expected[-1].centre)) <= max(
-            tuned.expected_still * channel.scale.unit, channel.grid
-        )
-        before = np.array([past.recent[name][-1] for name in ("raw", "flat")] if past.recent else [np.nan, 0])
-        new |= {"raw": raw, "flat": standstill(raw, ~((seasonal & as_expected) | timeline.holidays), before)}
-        new["joined"] = np.where(adjacent & (y == new["mended"]), y, np.nan)  # a window with a spike would be its echo
-        if watched.cycles:
-            skipped = max(state.training_rows - tuned.calibration_rows, 0)
+            wanted = is_adjacent & (len(raw) - numbers <= np.where(in_training, params.forecasts, params.new_forecasts))
+            forecasts[0] = with_backbone(self.encoder, quick, past.before("imputed", imputed), wanted, params)
+        openings = None
+        if channel.shut:
+            is_zero, openings = channel.shut.expecting_zero(raw, timeline.steps, past.openings)
+            zero = channel.scale.transformed(np.zeros(1))
+            forecasts = [each._replace(centre=np.where(is_zero, zero, each.centre)) for each in forecasts]
+        expected = expectation.expected(channel, forecasts, timeline.holidays, params)
+        is_exempt = idle | timeline.holidays
+        new = {name: each.sizes(y) for name, each in zip(_OF_VALUES, expected, strict=False)}
+        new["raw"] = raw
+        new["imputed"] = imputed
+        new["noise"] = np.where(is_exempt, 0, self._noise_signal(y, quick, fitted.usual_noise))
+        new["flat"] = self._flat_signal(channel, raw, expected[-1], is_exempt, past)
+        new["joined"] = np.where(is_adjacent & (y == imputed), y, np.nan)  # a window with a spike would be its echo
+        if fitted.cycles:
+            skipped = max(state.training_rows - params.calibration_rows, 0)
             ends = None if rows.train_start is None else numbers + 1 - rows.train_start - skipped
-            joined = np.append(past.recent.get("joined", []), new["joined"])
-            new["shape"] = wrong_shape(watched.cycles, joined, len(raw), ends)
-        return Seen(y, expected, {name: np.append(past.recent.get(name, []), x) for name, x in new.items()}, smoothed)
+            new["shape"] = wrong_shape(fitted.cycles, past.before("joined", new["joined"]), len(raw), ends)
+        return Signals(y, expected, {name: past.before(name, x) for name, x in new.items()}, smoothed, openings)
 
-    def _past(self, seen: Seen) -> Past:
-        kept = self.tuned.model_context if self.encoder else self.tuned.lengths[-1]
-        return Past(seen.smoothed.after, {name: x[-kept:].copy() for name, x in seen.signals.items()})
+    def _smoothed(
+        self,
+        fitted: FittedChannel,
+        raw: np.ndarray,
+        timeline: Timeline,
+        past: Past,
+        state: FittedState,
+        relearns: np.ndarray,
+    ) -> Smoothed:
+        """Run the smoothers over the rows, unless these are the training rows that `fit` has just smoothed."""
+        known = fitted.in_training
+        if known and relearns.all() and known.is_of(raw, timeline, past.smoothers):
+            return known
+        return expectation.forecast(fitted.channel, raw, timeline, past.smoothers, relearns, state.step, self.params)
 
-    def score(self, state: Learnt, rows: Rows, explain: bool) -> Scores:
-        tuned, count, raw, seen, pasts = self.tuned, len(rows), rows.with_gaps(), [], []
-        for index, watched in enumerate(state.channels):
+    def _noise_signal(self, y: np.ndarray, quick: Forecast, usual: float) -> np.ndarray:
+        """Return how much larger each row's error is than errors usually are, as about a standard normal."""
+        roots = np.sqrt(np.minimum(np.abs(y - quick.centre) / quick.baseline_scale, self.params.fault))
+        return np.nan_to_num((roots - _NOISE_MEAN) / _NOISE_DEVIATION - usual)
+
+    def _flat_signal(
+        self, channel: Channel, raw: np.ndarray, lasting: Expected, is_exempt: np.ndarray, past: Past
+    ) -> np.ndarray:
+        """Return for how many rows the value has stood still. Rows at which the season expects it do not count."""
+        if channel.models[0].periods[1] > 1:
+            tolerance = max(self.params.expected_still * channel.scale.unit, channel.grid)
+            is_exempt = is_exempt | (np.abs(raw - channel.scale.restored(lasting.centre)) <= tolerance)
+        before = [past.recent["raw"][-1], past.recent["flat"][-1]] if past.recent else [np.nan, 0]
+        return standstill(raw, ~is_exempt, np.array(before))
+
+    def _past(self, seen: Signals) -> Past:
+        kept = self.params.model_context if self.encoder else self.params.lengths[-1]
+        return Past(seen.smoothed.after, {name: x[-kept:].copy() for name, x in seen.signals.items()}, seen.openings)
+
+    def score(self, state: FittedState, rows: Rows, explain: bool) -> Scores:
+        count, raw = len(rows), rows.with_gaps()
+        seen, pasts = [], []
+        for index, fitted in enumerate(state.channels):
             past, timeline = self._start(state, index, rows, raw[:, index])
-            seen.append(self._see(watched, raw[:, index], timeline, past, state, rows, True))
+            seen.append(self._see(fitted, raw[:, index], timeline, past, state, rows, True))
             pasts.append(past.recent)
         if state.relations:
             values = np.column_stack(
@@ -237,40 +284,49 @@ class Alarms(Method[Learnt]):
                 each.signals.update(
                     value=values[:, index], relation=np.append(recent.get("relation", []), misfits[:, index])
                 )
-        by_channel, by_term = np.zeros(raw.shape), dict[str, np.ndarray]()
-        for index, (watched, each) in enumerate(zip(state.channels, seen, strict=True)):
-            for name, known in watched.evidence.items():
-                rarity = known.rarity(each.signals[name], count, tuned.still_shows)
-                rarity = np.minimum(
-                    rarity, tuned.linear_up_to * (1 + np.log(np.maximum(rarity / tuned.linear_up_to, 1)))
-                )
-                by_channel[:, index] = np.maximum(by_channel[:, index], rarity)
-                by_term[name] = np.maximum(by_term.get(name, 0), rarity)
+        rarities = self._rarities(state, seen, count)
+        by_channel = np.max(list(rarities.values()), axis=0)
+        by_term = {name: each.max(1) for name, each in rarities.items()}
         band = partial(self._band, state, seen, raw) if explain else None
         return Scores(by_channel.max(1), by_channel, by_term, band, [self._past(each) for each in seen])
 
-    def _band(self, state: Learnt, seen: list[Seen], raw: np.ndarray, threshold: float) -> np.ndarray:
+    def _rarities(self, state: FittedState, seen: list[Signals], rows: int) -> dict[str, np.ndarray]:
+        """Return for each term how rare each of the last `rows` is in each channel (rows, D)."""
+        linear = self.params.linear_up_to
+        by_term: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((rows, len(seen))))
+        for index, (fitted, each) in enumerate(zip(state.channels, seen, strict=True)):
+            for name, known in fitted.evidence.items():
+                rarity = known.rarity(each.signals[name], rows, self.params.still_shows)
+                by_term[name][:, index] = np.minimum(rarity, linear * (1 + np.log(np.maximum(rarity / linear, 1))))
+        if "flat" in by_term:
+            # The threshold allows for a test in each channel, but channels that freeze together are one test.
+            is_frozen = np.column_stack([each.signals["flat"][-rows:] for each in seen]) > self.params.harmless_run
+            is_frozen &= by_term["flat"] > 0
+            by_term["flat"] += is_frozen * np.log(np.maximum(is_frozen.sum(1, keepdims=True), 1))
+        return dict(by_term)
+
+    def _band(self, state: FittedState, seen: list[Signals], raw: np.ndarray, threshold: float) -> np.ndarray:
         """Where both expectations allow a value to be. A value that one of them flags gets that one's band."""
-        linear, bands = self.tuned.linear_up_to, []
+        linear, bands = self.params.linear_up_to, []
         threshold = linear * math.exp(min(threshold / linear - 1, 50)) if threshold > linear else threshold
-        for watched, each, x in zip(state.channels, seen, raw.T, strict=True):
+        for fitted, each, x in zip(state.channels, seen, raw.T, strict=True):
             own = []
             for name, (centre, spread, room) in zip(_OF_VALUES, each.expected, strict=False):
-                limits = watched.evidence[name].limits(each.signals[name], len(x), self.tuned.still_shows, threshold)
+                limits = fitted.evidence[name].limits(each.signals[name], len(x), self.params.still_shows, threshold)
                 own.append(np.vstack([centre, centre + room + np.clip(limits, -1e6, 1e6) * spread]))
             low, high = np.maximum(own[0][1], own[-1][1]), np.minimum(own[0][2], own[-1][2])
             band = np.array([np.minimum(np.maximum(own[0][0], low), high), low, high])
             for one in own:
                 band = np.where((each.y < one[1]) | (each.y > one[2]), one, band)
-            band = watched.channel.scale.restored(band)
-            bands.append(np.maximum(band, np.where(x < 0, -np.inf, 0)) if watched.channel.lowest == 0 else band)
+            band = fitted.channel.scale.restored(band)
+            bands.append(np.maximum(band, np.where(x < 0, -np.inf, 0)) if fitted.channel.lowest == 0 else band)
         return np.stack(bands, 2)
 
-    def stored(self, state: Learnt, train: Rows) -> Arrays:
+    def stored(self, state: FittedState, train: Rows) -> Arrays:
         return flatten(replace(state, channels=[replace(x, in_training=None) for x in state.channels]), "state")
 
-    def reach(self, state: Learnt) -> Reach:
+    def reach(self, state: FittedState) -> Reach:
         return Reach(0, 0)
 
-    def threshold(self, state: Learnt, false_alarms: float) -> float:
-        return math.log(self.tuned.tests * len(state.channels) / false_alarms)
+    def threshold(self, state: FittedState, false_alarms: float) -> float:
+        return math.log(self.params.tests * len(state.channels) / false_alarms)

@@ -1,6 +1,7 @@
 """One channel's model for the smoother, and choosing it on the training part."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,14 @@ from tab_ncl.signal.smoothing import centred_mean
 _NO_SEASON = Season(1, 1)
 _NOISE_PARTS = 24  # of a season, at most: the hours of a day
 _LEVEL_PARTS = 6  # of the phases, by how high the season is there
+_CLIPPED_ERROR = 4  # times the usual error: a larger one counts no further
+_RECURRING, _ROWS_FOR_A_TAIL = 2, 20  # an error that a group of this many rows has this often is part of its noise
+_TAIL_ERROR = 3  # times the mean error, which one normal error in 20 does not reach
+_UNEVEN_NOISE, _NOISE_PASSES = 3, 3  # noise that differs by this factor is measured that many times more
+_QUIET_QUANTILE = 0.25  # of the phases' noise, which counts as ordinary
+_WEEKDAYS = 7
+_OFTEN_AT_A_LIMIT, _MOSTLY_AT_A_LIMIT = 0.05, 0.6  # shares of the rows
+_QUIETEST = 0.2  # of the usual group's noise, which no group is believed to be under
 _SEARCH_FREEDOM = 5  # errors are judged as Student's t, so that the faults among them decide little
 
 
@@ -53,13 +62,15 @@ class Model:
     """(2, 2): the duration in steps, and the phases, of the shorter and the longer season."""
     gains: Gains
     noise: np.ndarray
-    """A factor on the spread at each phase of the longer season."""
+    """A factor on the spread at each phase of the longer season or, without one, of the `noise_duration`."""
     usual_spread: float = 0.0
+    noise_duration: float = 0.0
+    """In steps: a season that only the noise follows, as that of a share does where weekends are quiet."""
 
     def first_state(self, y: np.ndarray, times: np.ndarray) -> State:
         """The first rows show the level and the seasons, but say too little of how large the errors get."""
         state = first_state(self.inputs(y, times, 0), self.periods, self.gains.slope > 0)
-        return replace(state, spread=max(state.spread, self.usual_spread), calm=self.usual_spread)
+        return replace(state, spread=max(state.spread, self.usual_spread), baseline_scale=self.usual_spread)
 
     @property
     def periods(self) -> tuple[int, int]:
@@ -68,7 +79,8 @@ class Model:
     def inputs(self, y: np.ndarray, times: np.ndarray, patience: int | np.ndarray) -> Inputs:
         """`y` is transformed, and `times` are in steps since the training part began."""
         short, long = (Season(duration, int(count)).phase_of(times) for duration, count in self.seasons)
-        return Inputs(y, times, short, long, self.noise[long % len(self.noise)], np.broadcast_to(patience, len(y)))
+        phases = Season(self.noise_duration, len(self.noise)).phase_of(times) if self.noise_duration else long
+        return Inputs(y, times, short, long, self.noise[phases % len(self.noise)], np.broadcast_to(patience, len(y)))
 
 
 class Trial(NamedTuple):
@@ -93,25 +105,25 @@ class Trial(NamedTuple):
 class Search:
     """Tries one choice at a time on the rows `x` (T,), which are NaN where blank."""
 
-    def __init__(self, x: np.ndarray, times: np.ndarray, grid: float, tuned: Parameters) -> None:
-        self.x, self.times, self.grid, self.tuned = x, times, grid, tuned
+    def __init__(self, x: np.ndarray, times: np.ndarray, grid: float, params: Parameters) -> None:
+        self.x, self.times, self.grid, self.params = x, times, grid, params
         self.typical, self.judged = float(np.nanmean(np.abs(x))), np.isfinite(x)
         self._first_states: dict[tuple, State] = {}
 
     def run(self, model: Model, patience: int | None = None) -> Trial:
-        smallest = self.tuned.smallest_spread * self.grid / float(model.scale.slope(np.array(self.typical)))
+        smallest = self.params.smallest_spread * self.grid / float(model.scale.slope(np.array(self.typical)))
         model = replace(model, gains=replace(model.gains, smallest_spread=smallest))
-        rows = model.inputs(model.scale.transformed(self.x), self.times, patience or self.tuned.quick_patience)
+        rows = model.inputs(model.scale.transformed(self.x), self.times, patience or self.params.quick_patience)
         if (key := (model.scale, model.periods, trend := model.gains.slope > 0)) not in self._first_states:
             self._first_states[key] = first_state(rows, model.periods, trend)
         return Trial(
-            model, rows, smooth(rows, self._first_states[key], model.gains, self.tuned)[0], self._first_states[key]
+            model, rows, smooth(rows, self._first_states[key], model.gains, self.params)[0], self._first_states[key]
         )
 
     def loss(self, trial: Trial) -> float:
         """The negative log-likelihood of a row, in the channel's own units so that scales can be compared."""
         spread = (trial.forecast.spread * trial.model.scale.slope(self.x))[self.judged]
-        sizes = np.minimum(trial.sizes[self.judged], 3 * self.tuned.fault)
+        sizes = np.minimum(trial.sizes[self.judged], 3 * self.params.fault)
         return float(np.mean(np.log(spread) + (_SEARCH_FREEDOM + 1) / 2 * np.log1p(sizes**2 / (_SEARCH_FREEDOM - 2))))
 
     def unexplained(self, trial: Trial, longest: int) -> float:
@@ -129,57 +141,123 @@ class Search:
 
     def choose(self, linear: Scale, seasons: list[Season], by_calendar: bool) -> Model:
         """`seasons` are in steps. If `by_calendar`, the channel may have a trend even without one of them."""
-        tuned, plain = self.tuned, np.array([_NO_SEASON] * 2)
-        start = Model(linear, plain, Gains(*tuned.first_gains, tuned.spread_rows), np.ones(1))
-        zero, powers = (
-            -max(tuned.offset * self.typical, tuned.count_offset * self.grid),
-            tuned.powers if np.nanmin(self.x) >= 0 else (),
-        )
+        params, plain = self.params, np.array([_NO_SEASON] * 2)
+        start = Model(linear, plain, Gains(*params.first_gains, params.spread_rows), np.ones(1))
+        zero = -max(params.offset * self.typical, params.count_offset * self.grid)
+        powers = params.powers if np.nanmin(self.x) >= 0 and not self.is_a_share_of_few else ()
         layouts = [np.array([_NO_SEASON, *seasons[:count]][-2:]) for count in range(1, len(seasons) + 1)]
         trials = [self.run(replace(start, seasons=layout)) for layout in (plain, *layouts)]
         if (self.judged & trials[-1].warm).any():
             self.judged &= trials[-1].warm
-        nimble = replace(start.gains, level=tuned.level_gains[-1])  # a smooth series shows its seasons only to this
+        nimble = replace(start.gains, level=params.level_gains[-1])  # a smooth series shows its seasons only to this
         trials = [self.best(each, [replace(each.model, gains=nimble)]) for each in trials]
         trial, longest = trials[0], trials[-1].model.periods[1]
         for richer in trials[1:]:
-            likelier = self.loss(richer) < self.loss(trial) - tuned.season_margin
+            likelier = self.loss(richer) < self.loss(trial) - params.season_margin
             left = (self.unexplained(richer, longest) + 1e-300) / (self.unexplained(trial, longest) + 1e-300)
-            if left < tuned.season_explains or (likelier and (by_calendar or left < 1)):
+            if left < params.season_explains or (likelier and (by_calendar or left < 1)):
                 trial = richer
         seasonal = trial is not trials[0]
-        choices: dict[str, tuple] = {"level": tuned.level_gains, "season": tuned.season_gains * seasonal}
+        choices: dict[str, tuple] = {"level": params.level_gains, "season": params.season_gains if seasonal else ()}
         if seasonal or by_calendar:
             models = (replace(trial.model, scale=Scale(zero, self.typical - zero, power)) for power in powers)
             curved = min(map(self.run, models), key=self.loss, default=trial)
-            trial = curved if self.loss(curved) < self.loss(trial) + tuned.season_margin else trial
-            choices["slope"] = tuned.slope_gains
+            trial = curved if self.loss(curved) < self.loss(trial) + params.season_margin else trial
+            choices["slope"] = params.slope_gains
         else:
             trial = self.run(replace(start, gains=replace(start.gains, slope=0.0)))
         for name, values in choices.items():
             model = trial.model
             others = [value for value in values if value != getattr(model.gains, name)]
             trial = self.best(trial, [replace(model, gains=replace(model.gains, **{name: value})) for value in others])
+        if self.is_a_share_of_few and seasons and not seasonal:
+            duration, phases = seasons[0]
+            trial = trial._replace(model=replace(trial.model, noise=np.ones(phases), noise_duration=duration))
         return self.with_noise(trial)
 
-    def with_noise(self, trial: Trial) -> Model:
-        """The mean error by hour, weekday and expected value, where chance or one fault cannot explain it."""
-        (short, long), known = trial.model.periods, np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
-        model = replace(trial.model, usual_spread=float(np.median(trial.forecast.spread)))
+    def _at_a_limit(self) -> np.ndarray:
+        """Return the rows that have the lowest value, or those with the highest if they are more."""
+        return max(self.x == np.nanmin(self.x), self.x == np.nanmax(self.x), key=np.count_nonzero)
+
+    @cached_property
+    def is_a_share_of_few(self) -> bool:
+        """Whether it is no count, and yet is often exactly at a limit, as errors among a few requests are.
+
+        A logarithm would set those rows far apart, and its noise differs by the hour far more than a count's does.
+        """
+        known = self.x[np.isfinite(self.x)]
+        return bool((known % 1).any() and self._at_a_limit().sum() > _OFTEN_AT_A_LIMIT * len(known))
+
+    def with_noise(self, trial: Trial, patience: int | None = None) -> Model:
+        """Return the trial's model with the noise of each hour, weekday and expected value.
+
+        A share's errors in very noisy hours mislead the level, and so inflate those of the others. The noise is then measured
+        again, with a smoother that gives those hours little weight.
+        """
+        model = self._with_measured_noise(trial)
+        if not self.is_a_share_of_few or model.noise.max() < _UNEVEN_NOISE * model.noise.min():
+            return model
+        for _ in range(_NOISE_PASSES):
+            model = replace(model, noise=model.noise / np.quantile(model.noise, _QUIET_QUANTILE))
+            model = self._with_measured_noise(self.run(model, patience))
+        return model
+
+    def _with_measured_noise(self, trial: Trial) -> Model:
+        """Correct the model's noise by the trial's errors, where chance or one fault cannot explain them."""
+        model = replace(trial.model, usual_spread=float(np.median(trial.forecast.spread / trial.rows.noise)))
+        short, long = model.periods
+        known = np.isfinite(self.x) & (trial.warm | (trial.warm.mean() < 0.5))
+        at = trial.rows.long_phases[known]
+        if model.noise_duration:
+            long = len(model.noise)
+            at = Season(model.noise_duration, long).phase_of(self.times[known])
         if long == 1:
             return model
-        sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long)
-        at, day = trial.rows.long_phases[known], short if short > 1 else long
-        heights = np.bincount(at, trial.forecast.centre[known], long) / np.maximum(np.bincount(at, None, long), 1)
-        groupings = [phases % day * min(day, _NOISE_PARTS) // day, phases // day]
-        groupings += [heights.argsort().argsort() * _LEVEL_PARTS // long] * (short > 1)
+        sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long) * model.noise
+        day = short if short > 1 else long
+        parts = phases % day * min(day, _NOISE_PARTS) // day
+        groupings = [parts, phases // day]
+        if self.is_a_share_of_few:
+            # Parts that mostly rest at a limit have too few errors each, so they are measured together.
+            at_a_limit = np.bincount(parts[at], self._at_a_limit()[known], parts.max() + 1)
+            is_sparse = at_a_limit > _MOSTLY_AT_A_LIMIT * np.bincount(parts[at], None, parts.max() + 1)
+            groupings[0] = np.where(is_sparse[parts], parts.max() + 1, parts)
+            if long == _WEEKDAYS:
+                groupings.insert(0, _weekend(sizes, at))
+        if short > 1:
+            seen = np.unique(at)
+            heights = np.bincount(at, trial.forecast.centre[known])[seen] / np.bincount(at)[seen]
+            by_height = np.zeros(long, int)
+            by_height[seen] = heights.argsort().argsort() * _LEVEL_PARTS // len(seen)
+            groupings.append(by_height)
         for groups in groupings:
-            part, count = groups[at], groups.max() + 1
-            rows = np.maximum(np.bincount(part, minlength=count), 1)
-            usual = np.array([np.median(sizes[part == n]) if (part == n).any() else 0 for n in range(count)])
-            means = np.bincount(part, np.minimum(sizes, 4 * np.maximum(usual, np.median(sizes))[part]), count) / rows
-            logs = np.log(np.maximum(means, 0.2 * np.median(means) + 1e-9))
-            logs -= np.median(logs)
-            factors = np.exp(logs * np.maximum(1 - self.tuned.noise_evidence / (rows * logs**2 + 1e-9), 0))
-            sizes, noise = sizes / factors[part], noise * factors[groups]
+            factors = self._noise_factors(sizes, groups[at], groups.max() + 1)
+            sizes = sizes / factors[groups[at]]
+            noise = noise * factors[groups]
         return replace(model, noise=noise)
+
+    def _noise_factors(self, sizes: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+        """Return how large each group's errors are against the usual group's. One without rows, as when shut, has 1."""
+        rows = np.bincount(groups, minlength=count)
+        means = np.zeros(count)
+        overall = np.median(sizes)
+        for group in np.flatnonzero(rows):
+            own = np.sort(sizes[groups == group])
+            means[group] = np.minimum(own, _CLIPPED_ERROR * max(np.median(own), overall)).mean()
+            if self.is_a_share_of_few and len(own) >= _ROWS_FOR_A_TAIL:
+                # A share of few requests is mostly exact, and now and then far off. Its mean error hides that.
+                rank = max(_RECURRING, len(own) // _ROWS_FOR_A_TAIL)
+                means[group] = max(means[group], own[-rank] / _TAIL_ERROR)
+        logs = np.log(np.maximum(means, _QUIETEST * np.median(means[rows > 0]) + 1e-9))
+        logs -= np.quantile(logs[rows > 0], 0.5, method="lower" if self.is_a_share_of_few else "linear")
+        shown = np.maximum(1 - self.params.noise_evidence / (rows * logs**2 + 1e-9), 0)
+        return np.exp(logs * shown)
+
+
+def _weekend(sizes: np.ndarray, weekdays: np.ndarray) -> np.ndarray:
+    """Return 1 for the two days running whose errors are largest, and 0 for the other five."""
+    means = np.bincount(weekdays, np.minimum(sizes, _CLIPPED_ERROR), _WEEKDAYS) / np.maximum(
+        np.bincount(weekdays, None, _WEEKDAYS), 1
+    )
+    first = int(np.argmax(means + np.roll(means, -1)))
+    return np.roll([1, 1, 0, 0, 0, 0, 0], first)

@@ -30,7 +30,7 @@ class Parameters:
     fault: float = 4.5  # a larger error teaches nothing, so that it does not echo
     influence: float = 2.0  # a smaller one counts as this much at most
     spread_rows: int = 64  # that the spread of the next row's error is averaged over
-    calm_rows: int = 1500  # and the lasting expectation's, and the usual size of the noise
+    baseline_rows: int = 1500  # and the lasting expectation's, and the usual size of the noise
     unsettled: float = 2.5  # times that size; a wider spread was left by a fault, and is averaged as a young one is
     young_rows: int = 12  # the first spread counts as this many rows, and is doubled at first because it is a guess
     settling: float = 0.2  # of the rows that a slow level takes to follow: for so long its first errors are doubted
@@ -59,6 +59,7 @@ class Parameters:
     tests: float = 0.85  # how many independent tests one channel amounts to, found by simulation
     calibration_rows: int = 100_000  # the last of the training part; more change a tail little
     tail_freedoms: tuple[float, ...] = (8, 11, 15, 22, 35, 60)  # of Student's t, the lightest tail that is believed
+    share_freedom: float = 5  # that of a share of a few tries, whose tail is a binomial's
     usual_freedom: tuple[float, float] = (11, 0.35)  # that of real series, and the spread of its logarithm
     tail_rows: tuple[int, int] = (300, 1000)  # from this many errors on, their own peaks may show a heavier tail
     # The second is for daily and slower rows, where the few large errors are mostly holidays, and worth a flag.
@@ -86,7 +87,7 @@ class Parameters:
     ranked_rows: int = 1000  # with fewer, the event of that rank is mere noise
     burst_apart: int = 16  # rows between two events that count as separate
     caps: tuple[float, float] = (2, 6)  # times an alarm's size: the most that a row adds to a mean of noise, or another
-    blatant_noise: float = 3.4  # of the noise signal, which an error of the size of a fault exceeds
+    gross_noise: float = 3.4  # of the noise signal, which an error of the size of a fault exceeds
     linear_up_to: float = 30  # a score grows by its logarithm beyond this, where a tail is only a guess
 
     # The other signals.

@@ -29,9 +29,9 @@ def _outline(windows: np.ndarray) -> np.ndarray:
     return outline(windows, _OUTLINE_POINTS)
 
 
-def cycles_of(y: np.ndarray, tuned: Parameters) -> Reference | None:
+def cycles_of(y: np.ndarray, params: Parameters) -> Reference | None:
     """Windows of one period, if the series has one. Distances between them are shares of a window's usual size."""
-    if not (length := min(cycle_of(y), tuned.longest_cycle)) or tuned.cycles_in_training * length > len(y):
+    if not (length := min(cycle_of(y), params.longest_cycle)) or params.cycles_in_training * length > len(y):
         return None
 
     def space_of(outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +39,7 @@ def cycles_of(y: np.ndarray, tuned: Parameters) -> Reference | None:
             np.median(rms(outlines)) * outlines.shape[1] ** 0.5 + 1e-9
         )
 
-    return Reference.sampled(y, length, tuned.reference, _outline, space_of)
+    return Reference.sampled(y, length, params.reference, _outline, space_of)
 
 
 def wrong_shape(cycles: Reference, y: np.ndarray, rows: int, ends_in_training: np.ndarray | None) -> np.ndarray:
@@ -64,13 +64,13 @@ class Relations:
     """Whether the others say anything about each channel."""
 
     @classmethod
-    def of(cls, values: np.ndarray, grids: np.ndarray, tuned: Parameters) -> "tuple[Relations, np.ndarray]":
+    def of(cls, values: np.ndarray, grids: np.ndarray, params: Parameters) -> "tuple[Relations, np.ndarray]":
         """And the misfits (T, D) that new rows like these would have."""
         rows = _detrended(values, detrend := any(map(wanders, values.T)))
         centres, units = rows.mean(0), rows.std(0) + grids
         misfits = cross_fitted(rows := (rows - centres) / units, _FOLDS)
         spreads = np.maximum(misfits.std(0), np.maximum(grids / units / 2, _SMALLEST_MISFIT))
-        related = misfits.std(0) < tuned.related * rows.std(0)
+        related = misfits.std(0) < params.related * rows.std(0)
         return cls(detrend, centres, units, regression(rows) / spreads, related), misfits / spreads
 
     def misfits(self, values: np.ndarray) -> np.ndarray:

@@ -16,11 +16,18 @@ def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
     elapsed, period = rows.times - rows.times[0], periods[1]
     cycles = 0 if period == 1 else 3 if elapsed[-1] >= 3.5 * period else 2
     known = np.flatnonzero(np.isfinite(rows.values))
-    known = known[: max(int(np.searchsorted(elapsed[known], cycles * period - 0.5)), 1) if cycles else _PLAIN_ROWS]
+    warming = cycles * period
+    if cycles and len(known):
+        numbers = (elapsed[known] + 0.5) // period
+        last = np.unique(numbers)[:cycles][-1]  # a cycle in which the series is shut does not count
+        known = known[numbers <= last]
+        warming = max(warming, (last + 1) * period)
+    else:
+        known = known[:_PLAIN_ROWS]
     y, t = (rows.values[known], elapsed[known]) if len(known) else (np.zeros(1), np.zeros(1))
-    lag = period if cycles else max(len(y) // 2, 1)
-    changes = y[lag:] - y[:-lag]
-    slope = float(np.median(changes / np.maximum(t[lag:] - t[:-lag], 1))) if trend and len(changes) else 0.0
+    earlier, later = _pairs(rows.long_phases[known]) if cycles else _halves(len(y))
+    changes = y[later] - y[earlier]
+    slope = float(np.median(changes / np.maximum(t[later] - t[earlier], 1))) if trend and len(changes) else 0.0
     rest, profiles = y - slope * t, [np.zeros(periods[0]), np.zeros(period)]
     if cycles and len(changes):
         noise = robust_deviation(changes) / np.sqrt(2)
@@ -35,7 +42,21 @@ def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
     spread = float(np.minimum(steps, 3 * np.quantile(steps, 0.75)).mean()) * (1.25 if cycles else 0.9)
     start = float(np.median(rest[:5])) - slope
     misses = [np.zeros(len(profile), int) for profile in profiles]
-    return State(rows.times[0] - 1, start, slope, spread, profiles, misses, cycles * period + 0.5, cycles, calm=spread)
+    return State(
+        rows.times[0] - 1, start, slope, spread, profiles, misses, warming + 0.5, cycles, baseline_scale=spread
+    )
+
+
+def _pairs(phases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row that a later cycle has the phase of, and that later row."""
+    order = np.argsort(phases, kind="stable")
+    is_same = np.diff(phases[order]) == 0
+    return order[:-1][is_same], order[1:][is_same]
+
+
+def _halves(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    lag = max(rows // 2, 1)
+    return np.arange(rows - lag), np.arange(lag, rows)
 
 
 def _profile(x: np.ndarray, phases: np.ndarray, period: int, noise: float) -> np.ndarray:

@@ -61,7 +61,7 @@ def test_an_audit_names_what_it_left_out_and_finds_the_runs_data(run, tmp_path):
     tab_ncl.run("Var-10", run / "suite", out=tmp_path, datasets=["a", "b"], debug=True)
     conclusion, scope, *_ = tab_ncl.audit(tmp_path, "Var-10", base="Last-1", debug=True).attrs["verdict"]
     assert conclusion.startswith("On 16 of the suite's 24 series")
-    assert "all 8 of c" in scope
+    assert "all of c" in scope
 
 
 def test_merged_shards_are_audited_as_the_whole_run_is(run, tsb_run, cli):

@@ -32,7 +32,7 @@ def submitted(tmp_path_factory):
         git(*words, cwd=clone)
     theirs = {"cwd": authors, "env": installed_example("my_backbone", authors)}
     assert command("tsb-run", "--detector", "Mine", "--precision", "float32", "--debug", **theirs).returncode == 0
-    submit = ("tab-ncl", "submit", "results/demo", "--detector", "Mine", "--board", board)
+    submit = ("tab-ncl", "submit", "results/demo", "--detector", "Mine", "--to", board)
     assert "--authors" in command(*submit, **theirs).stderr
     done = command(*submit, *ABOUT, "--install", authors / "source", **theirs)
     assert done.returncode == 0, done.stderr
@@ -74,7 +74,7 @@ def test_an_entry_with_one_edited_figure_fails(clone, cli):
 def test_an_entry_must_have_every_series_and_a_name_of_its_own(clone, cli):
     def submit(name, *series):
         tab_ncl.evaluate({each: np.arange(2400.0) for each in series}, name=name, out=f"run-{name}")
-        return cli("submit", f"run-{name}", "--detector", name, "--board", clone, *ABOUT)
+        return cli("submit", f"run-{name}", "--detector", name, "--to", clone, *ABOUT)
 
     everything = pd.read_csv(clone / "results/Mine.csv")["series"]
     assert "lacks 1 series" in submit("Dodger", *everything[1:]).stderr

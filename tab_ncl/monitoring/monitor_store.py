@@ -16,7 +16,7 @@ from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring.alarms.holidays import calendars
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
-from tab_ncl.monitoring.request import DEFAULT_DETECTOR, Request
+from tab_ncl.monitoring.request import DEFAULT_DETECTOR, DetectRequest
 from tab_ncl.reading.options import Reading
 from tab_ncl.settings import resolve
 
@@ -24,7 +24,7 @@ _LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
 
 
 @contextmanager
-def opened(request: Request) -> Iterator["Roster"]:
+def opened(request: DetectRequest) -> Iterator["MonitorStore"]:
     """From loading to saving, no other job may do the same: one of the two would lose its rows."""
     with ExitStack() as locks:
         if request.save and not request.save.is_fifo():
@@ -33,11 +33,11 @@ def opened(request: Request) -> Iterator["Roster"]:
                 locks.enter_context(FileLock(target.with_name(f".{target.name}.lock"), _LONGEST_WAIT))
             except Timeout as error:
                 raise TabNclError(f"Another job has held {request.save} for {_LONGEST_WAIT} seconds.") from error
-        yield Roster(request)
+        yield MonitorStore(request)
 
 
-class Roster:
-    def __init__(self, request: Request) -> None:
+class MonitorStore:
+    def __init__(self, request: DetectRequest) -> None:
         self.request = request
         self.monitors: dict[str, Monitor] = {}
         self.ids: dict[str, dict[str, Any]] = {}

@@ -11,7 +11,7 @@ from tab_ncl.files import guarded
 _RECALLED_BYTES = 2**26  # of the file's end; a restart cannot have written more than that unsaved
 
 
-class Outlet:
+class OutputWriter:
     def __init__(self, path: Path | None) -> None:
         self.path, self.flagged, self._header = path, False, ""
         self._written: set[tuple] = set()
@@ -38,7 +38,7 @@ class Outlet:
             start = file.seek(max(self.path.stat().st_size - _RECALLED_BYTES, 0))
             whole, _, torn = file.read().rpartition(b"\n")
             if not is_ours:
-                return "\n" * bool(torn) + header
+                return "\n" + header if torn else header
             file.truncate(start + len(whole) + 1)
         self._written = set(map(self._key, whole.decode(errors="replace").split("\n")[1:]))
         return ""

@@ -1,0 +1,203 @@
+"""When a series' rows are due, and which of its gaps are events. A gap is a run of absent rows or of blank cells."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tab_ncl.signal.calendar import DAY, WEEK
+from tab_ncl.signal.events import runs
+
+_SHORTEST_OUTAGE = 3  # due rows, unless one row is a whole day
+_MOST_SLOTS = 2016  # in a week, which makes a slot five minutes long at the least
+_CLOSED_SHARE = 1 / 3  # a slot with a row in no more of its weeks is closed; shops open on the odd Sunday
+_HABIT_SECONDS, _HABIT_STEPS = 10 * DAY, 30  # gaps are habitual if one comes in the longer of these times
+_HABIT_ROWS = 2000  # the same without timestamps
+_FEWEST_OF_A_HABIT = 4
+_HABIT_MARGIN = 2  # a gap must be this many times as long as the habitual ones to be an event
+_REMEMBERED = 16  # gaps
+
+
+class Calendar(NamedTuple):
+    """What is known of a series' times.
+
+    Attributes:
+        step: The usual seconds from one row to the next, or None if the rows have no dates.
+        holidays: The days, counted from 1970, on which no row need come.
+    """
+
+    step: float | None
+    holidays: np.ndarray = np.empty(0, np.int64)
+
+    @property
+    def slots(self) -> int:
+        """How many slots a week is divided into. It is 0 if the rows keep no weekly rhythm."""
+        if not self.step or self.step > DAY:
+            return 0
+        steps = WEEK / self.step
+        if steps > _MOST_SLOTS:
+            return _MOST_SLOTS
+        return round(steps) if abs(steps - round(steps)) < 1e-6 else 0
+
+    @property
+    def habit_period(self) -> float:
+        return max(_HABIT_SECONDS, _HABIT_STEPS * self.step) if self.step else _HABIT_ROWS
+
+
+@dataclass
+class Schedule:
+    """What one kind of gap has been like. It is saved as JSON.
+
+    Attributes:
+        usual: The most due rows that a gap may lack by habit.
+        recent: For each of the latest gaps that were events: the due rows that it lacked, and when it began.
+        so_far: For blank cells: how many due ones the latest rows end with.
+        closed: The slots of the week, by the local clock, in which no row is due.
+        origin: The local time at which slot 0 begins, in seconds since 1970.
+    """
+
+    usual: float = 0
+    recent: list[list[float]] = field(default_factory=list)
+    so_far: int = 0
+    closed: list[int] = field(default_factory=list)
+    origin: float = 0
+
+    def longest_usual(self, calendar: Calendar) -> float:
+        if calendar.step and calendar.step >= DAY:
+            return self.usual
+        return max(self.usual, _SHORTEST_OUTAGE - 1)
+
+    def learn_slots(self, present: np.ndarray, calendar: Calendar) -> None:
+        """Find the closed slots, from the local times (T,) of the training rows that are there."""
+        slots = calendar.slots
+        if not slots or not calendar.step or not len(present):
+            return
+        # Rows lie in the middle of their slots, so that a little jitter moves none of them.
+        self.origin = float(present.min() - calendar.step / 2)
+        has_row = np.bincount(self._positions(present, calendar).astype(np.int64)) > 0
+        counts = np.ones(len(has_row), bool)
+        for start, end in zip(*runs(~has_row), strict=True):
+            if end - start >= slots:  # an outage of weeks says nothing about opening hours
+                counts[start:end] = False
+        numbers = np.flatnonzero(counts)
+        is_closed, passes = _mostly_empty(numbers % slots, has_row[counts], slots)
+        if slots % 7 == 0 and slots > 7:  # before a second week has been seen, the other days speak for a slot
+            by_day, _ = _mostly_empty(numbers % (slots // 7), has_row[counts], slots // 7)
+            is_closed |= np.tile(by_day, 7) & (passes < 2)
+        self.closed = np.flatnonzero(is_closed).tolist()
+
+    def learn_habit(self, lengths: np.ndarray, duration: float, calendar: Calendar) -> None:
+        """Take as usual the length that gaps reached once in each habit period of that `duration`."""
+        rank = max(int(duration / calendar.habit_period), _FEWEST_OF_A_HABIT)
+        if len(lengths) >= rank:
+            self.usual = max(self.usual, _HABIT_MARGIN * float(np.sort(lengths)[-rank]))
+
+    def _positions(self, local: np.ndarray, calendar: Calendar) -> np.ndarray:
+        """Return how many slots after the origin each local time lies."""
+        return (local - self.origin) * calendar.slots / WEEK
+
+    def is_due(self, local: np.ndarray, calendar: Calendar) -> np.ndarray:
+        """Return whether a row is due at each of those local times."""
+        if not calendar.step:
+            return np.ones(len(local), bool)
+        due = ~np.isin(local // DAY, calendar.holidays)
+        if self.closed:
+            due &= ~np.isin(np.floor(self._positions(local, calendar)) % calendar.slots, self.closed)
+        return due
+
+    def due_between(self, before: np.ndarray, after: np.ndarray, calendar: Calendar) -> np.ndarray:
+        """Return how many rows were due strictly between each two local times."""
+        assert calendar.step
+        starts, ends = before + calendar.step / 2, after - calendar.step / 2
+        seconds = self._open_seconds(starts, ends, calendar)
+        days = calendar.holidays
+        if len(days) and len(starts):
+            for day in days[(days >= starts.min() // DAY) & (days <= ends.max() // DAY)]:
+                first = day * DAY - calendar.step / 2
+                within = np.clip([starts, ends], first, first + DAY)
+                seconds -= self._open_seconds(within[0], within[1], calendar)
+        return np.maximum(np.round(seconds / calendar.step), 0)
+
+    def _open_seconds(self, starts: np.ndarray, ends: np.ndarray, calendar: Calendar) -> np.ndarray:
+        if not self.closed:
+            return ends - starts
+        slots = calendar.slots
+        open_before = np.append(0, np.cumsum(~np.isin(np.arange(slots), self.closed)))
+        weeks, places = np.divmod(self._positions(np.array([starts, ends]), calendar), slots)
+        totals = weeks * open_before[-1] + np.interp(places, np.arange(slots + 1), open_before)
+        return (totals[1] - totals[0]) * WEEK / slots
+
+    def unusual(
+        self, lengths: np.ndarray, starts: np.ndarray, teaches: np.ndarray, calendar: Calendar
+    ) -> dict[int, float]:
+        """Return which of these gaps are events, each with the length that was usual then.
+
+        Each is judged by those before it. One that came at the same time on the two days, or in the two weeks, before
+        is a new closing time.
+        """
+        found = {}
+        for gap in np.flatnonzero(lengths > self.longest_usual(calendar)).tolist():
+            length, start = float(lengths[gap]), float(starts[gap])
+            usual = self.longest_usual(calendar)
+            if length <= usual:
+                continue
+            is_timetabled = any(
+                [length, start - period] in self.recent and [length, start - 2 * period] in self.recent
+                for period in (DAY, WEEK)
+            )
+            if not is_timetabled:
+                found[gap] = usual
+            if teaches[gap]:
+                self._remember(length, start, calendar)
+        return found
+
+    def _remember(self, length: float, start: float, calendar: Calendar) -> None:
+        self.recent = [*self.recent, [length, start]][-_REMEMBERED:]
+        duration = _FEWEST_OF_A_HABIT * calendar.habit_period
+        self.learn_habit(np.array([rows for rows, then in self.recent if start - then < duration]), duration, calendar)
+
+
+def _mostly_empty(slots: np.ndarray, has_row: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return which slots came round twice or more and seldom had a row, and how often each came round."""
+    passes = np.bincount(slots, minlength=count)
+    rows = np.bincount(slots, has_row, count)
+    return (passes >= 2) & (rows <= _CLOSED_SHARE * passes), passes
+
+
+def absences(
+    schedule: Schedule, instants: np.ndarray, local: np.ndarray, step: float, calendar: Calendar
+) -> np.ndarray:
+    """Return how many due rows are absent before each row but the first."""
+    lengths = np.maximum(np.round(np.diff(instants) / step) - 1, 0)
+    gaps = np.flatnonzero(lengths)
+    if calendar.slots:
+        lengths[gaps] = np.minimum(lengths[gaps], schedule.due_between(local[gaps], local[gaps + 1], calendar))
+    return lengths
+
+
+def blank_runs(blank: np.ndarray, due: np.ndarray, so_far: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each cell (T,) the due blanks of its run up to it, and the last cell of each run."""
+    totals = so_far + np.cumsum(blank & due)
+    counts = totals - np.maximum.accumulate(np.where(blank, 0, totals))
+    return counts, runs(blank)[1] - 1
+
+
+def unusual_blanks(
+    schedule: Schedule, blank: np.ndarray, local: np.ndarray, teaches: np.ndarray, calendar: Calendar
+) -> np.ndarray:
+    """Return the cells (T,) at which a run of blanks has grown unusually long. A run teaches once it has ended."""
+    if not schedule.so_far and not blank.any():
+        return blank
+    due = schedule.is_due(local, calendar)
+    counts, lasts = blank_runs(blank, due, schedule.so_far)
+    firsts, lengths = runs(blank)[0], counts[lasts]
+    if schedule.so_far and not blank[0]:  # a run ended with the rows before these
+        firsts, lasts, lengths = np.append(0, firsts), np.append(-1, lasts), np.append(schedule.so_far, lengths)
+    following = np.minimum(lasts + 1, len(blank) - 1)
+    has_ended = lasts + 1 < len(blank)
+    marks = np.zeros(len(blank), bool)
+    for run, usual in schedule.unusual(lengths, local[following], teaches[following] & has_ended, calendar).items():
+        cells = slice(firsts[run], lasts[run] + 1)
+        marks[cells] = (counts[cells] > int(usual)) & due[cells]
+    schedule.so_far = int(counts[-1])
+    return marks
