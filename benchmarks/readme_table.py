@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 
 from benchmarks.pages import ROOT, figure, markdown, update
-from benchmarks.table_1 import paper
+from benchmarks.studies.table_1 import paper
 from tab_ncl.benchmark.metrics.protocols import UNTIED
 from tab_ncl.benchmark.results.ranking import dataset_means
 from tab_ncl.benchmark.results.results import Results
@@ -44,7 +44,8 @@ def tsb_ad() -> str:
     for suite in ("tsb-ad-u", "tsb-ad-m"):
         results = board(suite)
         published = results.suite.published if results.suite else None
-        assert published is not None and published.by_series is not None
+        assert published is not None
+        assert published.by_series is not None
         headings.append(f"{suite.upper()}, {len(results.series)} of {len(published.by_series)}")
         theirs = published.by_series.loc[results.series].mean(skipna=False).map(figure)
         columns.append(theirs.filter(THEIRS).to_dict() | our_cells([results]))

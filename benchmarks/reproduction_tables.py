@@ -9,7 +9,7 @@ from functools import cache
 import pandas as pd
 
 from benchmarks.pages import ROOT, figure, markdown, update
-from benchmarks.table_1 import CLOSE, crossed_ucr, paper
+from benchmarks.studies.table_1 import CLOSE, crossed_ucr, paper
 from tab_ncl.benchmark.results.results import Results
 
 BACKBONES = ("Chronos", "TTM", "TSPulse")

@@ -26,10 +26,12 @@ class ChronosBolt(Backbone):
     def __init__(self, source: Source) -> None:
         self.source = source
         self.config = json.loads((source.path / "config.json").read_bytes())
-        if (found := self.config.get("architectures")) != ["ChronosBoltModelForForecasting"]:
+        found = self.config.get("architectures")
+        if found != ["ChronosBoltModelForForecasting"]:
             raise TabNclError(f"Chronos takes a Chronos-Bolt checkpoint, but {source.path} holds {found}.")
         self.patch, levels = (self.config["chronos_config"][key] for key in ("input_patch_size", "quantiles"))
-        self.median, self.deciles = levels.index(0.5), [levels.index(level) for level in (0.1, 0.5, 0.9)]
+        self.median = levels.index(0.5)
+        self.deciles = [levels.index(level) for level in (0.1, 0.5, 0.9)]
         self._build(read_checkpoint(source.path / "model.safetensors"))
 
     @cached_property
@@ -44,11 +46,13 @@ class ChronosBolt(Backbone):
         self._build(self.model.state_dict())
 
     def _build(self, tensors: dict[str, Tensor]) -> None:
-        config, precision = self.config, self.source.precision
+        config = self.config
+        precision = self.source.precision
         weights = Weights(
             {name: each.to(self.source.device).float() for name, each in tensors.items()}, self.source.path
         )
-        heads, steps = config["num_heads"], config["chronos_config"]["prediction_length"]
+        heads = config["num_heads"]
+        steps = config["chronos_config"]["prediction_length"]
         self.start, self.register = (
             weights["shared.weight"][config[f"{key}_token_id"]] for key in ("decoder_start", "reg")
         )
@@ -70,7 +74,7 @@ class ChronosBolt(Backbone):
         self.next_point = _Residual(weights / "output_patch_embedding", [n * steps for n in self.deciles], "float32")
 
     def _encode(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """The encoder's output, and the patches' features."""
+        """Return the encoder's output, and the patches' features."""
         patches = windows.unflatten(1, (-1, self.patch))
         tokens = self.embed_patches(torch.cat([patches, torch.ones_like(patches)], 2))
         hidden = torch.cat([tokens, self.register.to(tokens.dtype).expand(len(tokens), 1, -1)], 1)
@@ -86,7 +90,8 @@ class ChronosBolt(Backbone):
         return self.forward(windows)[0] if self.source.tap == "decoder" else self._encode(windows)[1]
 
     def _decode(self, encoded: Tensor) -> Tensor:
-        hidden, memory = self.start.repeat(len(encoded), 1), encoded.float()
+        hidden = self.start.repeat(len(encoded), 1)
+        memory = encoded.float()
         for step in self.decoder:
             hidden = step(hidden, memory)
         return unit_rms(hidden) * self.decoder_gain

@@ -37,7 +37,7 @@ def refuse_transformers(backbone: str, releases: tuple[str, ...], why: str) -> N
 
 
 def load_pretrained(architecture: Any, folder: Path, **options: Any) -> Any:
-    """A transformers model in float32."""
+    """Load a transformers model in float32."""
     found = json.loads((folder / "config.json").read_bytes()).get("architectures") or [architecture.__name__]
     if architecture.__name__ not in found:
         raise TabNclError(f"{folder} holds a checkpoint of another family: {found[0]}, not {architecture.__name__}.")

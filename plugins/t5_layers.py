@@ -18,10 +18,14 @@ def unit_rms(x: Tensor) -> Tensor:
 
 
 def position_bias(table: Tensor, tokens: int, furthest: int) -> Tensor:
-    """(heads, tokens, tokens) from T5's table (buckets, heads): exact for near tokens, logarithmic for far ones."""
+    """Return the bias (heads, tokens, tokens) from T5's table (buckets, heads).
+
+    It is exact for near tokens, and logarithmic for far ones.
+    """
     positions = torch.arange(tokens, device=table.device)
     offset = positions - positions[:, None]
-    a_side, exact = len(table) // 2, len(table) // 4
+    a_side = len(table) // 2
+    exact = len(table) // 4
     far = exact + ((offset.abs() / exact).log() / math.log(furthest / exact) * (a_side - exact)).long()
     buckets = torch.where(offset.abs() < exact, offset.abs(), far.clamp_max(a_side - 1)) + a_side * (offset > 0)
     return table[buckets].permute(2, 0, 1)
@@ -44,21 +48,24 @@ class _FeedForward:
 
 class EncoderLayer:
     def __init__(self, block: Weights, heads: int, precision: str) -> None:
-        attention, self.heads = block / "layer.0.SelfAttention", heads
+        attention = block / "layer.0.SelfAttention"
+        self.heads = heads
         stacked = torch.cat([attention[f"{name}.weight"] for name in "qkv"])
         self.project = Dense(stacked * block["layer.0.layer_norm.weight"], None, precision)
         self.output = Dense(attention["o.weight"], None, precision)
         self.feed_forward = _FeedForward(block / "layer.1", precision)
 
     def __call__(self, hidden: Tensor, bias: Tensor) -> Tensor:
-        """(B, tokens, width), changed in place."""
+        """Apply the layer to `hidden` (B, tokens, width), which is changed in place."""
         projected = self.project(unit_rms(hidden)).unflatten(2, (3, self.heads, -1))
         mixed = _attend(projected.permute(2, 0, 3, 1, 4), bias)
         return self.feed_forward(hidden.add_(self.output(mixed.flatten(2))))
 
 
 def _attend(projected: Tensor, bias: Tensor) -> Tensor:
-    """(B, tokens, heads, width) from the queries, keys and values (3, B, heads, tokens, width)."""
+    """Return the attention's output (B, tokens, heads, width) from the queries, keys and values (3, B, heads, tokens,
+    width).
+    """
     if not (projected.is_cpu and projected.dtype == torch.float32):
         query, key, value = projected.contiguous()
         return product(_softmax(product(query, key.mT).float().add_(bias)).to(value.dtype), value).transpose(1, 2)
@@ -74,7 +81,9 @@ class DecoderStep:
     """A decoder layer for the first token, which can only attend to itself and to the encoder."""
 
     def __init__(self, block: Weights, heads: int, precision: str) -> None:
-        own, cross, self.heads = block / "layer.0.SelfAttention", block / "layer.1.EncDecAttention", heads
+        own = block / "layer.0.SelfAttention"
+        cross = block / "layer.1.EncDecAttention"
+        self.heads = heads
         self.attend_self = Dense(
             own["o.weight"] @ own["v.weight"] * block["layer.0.layer_norm.weight"], None, precision
         )
@@ -88,7 +97,9 @@ class DecoderStep:
         self.feed_forward = _FeedForward(block / "layer.2", precision)
 
     def __call__(self, hidden: Tensor, encoded: Tensor) -> Tensor:
-        """(B, width), changed in place, given the encoder's (B, tokens, width)."""
+        """Apply the layer to `hidden` (B, width), which is changed in place, given the encoder's output (B, tokens,
+        width).
+        """
         hidden.add_(self.attend_self(unit_rms(hidden)))
         probes = self.probe(unit_rms(hidden)).float().unflatten(1, (self.heads, -1))
         mixed = _softmax(probes @ encoded.mT) @ encoded

@@ -30,7 +30,8 @@ class TSPulse(Backbone):
             block.mixers = nn.ModuleList([_OneChannel(Mixer(stack, self.source.precision)) for stack in stacks])
         self.tap = None if layer is None else Tap(encoder.mixers[layer])
         config = self.model.config
-        self.time_patches, self.width = config.context_length // config.patch_length, config.d_model
+        self.time_patches = config.context_length // config.patch_length
+        self.width = config.d_model
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         output = self.fast(windows[..., None], return_loss=False)

@@ -19,7 +19,8 @@ class TinyTimeMixer(Backbone):
         self.refresh()
 
     def refresh(self) -> None:
-        model, precision = self.model, self.source.precision
+        model = self.model
+        precision = self.source.precision
         self.config = model.config
         encoder = model.backbone.encoder
         self.embed_patches = Dense.of(encoder.patcher, "float32")
@@ -33,7 +34,7 @@ class TinyTimeMixer(Backbone):
         self.head = Dense.of(model.head.base_forecast_block, "float32")
 
     def _encode(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """The encoder's output, and the features. Each resolution counts as a layer."""
+        """Return the encoder's output, and the features. Each resolution counts as a layer."""
         windows = pad(windows, (self.config.context_length - windows.shape[1], 0))
         hidden = self.embed_patches(windows.unflatten(1, (-1, self.config.patch_length)))
         count, patches, width = hidden.shape

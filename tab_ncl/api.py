@@ -76,7 +76,7 @@ def run(
     Returns:
         The rows of `results.csv`: one for each detector, series and seed. With `dry_run=True`, one row of estimates.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> rows = tab_ncl.run(["Last-1", "Var-100"], series="*spikes*")
         >>> rows[["detector", "status"]].values.tolist()
@@ -112,7 +112,7 @@ def series(suite: Location, name: str, data: Location | None = None) -> Benchmar
         The whole series' `values` (T, D) and `labels` (T,), and how many `training_rows` it starts with. TSB-AD scores
         all the rows, and TAB those after the training part.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> values, labels, training_rows = tab_ncl.series("demo", "*spikes*")
         >>> values.shape, int(labels.sum()), training_rows
@@ -163,7 +163,7 @@ def evaluate(
         The rows of `results.csv`, in which scores of the wrong length or with gaps are `failed`, unless good ones
         are already stored. For one array, one row of metrics.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> float(tab_ncl.evaluate([0.1, 0.3, 0.9, 0.2], [0, 0, 1, 0], buffer=0)["AUC-ROC"].item())
         1.0
@@ -195,7 +195,7 @@ def leaderboard(results: Any, rank_by: str | None = None) -> pd.DataFrame:
     Returns:
         The rows of `leaderboard.csv`. A detector that was not run on every series has no `rank`.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> rows = tab_ncl.run(["Last-1", "Memory"], debug=True)
         >>> tab_ncl.leaderboard(rows, rank_by="AUC-ROC")["detector"].tolist()
@@ -232,7 +232,7 @@ def submit(
     Returns:
         The files that hold its rows, its record and its run file.
 
-    Example:
+    Examples:
         >>> import pathlib, tab_ncl
         >>> pathlib.Path("board/results").mkdir(parents=True)
         >>> tab_ncl.run("Memory", debug=True).to_csv("board/results/Memory.csv", index=False)
@@ -277,7 +277,7 @@ def compare(
         losses. `p` and its 95% interval are for these series, and `p_datasets` and its interval are for new datasets.
         For `p_holm`, the tests over `all` are one family, and those on single datasets are another.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> table = tab_ncl.compare(detectors=["Memory", "Sub-PCA"], suite="tsb-ad-u")
         >>> bool(table["p_holm"][1] < 0.001)
@@ -354,7 +354,7 @@ def audit(
         A row for each test: its `question`, what it is `against`, the `gain` with its interval and p-value, and the
         `finding`. `attrs["verdict"]` holds the sentences, of which the first is the conclusion.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> rows = tab_ncl.run("Last-3", out="run", debug=True)
         >>> tab_ncl.audit("run", "Last-3", base="Last-1", debug=True).attrs["verdict"][0]
@@ -395,7 +395,7 @@ def plot(
         names: Display names, such as `Chronos+NCL=Ours`.
         setting: For `sensitivity`: which one, if several were swept.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> tab_ncl.plot("cost", detectors=["Ensemble", "Memory"], suite="demo", out="cost.svg")
     """
@@ -430,7 +430,7 @@ def tune(
     Returns:
         The candidates, best first, each with how far it is behind the best, an interval for that, and a p-value.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> len(tab_ncl.tune("Memory", {"neighbours": [1, 3]}, "demo", series="*flat*"))
         2
@@ -472,7 +472,7 @@ def detect(
         `flag`, `observed` and, from the alarms, `expected`, `low` and `high`. Its `events` are a frame too. Its
         `attrs` hold the `events` as dictionaries, and for each series its `thresholds` and, with labels, `metrics`.
 
-    Example:
+    Examples:
         >>> import numpy as np, tab_ncl
         >>> values = np.random.default_rng(0).normal(size=1000)
         >>> values[700] += 12

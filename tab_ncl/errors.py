@@ -46,7 +46,8 @@ def users_frames(error: BaseException) -> str:
 def failure(message: str, cause: BaseException) -> TabNclError:
     """The error for a crash in someone else's code. Its note has their frames, which the commands print."""
     error = TabNclError(f"{message} {describe(cause)}")
-    if frames := users_frames(cause):
+    frames = users_frames(cause)
+    if frames:
         error.add_note(frames)
     return error
 

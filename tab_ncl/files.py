@@ -41,7 +41,8 @@ def replacing(path: Path) -> Iterator[Path]:
     A link stays a link, a file keeps its mode, and a FIFO or a device is written to.
     """
     require_writable(path)
-    target = path.resolve() if (regular := path.is_file() or not path.exists()) else Path(gettempdir(), path.name)
+    regular = path.is_file() or not path.exists()
+    target = path.resolve() if regular else Path(gettempdir(), path.name)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -79,7 +79,8 @@ class OwnCode:
     @classmethod
     def of(cls, target: Any, name: str) -> "OwnCode":
         """Take an object as it is. A notebook's code has no file, so its pickle, which holds bytecode, stands in."""
-        pickler = _ModuleNotingPickler(content := io.BytesIO())
+        content = io.BytesIO()
+        pickler = _ModuleNotingPickler(content)
         try:
             pickler.dump(target)
         except (pickle.PicklingError, TypeError) as error:

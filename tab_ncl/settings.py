@@ -98,7 +98,8 @@ def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) 
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, str]:
-    if malformed := [text for text in assignments if "=" not in text]:
+    malformed = [text for text in assignments if "=" not in text]
+    if malformed:
         raise TabNclError(f"--set takes KEY=VALUE, such as k=8, not {malformed[0]!r}.")
     return {key.strip().replace("-", "_"): value.strip() for key, _, value in (a.partition("=") for a in assignments)}
 

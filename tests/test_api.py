@@ -24,7 +24,8 @@ def test_each_function_documents_its_parameters_and_its_example_runs(function, t
     )
     (example,) = doctest.DocTestFinder().find(function, globs={})
     outcome = doctest.DocTestRunner().run(example)
-    assert outcome.attempted and not outcome.failed
+    assert outcome.attempted
+    assert not outcome.failed
 
 
 def test_run_works_in_a_plain_script_with_a_detector_that_is_defined_there(tmp_path):
@@ -44,7 +45,8 @@ def test_the_tutorial_runs(tmp_path):
     printed = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
     ).stdout
-    assert "flat" in printed and "pressure" in printed
+    assert "flat" in printed
+    assert "pressure" in printed
 
 
 def test_a_list_for_a_setting_of_one_text_is_refused():

@@ -1,18 +1,20 @@
 """The pages' commands run as they are written, and their links lead somewhere."""
 
+import os
 import re
 import shlex
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tab_ncl.cli import main
 from tab_ncl.cli import tsb_run as tsb_run_command
-from tests.helpers import ROOT, wave
+from tests.helpers import ROOT, executable, wave
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PARSERS = {"tab-ncl": main._parser, "tsb-run": tsb_run_command._parser}
-NEEDS_MORE = re.compile(r"tsb-ad|\btab\b|Mine|Centred|detect -|tune")  # real data, a plugin, or a live pipe
+NEEDS_MORE = re.compile(r"tsb-ad|\btab\b|Mine|Centred|detect -|tune|ucr-archive")  # real data, a plugin, or a live pipe
 
 
 def blocks(page, language):
@@ -45,3 +47,20 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), path
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], (path, anchor)
+
+
+@pytest.mark.parametrize(("name", "shown"), [("benchmarking", "Chronos+NCL  0.16"), ("own-data", "in 3 event(s)")])
+def test_a_tutorial_runs_and_shows_what_its_page_does(name, shown, tmp_path, monkeypatch):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    monkeypatch.setenv("PATH", str(Path(executable("tsb-run")).parent), prepend=os.pathsep)
+    monkeypatch.setenv("COLUMNS", "170")
+    monkeypatch.setenv("TERM", "dumb")
+    notebook = nbformat.read(ROOT / f"docs/tutorials/{name}.ipynb", as_version=4)
+
+    def printed():
+        return "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", ()))
+
+    assert shown in printed()
+    nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    assert shown in printed()
+    assert "Error" not in printed()  # a command that fails does not stop a notebook

@@ -15,7 +15,8 @@ def page(tmp_path, monkeypatch):
 
 
 def test_the_check_fails_until_the_table_is_rewritten(page):
-    assert pages.update("page.md", {"one": "new"}, check=True) == 1 and page.read_text() == PAGE
+    assert pages.update("page.md", {"one": "new"}, check=True) == 1
+    assert page.read_text() == PAGE
     assert pages.update("page.md", {"one": "new"}, check=False) == 0
     assert page.read_text() == PAGE.replace("old", "new")
     assert pages.update("page.md", {"one": "new"}, check=True) == 0

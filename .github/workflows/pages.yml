@@ -16,7 +16,11 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
-      - run: pip install -c constraints.txt . && tab-ncl publish --out site
+      - run: |
+          pip install -c constraints.txt ".[docs]"
+          tab-ncl publish --out site
+          mkdocs build --site-dir site/manual
+          sed -i 's|</dl>|</dl><p><a href="manual/index.html">The manual</a> says how to run a detector, and how to enter it.</p>|' site/index.html
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

@@ -35,7 +35,7 @@ class _Network(ThirdPartyModel):
 
     @abstractmethod
     def _network(self, train: Rows) -> Any:
-        """Ready to score, on `self.place`."""
+        """Return the network, ready to score on `self.place`."""
 
     @property
     def checkout(self) -> Path:
@@ -55,7 +55,7 @@ class _Network(ThirdPartyModel):
             raise TabNclError(f"{self.name} needs a package that its authors' code imports: {error}.") from error
 
     def _files(self) -> set[Path]:
-        """What its scores depend on."""
+        """Return the files that its scores depend on."""
         return {path for path in (self.checkout / self.module.replace(".", "/")).parent.glob("*.*") if path.is_file()}
 
     def provenance(self) -> dict[str, str]:
@@ -68,7 +68,10 @@ class _Network(ThirdPartyModel):
 
     @torch.no_grad()
     def _tiled(self, rows: Rows, length: int, score: Any) -> np.ndarray:
-        """`score` takes standardised windows (B, L, D), and gives (B, L)."""
+        """Score the rows in windows that do not overlap.
+
+        `score` takes standardised windows (B, L, D), and gives (B, L).
+        """
 
         def in_batches(windows: np.ndarray) -> np.ndarray:
             batches = torch.from_numpy(windows).split(_WINDOWS_AT_ONCE)
@@ -91,7 +94,8 @@ class CrossAD(_Network):
 
     def _network(self, train: Rows) -> Any:
         shape, training = (SimpleNamespace(**json.loads(path.read_bytes())) for path in self._configurations())
-        rows, length = torch.from_numpy(train.table(np.float32)).to(self.place), shape.seq_len
+        rows = torch.from_numpy(train.table(np.float32)).to(self.place)
+        length = shape.seq_len
         fitted, held_out = rows.tensor_split([int(_TRAINING_SHARE * len(rows))])
         if len(fitted) < length:
             raise TabNclError(f"CrossAD needs {length / _TRAINING_SHARE:.0f} training rows, but got {len(rows)}.")
@@ -99,7 +103,9 @@ class CrossAD(_Network):
             network = self._imported().Basic_CrossAD(shape).to(self.place)
         windows = fitted.unfold(0, length, 1).mT
         checks = (held_out if len(held_out) >= length else rows[-length:]).unfold(0, *[length] * 2).mT
-        optimiser, losses, best = torch.optim.Adam(network.parameters(), training.learning_rate), [], {}
+        optimiser = torch.optim.Adam(network.parameters(), training.learning_rate)
+        losses = []
+        best = {}
         for epoch in range(training.train_epochs):
             optimiser.param_groups[0]["lr"] = training.learning_rate / 2 ** max(epoch - 1, 0)
             for batch in torch.randperm(len(windows)).split(training.batch_size):
@@ -125,7 +131,8 @@ class DADA(_Network):
     module = "DADA.modeling_DADA"
 
     def _network(self, train: Rows) -> Any:
-        architecture, weights = self._imported().Model, self.checkout / "DADA/pytorch_model.bin"
+        architecture = self._imported().Model
+        weights = self.checkout / "DADA/pytorch_model.bin"
         if not weights.is_file():
             raise TabNclError(f"The checkout lacks DADA's weights, {weights}.")
         shape = json.loads((self.checkout / "DADA/config.json").read_bytes())
@@ -150,23 +157,30 @@ class TimeRCD(_Network):
         return of_code | {"weights": f"{of_code['weights']} {self._weights().digest}"}
 
     def _network(self, train: Rows) -> Any:
-        path, kind = self._weights().path, "uni" if train.channels == 1 else "multi"
-        if not (found := [path] if path.is_file() else sorted(path.rglob(f"*{kind}*.pth"))):
+        path = self._weights().path
+        kind = "uni" if train.channels == 1 else "multi"
+        found = [path] if path.is_file() else sorted(path.rglob(f"*{kind}*.pth"))
+        if not found:
             raise TabNclError(f"{path} holds no *{kind}*.pth; set checkpoint to the file itself.")
-        stored, code = read_checkpoint(found[0]), self._imported()
+        stored = read_checkpoint(found[0])
+        code = self._imported()
         weights = {name.removeprefix("module."): x for name, x in stored.get("model_state_dict", stored).items()}
-        if (embedding := weights.get("ts_encoder.embedding_layer.weight")) is None:
+        embedding = weights.get("ts_encoder.embedding_layer.weight")
+        if embedding is None:
             raise TabNclError(f"{found[0]} is not a checkpoint of TimeRCD.")
         shape = code.TimeRCDConfig()
-        shape.ts_config.patch_size, shape.ts_config.num_features = embedding.shape[1], train.channels
-        load_weights(network := code.TimeSeriesPretrainModel(shape), weights, found[0])
+        shape.ts_config.patch_size = embedding.shape[1]
+        shape.ts_config.num_features = train.channels
+        network = code.TimeSeriesPretrainModel(shape)
+        load_weights(network, weights, found[0])
         return network.to(self.place)
 
     @torch.no_grad()
     def _call(self, state: Any, rows: Rows) -> Any:
-        """As its authors read a series: standardised by itself, with the last window filled up and masked."""
+        """Score a series as its authors do: standardised by itself, with the last window filled up and masked."""
         table = torch.from_numpy(Rows.for_training(rows.values).table(np.float32)).to(self.place)
-        length, scores = min(self.settings["window"], len(rows)), []
+        length = min(self.settings["window"], len(rows))
+        scores = []
         for window in table.split(length):
             real = torch.arange(length, device=self.place) < len(window)
             filled = torch.cat([window, window[-1:].expand(length - len(window), -1)])

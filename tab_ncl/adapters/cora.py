@@ -43,7 +43,7 @@ class _Branch(nn.Module):
         self.divide, self.fuse = (nn.Sequential(*(_Projection(width) for _ in range(_BLOCKS))) for _ in range(2))
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
-        """What the head gets, and what the contrastive loss gets: each (B, C, M, w)."""
+        """Return the features for the head and those for the contrastive loss, each (B, C, M, w)."""
         entered = self.enter(z)
         divided = self.divide(entered)
         return entered + self.fuse(divided), divided
@@ -54,19 +54,23 @@ class CoRA(nn.Module):
         super().__init__()
         rank = channels // 10 + 1
         self.branches = nn.ModuleList(_Branch(d, width) for _ in range(2))
-        self.norm, self.head = nn.LayerNorm(width), nn.Linear(patches * width, outputs)
+        self.norm = nn.LayerNorm(width)
+        self.head = nn.Linear(patches * width, outputs)
         self.gate = nn.Parameter(torch.full((channels, 1), gate))
         self.coefficients = nn.Linear(d, _DEGREE)
         self.basis = nn.Parameter(torch.randn(channels, rank))
         self.factors = nn.Parameter(torch.randn(2, rank, _EMBEDDING))
 
     def forward(self, z: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """From z (B, C, M, d): the head's output (B, C, outputs), and each branch's projection."""
+        """Return the head's output (B, C, outputs) and each branch's projection, for features z (B, C, M, d)."""
         fused, divided = zip(*(branch(z) for branch in self.branches), strict=True)
         return self.head(sum(map(self.norm, fused)).flatten(2)), list(divided)  # type: ignore[union-attr]
 
     def correlation(self, z: Tensor, windows: Tensor) -> Tensor:
-        """(B, M, C, C): the mean of Pearson's and a learnt low-rank one, a polynomial that varies with the patch."""
+        """Return the channels' correlation (B, M, C, C).
+
+        It is the mean of Pearson's and a learnt low-rank one, a polynomial that varies with the patch.
+        """
         powers = torch.stack([self.basis**degree for degree in range(1, _DEGREE + 1)])
         varying = torch.einsum("bcmk,kcr->bmcr", self.coefficients(z), powers)
         learnt = (varying @ self.factors[0] @ self.factors[1].T @ varying.mT).sigmoid()
@@ -75,7 +79,7 @@ class CoRA(nn.Module):
 
 
 def _contrast(projection: Tensor, affinity: Tensor) -> Tensor:
-    """InfoNCE between channels, whose positives are weighed by `affinity` (B, M, C, C)."""
+    """Return the InfoNCE loss between channels, whose positives are weighed by `affinity` (B, M, C, C)."""
     unit = normalize(projection.transpose(1, 2), dim=3)
     own = torch.eye(unit.shape[2], dtype=torch.bool)
     shares = (unit @ unit.mT).masked_fill(own, 0).softmax(3)

@@ -48,25 +48,31 @@ class Readout:
     trainable_parameters = 0
 
     def __init__(self, settings: Mapping[str, Any], seed: int, layout: Layout, encoder: Encoder) -> None:
-        self.settings, self.seed, self.layout, self.encoder = settings, seed, layout, encoder
+        self.settings = settings
+        self.seed = seed
+        self.layout = layout
+        self.encoder = encoder
 
     def fit(self, shots: Shots) -> Weights:
         """Learn, and return what `restore` needs. It is called only if the adapter has a setting `shots`."""
         return {}
 
     def restore(self, weights: Weights) -> None:
-        """Become as after the `fit` that returned `weights`."""
+        """Bring back the state that the `fit` which returned `weights` had."""
 
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
-        """`channel` is that of all the windows, or of each."""
+        """Return the windows' predictions, and any second score of each.
+
+        `channel` is that of all the windows, or of each.
+        """
         return self.backbone_output(encoding), None
 
     def point_scores(self, errors: np.ndarray, window_scores: np.ndarray) -> np.ndarray:
-        """Scores (T,) from the squared errors and the second scores, which are NaN where `read` gave none."""
+        """Return the scores (T,) from the squared errors and the second scores, which are NaN if there are none."""
         return errors
 
     def backbone_output(self, encoding: Encoding) -> Tensor:
-        """The backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
+        """Return the backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
         layout = self.layout
         forecast = layout.context * (self.encoder.spec.task != "forecast")  # any reconstruction comes first
         if layout.repeats_forecast:
@@ -76,7 +82,7 @@ class Readout:
         return chosen * encoding.scale + encoding.loc
 
     def encode_shots(self, shots: Shots) -> Encoding:
-        """The training windows' encodings, channel by channel."""
+        """Return the training windows' encodings, channel by channel."""
         channels, count, context = shots.windows.shape
         if self.settings.get("channels") != "together":
             return self.encoder.encode(shots.windows.reshape(-1, context))
@@ -86,10 +92,11 @@ class Readout:
 
 @torch.enable_grad()
 def descend(weights: list[Tensor], loss: Callable[[], Tensor], steps: int, learning_rate: float) -> list[float]:
-    """Full-batch Adam steps on `weights`. Returns the loss before each."""
+    """Take full-batch Adam steps on `weights`, and return the loss before each."""
     # Adam as a function: its class imports the compiler, which takes a hundred times longer than NCL's fit.
     means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
-    counts, losses = [torch.zeros(()) for _ in weights], []
+    counts = [torch.zeros(()) for _ in weights]
+    losses = []
     for _ in range(steps):
         current = loss()
         gradients = list(torch.autograd.grad(current, weights, materialize_grads=True))

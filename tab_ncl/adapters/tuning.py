@@ -18,7 +18,8 @@ class Finetune(Readout):
     def fit(self, shots: Shots) -> Weights:
         backbone, weights = self._unfrozen_copy()
         windows, loc, scale = normalise(torch.from_numpy(shots.windows).flatten(0, 1))
-        windows, targets = windows.to(backbone.source.device), torch.from_numpy(shots.targets).flatten(0, 1)
+        windows = windows.to(backbone.source.device)
+        targets = torch.from_numpy(shots.targets).flatten(0, 1)
 
         def loss() -> Tensor:
             prediction = backbone.trainable_prediction(windows).cpu()

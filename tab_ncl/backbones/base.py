@@ -25,7 +25,7 @@ class Encoding(NamedTuple):
 
 
 def normalise(windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Windows (B, L) at mean 0 and deviation 1, with their means and deviations."""
+    """Return the windows (B, L) at mean 0 and deviation 1, with their means and deviations."""
     # Measuring from the first point makes a constant window exactly zero, whatever its level.
     first = windows[:, :1]
     centred = windows - first
@@ -51,33 +51,42 @@ class Backbone(ABC):
 
     @abstractmethod
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Normalised float32 windows (B, L) to features (B, patches, width) and a prediction (B, outputs)."""
+        """Return features (B, patches, width) and a prediction (B, outputs) for normalised float32 windows (B, L)."""
 
     def reference(self, windows: Tensor) -> Tensor:
-        """The prediction (B, outputs) for raw windows by the vendor's own call. Only checks and benchmarks use it."""
+        """Return the prediction (B, outputs) for raw windows by the vendor's own call.
+
+        Only checks and benchmarks use it.
+        """
         raise NotImplementedError("a backbone that predicts must have `reference`")
 
     def embed(self, windows: Tensor) -> Tensor:
-        """The features alone. Override this if the decoder can be skipped."""
+        """Return the features alone. Override this if the decoder can be skipped."""
         return self.forward(windows)[0]
 
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """`forward` for windows (B, channels, L) that the model reads together. Results have B x channels rows."""
+        """Do as `forward` does, for windows (B, channels, L) that the model reads together.
+
+        Results have B x channels rows.
+        """
         raise NotImplementedError
 
     def quantiles(self, windows: Tensor) -> Tensor:
-        """For normalised float32 windows (B, L): the 10%, 50% and 90% quantiles (B, 3) of each one's next point."""
+        """Return the 10%, 50% and 90% quantiles (B, 3) of the point after each normalised float32 window (B, L)."""
         raise NotImplementedError("a backbone whose spec has `has_quantiles` must have `quantiles`")
 
     @torch.no_grad()
     def forecast_quantiles(self, windows: Tensor) -> Tensor:
-        """`quantiles` for any number of raw float64 windows, on the CPU and in their own units."""
+        """Return `quantiles` for any number of raw float64 windows, on the CPU and in their own units."""
         batch, loc, scale = normalise(windows)
         parts = [self.quantiles(part.to(self.source.device)).cpu() for part in batch.split(_QUANTILE_BATCH)]
         return torch.cat(parts).double() * scale + loc
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
-        """The prediction, with gradients to `self.model`. Override this if `forward` bypasses the model's layers."""
+        """Return the prediction, with gradients to `self.model`.
+
+        Override this if `forward` bypasses the model's layers.
+        """
         return self.forward(windows)[1]
 
     def refresh(self) -> None:  # noqa: B027
@@ -85,7 +94,7 @@ class Backbone(ABC):
 
     @torch.no_grad()
     def encode_channels(self, windows: Tensor, channels: int) -> Encoding:
-        """`encode` where each `channels` consecutive windows are one moment of one series."""
+        """Do as `encode` does, where each `channels` consecutive windows are one moment of one series."""
         parts = []
         for rows in windows.split(max(self.batch_size // channels, 1) * channels):
             batch, loc, scale = normalise(rows)
@@ -95,7 +104,10 @@ class Backbone(ABC):
 
     @torch.no_grad()
     def encode(self, windows: Tensor, features_only: bool = False) -> Encoding:
-        """Any number of raw float64 windows (B, L), on the CPU, in and out."""
+        """Normalise and encode any number of raw float64 windows (B, L), in batches.
+
+        Input and output are on the CPU.
+        """
         parts = [self._encode_batch(batch, features_only) for batch in windows.split(self.batch_size)]
         return Encoding(*map(torch.cat, zip(*parts, strict=True)))
 

@@ -38,7 +38,7 @@ class FeatureCache:
     """Whether entries from before this run are passed over, and so written again."""
 
     def get(self, key: str) -> "tuple[dict[str, Tensor], float] | None":
-        """The tensors and the seconds that they took to compute. A damaged entry is a miss."""
+        """Return the tensors and the seconds that they took to compute. A damaged entry is a miss."""
         from safetensors import SafetensorError, safe_open
 
         path = self._path(key)

@@ -32,12 +32,13 @@ def check_backbone(
         settings: Those that locate weights, such as `checkpoint`.
     """
     spec = find_backbone(backbone) if isinstance(backbone, str) else backbone
-    if failures := {name: problem for name, problem in run_checks(spec, device, settings, debug).items() if problem}:
+    failures = {name: problem for name, problem in run_checks(spec, device, settings, debug).items() if problem}
+    if failures:
         raise BrokenContract(f"{spec.name} failed: " + "; ".join(f"{name}: {why}" for name, why in failures.items()))
 
 
 def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debug: bool = False) -> dict[str, str]:
-    """For each check, what is wrong; empty if it passed. The first crash has its frames on further lines."""
+    """Return for each check what is wrong, or the empty string. The first crash has its frames on further lines."""
     source, weights = locate(spec, settings, device, "float32")
     checks = _Checks(spec, load_backbone(spec, source, weights.digest))
     named: dict[str, Callable[[], str]] = {
@@ -74,7 +75,9 @@ def _first_differs(first: Encoding, second: Encoding) -> bool:
 
 class _Checks:
     def __init__(self, spec: BackboneSpec, backbone: Backbone) -> None:
-        self.spec, self.backbone, self.encode = spec, backbone, backbone.encode
+        self.spec = spec
+        self.backbone = backbone
+        self.encode = backbone.encode
         self.weights = {name: tensor.clone() for name, tensor in backbone.model.state_dict().items()}
         time = torch.arange(spec.context + _WINDOWS - 1, dtype=torch.float64)
         noise = torch.randn(_WINDOWS, len(time), generator=torch.Generator().manual_seed(0), dtype=torch.float64)
@@ -82,7 +85,8 @@ class _Checks:
         self.windows = self.series[:, : spec.context]
 
     def shapes(self) -> str:
-        spec, encoding = self.spec, self.encode(self.windows)
+        spec = self.spec
+        encoding = self.encode(self.windows)
         outputs = spec.context * (spec.task != "forecast") + spec.max_horizon * (spec.task != "reconstruction")
         outputs *= spec.task != "features"
         if encoding.features.ndim != 3 or len(encoding.features) != _WINDOWS:
@@ -106,14 +110,16 @@ class _Checks:
         return "two calls on the same windows differ" * any(_differ(first, second, 0) for first, second in pairs)
 
     def independent(self) -> str:
-        together, flipped = self.encode(self.windows), self.encode(self.windows.flip(0))
+        together = self.encode(self.windows)
+        flipped = self.encode(self.windows.flip(0))
         last = Encoding(*(part.flip(0) for part in flipped))
         changed = _first_differs(together, self.encode(self.windows[:1])) or _first_differs(together, last)
         return "a window's output changes with the windows beside it" * changed
 
     def blind(self) -> str:
-        """In a batch of consecutive windows, each one's target is in the next."""
-        series, context = self.series[0], self.spec.context
+        """Check that no window sees its target. In a batch of consecutive windows, each one's target is in the next."""
+        series = self.series[0]
+        context = self.spec.context
         altered = torch.cat([series[:context], series[context:] + 5])
         first, second = (self.encode(x.unfold(0, context, 1)) for x in (series, altered))
         return "a window's output changes with the points after it" * _first_differs(first, second)
@@ -128,7 +134,8 @@ class _Checks:
 
     def quantiles(self) -> str:
         windows = torch.cat([self.windows, torch.full_like(self.windows[:1], 7.3)])
-        if (found := self.backbone.forecast_quantiles(windows)).shape != (len(windows), 3):
+        found = self.backbone.forecast_quantiles(windows)
+        if found.shape != (len(windows), 3):
             return f"they are {tuple(found.shape)}, not {(len(windows), 3)}"
         if not found.isfinite().all() or (found[:-1].diff() <= 0).any():
             return "they are not finite, or do not rise from 10% through 50% to 90%"

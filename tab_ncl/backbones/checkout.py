@@ -9,7 +9,10 @@ from tab_ncl.errors import TabNclError
 
 
 def import_from(checkout: Path | None, module: str, packages: tuple[str, ...]) -> ModuleType:
-    """`packages` are the clone's top-level names. They are as common as `src`, so they exist only during the import."""
+    """Import a module from the user's clone of a repository.
+
+    `packages` are the clone's top-level names. They are as common as `src`, so they exist only during the import.
+    """
     file = module.replace(".", "/") + ".py"
     if checkout is None or not (checkout / file).is_file():
         raise TabNclError(f"The checkout {checkout} has no {file}; it must be the root of the authors' repository.")

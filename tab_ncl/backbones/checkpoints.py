@@ -26,12 +26,13 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def require_complete(path: Path, missing: Iterable[str]) -> None:
-    if names := sorted(missing):
+    names = sorted(missing)
+    if names:
         raise TabNclError(f"The checkpoint {path} lacks {len(names)} of the model's weights, such as {names[0]}.")
 
 
 def load_weights(model: nn.Module, weights: Mapping[str, Tensor], path: Path, unused: tuple[str, ...] = ()) -> None:
-    """Only weights whose names start with one of `unused` may be absent."""
+    """Load a checkpoint's weights into the model. Only weights whose names start with one of `unused` may be absent."""
     weights = {name.removeprefix("module."): weight for name, weight in weights.items()}
     missing = model.load_state_dict(weights, strict=False).missing_keys
     require_complete(path, (name for name in missing if not name.startswith(unused)))

@@ -55,14 +55,17 @@ class Dense(nn.Module):
 
 
 def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`left @ right`, plus any `bias`, in the precision of `right`."""
+    """Return `left @ right`, plus any `bias`, in the precision of `right`."""
     if bias is None:
         return (_operand(left) @ _operand(right)).to(right.dtype)
     return torch.addmm(_operand(bias), _operand(left), _operand(right)).to(right.dtype)
 
 
 def _operand(x: Tensor) -> Tensor:
-    """A bfloat16 kernel sums in float32, so a CPU without one gets the same product far sooner from float32's."""
+    """Return the tensor in the type that it is to be multiplied in.
+
+    A bfloat16 kernel sums in float32, so a CPU without one gets the same product far sooner from float32's.
+    """
     return x.float() if x.is_cpu and not _onednn_supports(x.dtype) else x
 
 
@@ -81,6 +84,6 @@ class _Float32Dense(Dense):
 
 
 def sped_up(module: nn.Module, precision: str) -> Any:
-    """A copy of `module` whose linear layers multiply in `precision`. Everything between them stays float32."""
+    """Return a copy of `module` whose linear layers multiply in `precision`. Everything between them stays float32."""
     replaced = {id(layer): _Float32Dense.of(layer, precision) for layer in module.modules() if type(layer) is nn.Linear}
     return deepcopy(module, replaced)

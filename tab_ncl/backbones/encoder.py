@@ -19,7 +19,7 @@ from tab_ncl.files import digest
 
 
 def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
-    """A copy that nothing else uses, so that it can be trained."""
+    """Load a copy of the backbone that nothing else uses, so that it can be trained."""
     try:
         with private_random_state():
             return imported(spec.load)(source)
@@ -31,7 +31,10 @@ def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
 
 @lru_cache(maxsize=4)
 def load_backbone(spec: BackboneSpec, source: Source, weights_digest: str) -> Backbone:
-    """`weights_digest` is here so that changed files at one path are loaded afresh."""
+    """Load a backbone, once in each process.
+
+    `weights_digest` is here so that changed files at one path are loaded afresh.
+    """
     return private_backbone(spec, source)
 
 
@@ -55,7 +58,7 @@ class Encoder:
         return digest(parts if self.trained is None else [*parts, id(self.trained)])
 
     def trainable_copy(self) -> Backbone:
-        """A private copy of the backbone."""
+        """Return a private copy of the backbone."""
         asked = perf_counter()
         backbone = private_backbone(self.spec, self.source)
         backbone.model  # noqa: B018  (it may load on first use)
@@ -74,7 +77,8 @@ class Encoder:
             return self._compute(windows, pooled, channels)[0]
         key = xxhash.xxh3_128(f"{self.identity}{windows.shape}{pooled and 'pooled'}{channels}".encode())
         key.update(np.ascontiguousarray(windows).data)
-        if hit := self.cache.get(key.hexdigest()):
+        hit = self.cache.get(key.hexdigest())
+        if hit:
             tensors, seconds = hit
             self.adjustment += seconds
             return Encoding(**tensors)
@@ -84,7 +88,10 @@ class Encoder:
         return encoding
 
     def quantiles(self, windows: np.ndarray) -> np.ndarray:
-        """The 10%, 50% and 90% quantiles (B, 3) of the point after each raw window (B, L). They are not cached."""
+        """Return the 10%, 50% and 90% quantiles (B, 3) of the point after each raw window (B, L).
+
+        They are not cached.
+        """
         found = load_backbone(self.spec, self.source, self.weights.digest).forecast_quantiles(torch.from_numpy(windows))
         if not found.isfinite().all():
             raise TabNclError(f"The backbone {self.spec.name} returned NaN or infinity for finite input.")

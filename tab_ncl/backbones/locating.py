@@ -13,7 +13,7 @@ BackboneSettings = Mapping[str, Any]
 
 
 def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precision: str) -> tuple[Source, Weights]:
-    """The source, and the weights in it. Downloads them if need be."""
+    """Return where the backbone is loaded from, and which weights are there. They are downloaded if need be."""
     spec.require_installed()
     checkpoint = settings.get("checkpoint", spec.checkpoint)
     if spec.remote_code and settings.get("trust_remote_code") is not True:

@@ -90,7 +90,10 @@ class BackboneSpec:
         return f"{self.version} {self.plugin.stamp}" if self.plugin else str(self.version)
 
     def context_for(self, points: int) -> int:
-        """The nearest context that holds them. A model whose usual context is its largest always gets that."""
+        """Return the nearest context that holds that many points.
+
+        A model whose usual context is its largest always gets that.
+        """
         wanted = -(-points // self.context_step) * self.context_step
         return self.context if self.context == self.max_context else min(wanted, self.max_context)
 
@@ -122,8 +125,9 @@ class Source:
     precision: str = "float32"
 
     def layer(self, layers: int) -> int | None:
-        """The N of the tap `encoder.N`, in an encoder of that many `layers`. None for any other tap."""
-        if (number := self.tap.partition(".")[2]) and int(number) >= layers:
+        """Return the N of the tap `encoder.N`, in an encoder of that many `layers`. None for any other tap."""
+        number = self.tap.partition(".")[2]
+        if number and int(number) >= layers:
             raise TabNclError(f"There is no {self.tap}: this encoder's layers are counted from 0 to {layers - 1}.")
         return int(number) if number else None
 
@@ -134,7 +138,8 @@ def backbone_specs() -> dict[str, BackboneSpec]:
 
 
 def find_backbone(name: str) -> BackboneSpec:
-    if found := matching(name, backbone_specs()):
+    found = matching(name, backbone_specs())
+    if found:
         return backbone_specs()[found[0]]
     raise TabNclError(f"There is no backbone called {name!r}. {suggest(name, backbone_specs())}")
 

@@ -7,7 +7,7 @@ from torch.nn.functional import normalize
 
 
 def layer_features(hidden: Tensor) -> Tensor:
-    """A layer's output at a root mean square of 1 for each patch, since it grows from layer to layer."""
+    """Return a layer's output at a root mean square of 1 for each patch, since it grows from layer to layer."""
     return normalize(hidden.float(), dim=-1) * hidden.shape[-1] ** 0.5
 
 

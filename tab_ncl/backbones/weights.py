@@ -102,7 +102,7 @@ def _digest_of(path: Path, patterns: tuple[str, ...]) -> str:
 
 @cache
 def _cached_file_digest(file: Path, modified: int) -> str:
-    """`modified` is an argument so that a file that has changed is read again."""
+    """Return a file's digest. `modified` is an argument so that a file that has changed is read again."""
     return file_digest(file)
 
 

@@ -21,7 +21,7 @@ class Workload(NamedTuple):
 
 
 def windows_by_end(x: np.ndarray, length: int) -> np.ndarray:
-    """A view (T + 1, length) whose row e is the window that ends just before point e.
+    """Return a view (T + 1, length) whose row e is the window that ends just before point e.
 
     The time before the series is filled with the median of its first points, so that a spike there stays a spike.
     """
@@ -30,7 +30,7 @@ def windows_by_end(x: np.ndarray, length: int) -> np.ndarray:
 
 
 def distinct(windows: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of the given rows of a sliding view: one row for each distinct window, and each row's place among those."""
+    """Return one of those `rows` of a sliding view for each distinct window, and each row's place among them."""
     length = windows.shape[1]
     # Two stretches are equal when both their halves are, so labels for a stretch double in reach each round.
     labels, seen = pd.factorize(np.concatenate([windows[0], windows[1:, -1]]))
@@ -60,7 +60,7 @@ class Layout:
         return np.arange(-self.horizon * self.reconstructs, self.horizon * self.forecasts)
 
     def scoring_ends(self, length: int) -> list[np.ndarray]:
-        """For each kind of output, the end (T,) of the window that scores each point."""
+        """Return for each kind of output the end (T,) of the window that scores each point."""
         block_start = np.arange(length) // self.horizon * self.horizon
         reconstructed = np.minimum(block_start + self.horizon, length)
         return [reconstructed] * self.reconstructs + [block_start] * self.forecasts
@@ -69,7 +69,10 @@ class Layout:
         return np.unique(np.concatenate([ends[:: self.horizon] for ends in self.scoring_ends(length)]))
 
     def training_ends(self, length: int, shots: int, sampling: str, seed: int) -> np.ndarray:
-        """Full windows where the training part has enough, and otherwise those with the least padding."""
+        """Return the ends of the training windows.
+
+        They are full windows if the training part has enough, and otherwise those with the least padding.
+        """
         last = max(length - self.horizon * self.forecasts, 0)
         first = max(min(self.context, last + 1 - shots), 0)
         candidates = np.arange(first, last + 1)

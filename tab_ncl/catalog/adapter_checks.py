@@ -28,12 +28,13 @@ def check_adapter(name: str, settings: Mapping[str, Any] | None = None, debug: b
     Returns:
         For each check, what is wrong, or the empty string.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> any(tab_ncl.check_adapter("Halfway", {"horizon": 32}).values())
         False
     """
-    spec, problems = find_detector(name if "+" in name else f"Chronos+{name}"), {}
+    spec = find_detector(name if "+" in name else f"Chronos+{name}")
+    problems = {}
     values = np.sin(np.arange(_ROWS)[:, None] / [8, 5]) + np.random.default_rng(0).normal(0, 0.1, (_ROWS, 2))
     unfitted = create(spec, precision="float32", **settings or {})
 
@@ -58,7 +59,8 @@ def check_adapter(name: str, settings: Mapping[str, Any] | None = None, debug: b
     def streams() -> bool:
         if first().fit_.reach is None:
             return True
-        stream, pieces = first().stream(), np.array_split(values[_TRAINING_ROWS:], 3)
+        stream = first().stream()
+        pieces = np.array_split(values[_TRAINING_ROWS:], 3)
         found = np.concatenate([*map(stream.update, pieces), stream.flush()])
         return np.allclose(found, scores()[_TRAINING_ROWS:], **_ROUNDING)  # type: ignore[arg-type]
 

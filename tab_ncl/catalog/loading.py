@@ -29,7 +29,7 @@ def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = Non
             by itself what code to run.
         location: Where its backbone is now: `checkpoint`, `checkout` or `trust_remote_code`.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> tab_ncl.create("Last-1").fit([1, 2, 1, 2]).save("tiny.safetensors")
         >>> tab_ncl.load("tiny.safetensors").decision_function([1, 1, 2]).tolist()
@@ -42,17 +42,20 @@ def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = Non
 
 
 def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -> list[tuple[Detector, dict[str, Any]]]:
-    """Each detector in the file, with its description."""
+    """Load each detector in the file, and return it with its description."""
     stored_format, snapshots = read_snapshots(path)
-    if other := sorted(set(location) - {"checkpoint", *_NEVER_FROM_A_FILE}):
+    other = sorted(set(location) - {"checkpoint", *_NEVER_FROM_A_FILE})
+    if other:
         raise TabNclError(f"A fitted detector's {other[0]} cannot be changed; fit a new one.")
-    found, refitted = [], False
+    found = []
+    refitted = False
     for saved in snapshots:
         spec = _spec(saved.description, path, detector)
         saved = migrated(saved, stored_format, spec)
         loaded = _unfitted(saved, spec, path, device, location)
         fit, history, anew = opened(saved, loaded.method_)
-        loaded.stream_, refitted = Stream(fit, history, saved.description["waiting"]), refitted or anew
+        loaded.stream_ = Stream(fit, history, saved.description["waiting"])
+        refitted = refitted or anew
         found.append((loaded, saved.description))
     if refitted:
         warn(

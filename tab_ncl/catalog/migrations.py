@@ -38,7 +38,10 @@ def migrated(saved: Snapshot, stored_format: int, spec: DetectorSpec) -> Snapsho
 
 
 def _from_format_4(saved: Snapshot) -> Snapshot:
-    """It named weights by a commit. If no pin knows that commit, their digest is not known."""
+    """Convert a file of format 4.
+
+    It named weights by a commit. If no pin knows that commit, their digest is not known.
+    """
     revision = saved.description["revision"] or ""
     weights = digest_of_revision(revision)
     added = {"weights": weights if weights.startswith(DIGEST_PREFIX) else None}
@@ -48,15 +51,21 @@ def _from_format_4(saved: Snapshot) -> Snapshot:
 
 
 def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:
-    """It had no version, held the latest rows but seldom the training rows, and kept two settings apart."""
-    old, description = saved.arrays, dict(saved.description)
-    calendar, settings = description.pop("circumstances"), description["settings"]
+    """Convert a file of format 3.
+
+    It had no version, held the latest rows but seldom the training rows, and kept two settings apart.
+    """
+    old = saved.arrays
+    description = dict(saved.description)
+    calendar = description.pop("circumstances")
+    settings = description["settings"]
     if "relearn" in spec.settings:
         days = np.array(calendar.get("holidays", ()), "datetime64[D]")
         settings |= {"relearn": calendar.get("relearns", False), "holidays": list(map(str, days))}
     if spec.backbone and "reconstruction" in spec.settings:
         settings.setdefault("reconstruction", False)  # one that was saved without this setting only forecast
-    if (known := spec.settings.get("without")) and known.choices and settings["without"] not in known.choices:
+    known = spec.settings.get("without")
+    if known and known.choices and settings["without"] not in known.choices:
         del settings["without"]  # a term that is gone
     unchanged = spec.plugin or spec.address or spec.version == _VERSIONS_IN_FORMAT_3.get(spec.name, 1)
     description["code"] = spec.code if unchanged else None
@@ -71,7 +80,8 @@ def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:
         step=calendar["step"],
         blank=old.get("history/blank"),
     )
-    training, length = replace(history.cut(0, 0), train_start=None), len(old["training_scores"])
+    training = replace(history.cut(0, 0), train_start=None)
+    length = len(old["training_scores"])
     if history.train_start == 0:
         training = history.cut(0, length)
     elif "train" in old and not spec.address:
@@ -91,7 +101,10 @@ def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:
 
 
 def _monitor_from_format_3(old: dict[str, Any]) -> dict[str, Any]:
-    """It counted a gap of two rows as usual in any series, which is now left to the step."""
+    """Convert a monitor's state of format 3.
+
+    It counted a gap of two rows as usual in any series, which is now left to the step.
+    """
     gaps = old["gaps"]
     so_far = gaps["blank_so_far"] or [0] * len(gaps["usual_blanks"])
     absences = {"usual": gaps["usual_absence"] * (gaps["usual_absence"] > 2), "recent": gaps.get("recent_absences", [])}
@@ -104,11 +117,16 @@ def _monitor_from_format_3(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_format_2(saved: Snapshot) -> Snapshot:
-    """It wrapped each term's channels once more, counted time in steps, and kept one series in its notes."""
-    arrays, watched = dict(saved.arrays), saved.description.get("notes", {}).get("habits")
+    """Convert a file of format 2.
+
+    It wrapped each term's channels once more, counted time in steps, and kept one series in its notes.
+    """
+    arrays = dict(saved.arrays)
+    watched = saved.description.get("notes", {}).get("habits")
     arrays = {re.sub(r"^(terms/[^/]+)/channels/", r"\1/", name): array for name, array in arrays.items()}
     step = watched["step"] if watched and watched["dated"] else None
-    if (steps := arrays.pop("history/slots", None)) is not None and step:
+    steps = arrays.pop("history/slots", None)
+    if steps is not None and step:
         arrays["history/times"] = steps * step
     if arrays.get("history/position", _UNRELATED) < _UNRELATED:
         arrays["history/train_start"] = -arrays["history/position"]
@@ -122,11 +140,12 @@ def _from_format_2(saved: Snapshot) -> Snapshot:
 
 
 def _terms_from_format_1(old: Arrays) -> Arrays:
-    """Format 1 kept every detector's arrays side by side, and no history."""
+    """Convert the arrays of format 1. Format 1 kept every detector's arrays side by side, and no history."""
     state = {name: old[name] for name in ("mean", "deviation", "training_scores", "threshold")}
     if "lengths" not in old:
         return state | {re.sub(r"^ncl\.", "terms/error/weights/", name): old[name] for name in old if "." in name}
-    state["fingerprint"], sample = old["fingerprint"], np.empty(0)
+    state["fingerprint"] = old["fingerprint"]
+    sample = np.empty(0)
     if len(old["mean"]) == 1:  # the fingerprint of one channel is that channel
         train = old["fingerprint"].view(np.float64)
         sample = (train - old["mean"]) / (old["deviation"][0] or 1)

@@ -37,11 +37,15 @@ def is_address(name: str) -> bool:
 
 
 def own_spec(given: Any, taken: Collection[str]) -> DetectorSpec:
-    """`given` is an address or the object itself. A name that is `taken` is qualified."""
+    """Describe a user's own detector.
+
+    `given` is an address or the object itself. A name that is `taken` is qualified.
+    """
     code = _code_of(given)
     target = code.target()
     name = code.address.rpartition(":")[2]
-    build, method = partial(_build, code), partial(_method, code)
+    build = partial(_build, code)
+    method = partial(_method, code)
     if isinstance(target, DetectorSpec):
         return replace(target, build=build, method=target.method and method, own_code=code)
     is_ours = isinstance(target, type) and issubclass(target, Detector)
@@ -122,7 +126,10 @@ def scores_normality(target: Any) -> bool:
 
 
 def _parameters(target: Any) -> dict[str, Any]:
-    """The keyword parameters whose defaults can be written down. For an object, those that scikit-learn would see."""
+    """Return the keyword parameters whose defaults can be written down.
+
+    For an object, those that scikit-learn would see.
+    """
     if isinstance(target, type) or not is_estimator(target):
         found = {name: parameter.default for name, parameter in inspect.signature(target).parameters.items()}
         found |= dict.fromkeys(_required(target) if isinstance(target, type) else {"HP"} & set(_required(target)))
@@ -169,8 +176,9 @@ class Wrapped(ThirdParty):
             yield
 
     def keywords(self) -> dict[str, Any]:
-        """What the user's constructor or function is called with."""
-        known, parameters = self.recipe.spec.settings, _parameters(self.target)
+        """Return what the user's constructor or function is called with."""
+        known = self.recipe.spec.settings
+        parameters = _parameters(self.target)
         changed = {
             name: value for name, value in self.recipe.spec.changed(self.settings).items() if not known[name].implicit
         }
@@ -182,13 +190,16 @@ class Wrapped(ThirdParty):
         return changed | dict.fromkeys(_seed_parameters(parameters), self.recipe.seed)
 
     def _windows(self, values: np.ndarray) -> np.ndarray:
-        """A copy, with a row for each window."""
+        """Return a copy, with a row for each window."""
         if len(values) < self.window:
             raise TabNclError(f"window={self.window} is longer than these {len(values)} rows.")
         return sliding_window_view(values, self.window, axis=0).reshape(len(values) - self.window + 1, -1).copy()
 
     def _centred(self, scores: Any) -> Any:
-        """Each window's score goes to its middle row, and the rows at either end repeat the nearest."""
+        """Return a score for each row.
+
+        Each window's score goes to its middle row, and the rows at either end repeat the nearest.
+        """
         return (
             np.pad(np.ravel(scores), (self.window // 2, (self.window - 1) // 2), "edge") if self.window > 1 else scores
         )
@@ -211,7 +222,8 @@ class _Estimator(Wrapped, ThirdPartyModel):
         keywords = self.keywords()
         if not isinstance(self.target, type):
             return deepcopy(self.target).set_params(**keywords) if keywords else deepcopy(self.target)
-        if missing := [name for name in _required(self.target) if name not in keywords]:
+        missing = [name for name in _required(self.target) if name not in keywords]
+        if missing:
             raise TabNclError(f"{self.name} has no default for {missing[0]}; give --set {missing[0]}=VALUE.")
         return self.target(**keywords)
 

@@ -25,12 +25,12 @@ def standalone_specs() -> list[DetectorSpec]:
 
 
 def detector_specs() -> list[DetectorSpec]:
-    """Every detector but the suites' own."""
+    """Return every detector but the suites' own."""
     return [*standalone_specs(), *(spec for backbone in backbone_specs().values() for spec in family(backbone))]
 
 
 def suites_own_specs() -> dict[str, dict[str, DetectorSpec]]:
-    """TSB-AD's and TAB's own detectors, by the suite's prefix and then by the name that the suite uses."""
+    """Return TSB-AD's and TAB's own detectors, by the suite's prefix and then by the name that the suite uses."""
     taken = {*tsb_ad_specs(), *(spec.name for spec in standalone_specs())}
     return {TSB_AD_PREFIX: tsb_ad_specs(), TAB_PREFIX: tab_specs(taken)}
 
@@ -44,16 +44,21 @@ def installed_spec(name: str) -> DetectorSpec | None:
 
 
 def find_detector(name: Any) -> DetectorSpec:
-    """Case and punctuation are forgiven. In a clash ours win, and then TSB-AD's; a prefix always reaches a suite's."""
+    """Return the detector of that name.
+
+    Case and punctuation are forgiven. In a clash ours win, and then TSB-AD's; a prefix always reaches a suite's.
+    """
     if isinstance(name, DetectorSpec):
         return name
-    by_name, of_suites = {spec.name: spec for spec in detector_specs()}, suites_own_specs()
+    by_name = {spec.name: spec for spec in detector_specs()}
+    of_suites = suites_own_specs()
     suite = plain(name.rpartition(":")[0]) if isinstance(name, str) else ""
     if not isinstance(name, str) or (is_address(name) and suite not in map(plain, of_suites)):
         return own_spec(name, taken={*tsb_ad_specs(), *by_name})
     prefixed = {prefix + theirs: spec for prefix, specs in of_suites.items() for theirs, spec in specs.items()}
     for known in (by_name, *of_suites.values(), prefixed):
-        if found := matching(name, known):
+        found = matching(name, known)
+        if found:
             return known[found[0]]
     advice = suggest(name, [*by_name, *(spec.name for spec in prefixed.values())])
     without = "" if tsb_ad_specs() else f" TSB-AD's own detectors need that package. {TSB_AD_INSTALL}"
@@ -71,7 +76,7 @@ def create(name: Any, seed: int = 0, *, device: str = "auto", precision: str = "
         precision: auto, float32 or bfloat16.
         settings: Those that `tab-ncl list NAME` shows, such as `k=8`.
 
-    Example:
+    Examples:
         >>> import tab_ncl
         >>> detector = tab_ncl.create("Last-1").fit([1, 2, 1, 2])
         >>> int(detector.decision_function([1, 2, 1, 9]).argmax())

@@ -57,9 +57,10 @@ class TabMethod(ThirdPartyModel):
         return checkout
 
     def _scripts(self) -> dict[str, Path]:
-        """By the kind of series that each is for."""
+        """Return this detector's scripts, by the kind of series that each is for."""
         name = f"{self.name.removeprefix(PREFIX)}.sh"
-        if not (found := {path.parts[-3]: path for path in self.checkout.glob(f"scripts/*/score/{name}")}):
+        found = {path.parts[-3]: path for path in self.checkout.glob(f"scripts/*/score/{name}")}
+        if not found:
             raise TabNclError(f"The checkout {self.checkout} has no script {name}.")
         return found
 
@@ -99,7 +100,7 @@ class TabMethod(ThirdPartyModel):
 
     @contextmanager
     def _as_tabs_runner(self) -> Iterator[None]:
-        """Its models find their files from the root of the clone."""
+        """Work in the root of the clone, as TAB's runner does, since its models find their files from there."""
         try:
             with self.isolated(), chdir(self.checkout), redirect_stdout(io.StringIO()), catch_warnings(action="ignore"):
                 yield
@@ -124,9 +125,11 @@ def _import_alone(checkout: Path, family: str, model: str) -> None:
     """Import one model. Its family's `__init__` would import all the others, and need every package that they do."""
     if str(checkout) not in sys.path:
         sys.path.append(str(checkout))
-    if (used := Path(str(import_module("ts_benchmark.baselines").__file__)).parents[2]) != checkout:
+    used = Path(str(import_module("ts_benchmark.baselines").__file__)).parents[2]
+    if used != checkout:
         raise TabNclError(f"This process has already imported TAB from {used}, so it cannot use {checkout}.")
-    name, folder = f"ts_benchmark.baselines.{family}", checkout / "ts_benchmark/baselines" / family
+    name = f"ts_benchmark.baselines.{family}"
+    folder = checkout / "ts_benchmark/baselines" / family
     package = sys.modules.setdefault(name, ModuleType(name))
     package.__path__ = [str(folder)]
     for node in ast.parse((folder / "__init__.py").read_bytes()).body:
@@ -135,7 +138,7 @@ def _import_alone(checkout: Path, family: str, model: str) -> None:
 
 
 def tab_specs(taken: set[str]) -> dict[str, DetectorSpec]:
-    """By the name of the script. One that is `taken` is qualified."""
+    """Return TAB's detectors by the names of their scripts. A name that is `taken` is qualified."""
     settings = {
         "checkout": Setting(None, f"your clone of {REPOSITORY}"),
         "hyperparameters": Setting(None, "changes to those of its script, such as {num_epochs: 2}"),

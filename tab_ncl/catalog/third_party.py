@@ -24,7 +24,7 @@ class ThirdParty(Method[Any]):
 
     @abstractmethod
     def _call(self, state: Any, rows: Rows) -> Any:
-        """Their scores. They get a copy of any values, since some write to them."""
+        """Return the scores of the outside code. It gets a copy of any values, since some write to them."""
 
     def fit(self, train: Rows) -> Any:
         return {"train": train.values}
@@ -41,7 +41,7 @@ class ThirdParty(Method[Any]):
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        """Seeds the global generators, for one thread at a time, and gives them back as they were."""
+        """Seed the global generators, for one thread at a time, and give them back as they were."""
         if self.uses_torch:
             import_module("torch")  # so that it is seeded, though their code may import it only later
         with private_random_state(self.first_seed + self.recipe.seed):

@@ -39,7 +39,10 @@ _NOT_SHIPPED = {"NORMA", "Series2Graph"}
 
 @cache
 def _published_settings() -> tuple[dict[str, Any], dict[str, Any]]:
-    """For one channel and for several. Copied, because `hosts.tsb_ad.register` adds our names to the originals."""
+    """Return TSB-AD's settings for one channel and for several.
+
+    They are copies, because `hosts.tsb_ad.register` adds our names to the originals.
+    """
     if not find_spec("TSB_AD"):
         return {}, {}
     from TSB_AD import HP_list
@@ -64,7 +67,8 @@ class TsbAdMethod(ThirdParty):
         from TSB_AD.models.base import BaseDetector
 
         mend_base_detectors(BaseDetector)
-        name, (of_one, of_many) = self.name.removeprefix(PREFIX), _published_settings()
+        name = self.name.removeprefix(PREFIX)
+        of_one, of_many = _published_settings()
         if name in _NOT_SHIPPED:
             raise TabNclError(f"{name} cannot run: it is patented, so TSB-AD leaves its code out. Ask its authors.")
         published = of_one | of_many if values.shape[1] > 1 else of_many | of_one
@@ -94,7 +98,8 @@ def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes
     causes = []
     if min(len(values), len(train)) < _ROWS_FOR_ITS_WINDOWS:
         causes.append(f"{min(len(values), len(train))} rows are too short for its windows")
-    if constant := np.flatnonzero(np.ptp(train, axis=0) == 0).tolist():
+    constant = np.flatnonzero(np.ptp(train, axis=0) == 0).tolist()
+    if constant:
         causes.append(f"channel(s) {constant[:5]}, counting from 0, are constant or all zero")
     if not (takes_many if values.shape[1] > 1 else takes_one):
         causes.append(f"TSB-AD runs it only on {'several channels' if takes_many else 'one channel'}")
@@ -103,7 +108,7 @@ def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes
 
 @cache
 def tsb_ad_specs() -> dict[str, DetectorSpec]:
-    """By the name that TSB-AD uses. There are none if it is not installed."""
+    """Return TSB-AD's detectors, by the names that it uses. There are none if it is not installed."""
     of_one, of_many = _published_settings()
     return {
         name: DetectorSpec(
@@ -124,5 +129,5 @@ def tsb_ad_specs() -> dict[str, DetectorSpec]:
 
 
 def identifier(name: str) -> str:
-    """A detector's name as TSB-AD spells names, and apart from those that it already uses."""
+    """Return a detector's name as TSB-AD spells names, and apart from those that it already uses."""
     return _CLASH_PREFIX * (name in {*_ALSO_OURS, *tsb_ad_specs()}) + identifier_of(name)

@@ -23,13 +23,15 @@ EVENT_FOUND, _BY_SIGNAL = 1, 128
 
 def detect(arguments: Namespace) -> int:
     flags = given(arguments)
-    if (top := flags.pop("top")) < 0:
+    top = flags.pop("top")
+    if top < 0:
         raise TabNclError("--top cannot be negative.")
     on_event = EVENT_FOUND if flags.pop("fail_on_event") else 0
     if flags["data"] == STANDARD_INPUT:
         return _pipe(DetectRequest.of(**flags), on_event)
     rows = tab_ncl.detect(say=note, **flags)
-    events, thresholds = rows.attrs["events"], list(rows.attrs["thresholds"].values())
+    events = rows.attrs["events"]
+    thresholds = list(rows.attrs["thresholds"].values())
     limit = (
         f"the threshold is {thresholds[0]:.4g}" if len(set(thresholds)) == 1 else "each series has its own threshold"
     )
@@ -37,7 +39,8 @@ def detect(arguments: Namespace) -> int:
     print(f"{summary}; {limit}." if thresholds else f"{summary}.")
     if events and top:
         _show_events(events, top)
-    if metrics := rows.attrs["metrics"]:
+    metrics = rows.attrs["metrics"]
+    if metrics:
         _show_metrics(metrics)
     return on_event if events else 0
 

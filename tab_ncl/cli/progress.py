@@ -38,7 +38,8 @@ def show_ranking(ranking: Ranking) -> None:
     if ranking.obstacles:
         print(describe_unranked(ranking))
         show_frame(unranked_part(board))
-    if sentences := caveats(ranking.results, ranking.results.stale):
+    sentences = caveats(ranking.results, ranking.results.stale)
+    if sentences:
         print(sentences)
 
 
@@ -55,7 +56,8 @@ class Printer(Listener):
         """If `brief`, a detector that fails gets one line, however many series it fails on."""
         self.brief = brief
         self.bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console(True))
-        self.failures, self.jobs_left = 0, 0
+        self.failures = 0
+        self.jobs_left = 0
         self.said: set[str] = set()
 
     def __enter__(self) -> Self:

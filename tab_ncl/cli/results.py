@@ -60,7 +60,8 @@ def _check(results: Results, folder: Path, arguments: Namespace) -> int:
     commands: list[str] = []
     if arguments.stale or problems:
         staleness = find_stale(results, folder, arguments.data)
-        problems, commands = staleness.problems, staleness.commands
+        problems = staleness.problems
+        commands = staleness.commands
         for sentence in staleness.notes:
             note(f"{folder}: {sentence}")
     if arguments.check:
@@ -94,6 +95,7 @@ def export(arguments: Namespace) -> None:
     for source in arguments.sources:
         by_suite[read_results([source])["suite"].iloc[0]].append(source)
     for sources in by_suite.values():
-        results, names = Results.read(sources), arguments.names or ()
+        results = Results.read(sources)
+        names = arguments.names or ()
         print(*submission.export(results, arguments.detector, arguments.seed, arguments.out, names), sep="\n")
     note(f"To put it into a clone of TSB-AD: python {arguments.out / 'apply.py'} CLONE")

@@ -41,11 +41,9 @@ class Detector:
     def __init__(
         self, spec: DetectorSpec, seed: int = 0, device: str = "auto", precision: str = "auto", **settings: Any
     ) -> None:
-        self.spec, self.seed, self.settings = (
-            spec,
-            SEED.check("seed", seed),
-            resolve(spec.name, spec.settings, settings),
-        )
+        self.spec = spec
+        self.seed = SEED.check("seed", seed)
+        self.settings = resolve(spec.name, spec.settings, settings)
         recipe = Recipe(spec, self.seed, device, PRECISION.check("precision", precision), self.settings)
         self.method_: Method = imported(spec.method)(recipe) if spec.method else Subclassed(recipe, self)
 
@@ -54,11 +52,14 @@ class Detector:
         return {}
 
     def _score(self, values: np.ndarray, by_channel: np.ndarray | None) -> np.ndarray:
-        """Scores (T,) for raw (T, D) values. Each channel's own scores go into `by_channel` if it is given."""
+        """Return the scores (T,) of raw (T, D) values.
+
+        Each channel's own scores go into `by_channel` if it is given.
+        """
         raise NotImplementedError("a subclass of Detector must have `_score`")
 
     def score_reach(self) -> Reach | None:
-        """How far `_score` looks back and ahead, once fitted. None, for the whole span, rules out streams."""
+        """Return how far `_score` looks back and ahead, once fitted. None, for the whole span, rules out streams."""
         return None
 
     def fit(self, train: Any, y: Any = None) -> Self:
@@ -68,10 +69,12 @@ class Detector:
             train: (T,) or (T, D) values, as NumPy or pandas. Gaps and masked cells take the value before them.
             y: Ignored, as in scikit-learn.
         """
-        (values, times), channels = values_and_times(train, None), channel_names(train)
+        values, times = values_and_times(train, None)
+        channels = channel_names(train)
         for name in (name for name in channels or () if plain(name) in _LABEL_NAMES):
             warn(f"The column {name!r} is scored as a channel. If it holds labels, leave it out.", stacklevel=2)
-        step, self.stream_ = None if times is None else usual_step(times), None
+        step = None if times is None else usual_step(times)
+        self.stream_ = None
         rows = Rows.for_training(as_matrix(values).copy(), times=times, step=step, blank=blanks_of(values))
         self.stream_ = Stream(Fit.of(self.method_, rows, channels), rows)
         return self
@@ -85,13 +88,14 @@ class Detector:
     def _rows(self, data: Any, train_start: int | None = None) -> Rows:
         fit = self.fit_
         raw, times = values_and_times(data, fit.channels)
-        if (values := as_matrix(raw)).shape[1] != (trained := fit.training.channels):
+        values = as_matrix(raw)
+        if values.shape[1] != (trained := fit.training.channels):
             raise TabNclError(f"{self.spec.name} was fitted on {trained} channel(s), but got {values.shape[1]}.")
         train_start = fit.training_start_in(values) if train_start is None else train_start
         return Rows(values, fit.training.standardiser, train_start, times=times, blank=blanks_of(raw))
 
     def decision_function(self, values: Any, train_start: int | None = None) -> np.ndarray:
-        """A finite score (T,) for each row; higher is more anomalous.
+        """Return a finite score (T,) for each row; higher is more anomalous.
 
         Args:
             values: (T,) or (T, D) values. A frame's columns are matched to the training ones by name.
@@ -101,7 +105,7 @@ class Detector:
         return self.fit_.score(self._rows(values, train_start)).total
 
     def explain(self, values: Any, by: Literal["channel", "term"] = "channel") -> tuple[np.ndarray, Any]:
-        """The scores (T,), and what drove them.
+        """Return the scores (T,), and what drove them.
 
         Args:
             values: As for `decision_function`.
@@ -114,7 +118,7 @@ class Detector:
         return scores.total, scores.by_channel if by == "channel" else pd.DataFrame(scores.by_term)
 
     def predict(self, values: Any) -> np.ndarray:
-        """1 for each row of `values` that is flagged, else 0."""
+        """Return 1 for each row of `values` that is flagged, and 0 for the others."""
         rows = self._rows(values)
         return flags_of(self.fit_, rows, self.fit_.score(rows), self.threshold_).astype(int)
 
@@ -133,7 +137,7 @@ class Detector:
         return float(self.fit_.default_threshold)
 
     def threshold_for(self, false_alarms: float) -> float:
-        """The threshold at which new normal rows raise `false_alarms` events a row, such as 0.001."""
+        """Return the threshold at which new normal rows raise `false_alarms` events a row, such as 0.001."""
         return self.fit_.threshold_for(false_alarms)
 
     def stream(self) -> Stream:
@@ -164,7 +168,8 @@ class Detector:
 
     def set_params(self, **params: Any) -> Self:
         """Change settings. The detector must then be fitted again."""
-        params, spec = self.get_params() | params, self.spec
+        params = self.get_params() | params
+        spec = self.spec
         type(self)(spec, **params)  # a wrong setting must leave this one as it is
         vars(self).clear()
         type(self).__init__(self, spec, **params)

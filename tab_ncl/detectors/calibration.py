@@ -18,12 +18,15 @@ _PERIODS = {"minute": "1min", "hour": "1h", "day": "1D", "week": "7D", "month": 
 
 
 def default_rate(step_seconds: float | None) -> float:
-    """One in 10,000 rows would be once in 833 years of monthly ones, so slower rows get up to one in 365."""
+    """Return the default rate of false alarms a row.
+
+    One in 10,000 rows would be once in 833 years of monthly ones, so slower rows get up to one in 365.
+    """
     return float(np.clip((step_seconds or 0) / YEAR, DEFAULT_RATE, _HIGHEST_DEFAULT))
 
 
 def threshold_for(normal_scores: np.ndarray, rate: float) -> float:
-    """The score that separate events of normal data exceed `rate` times a row."""
+    """Return the score that separate events of normal data exceed `rate` times a row."""
     # A detector's zero is arbitrary, so sizes count from where a light-tailed score would have had it.
     median, upper = np.quantile(normal_scores, [0.5, 0.75])
     zero = float(median - _ZERO_BELOW * (upper - median))
@@ -32,11 +35,12 @@ def threshold_for(normal_scores: np.ndarray, rate: float) -> float:
 
 
 def rate_per_row(rate: float | str | None, step_seconds: float | None) -> float:
-    """`rate` is a number of false alarms a row, or text such as `1/5000`, `0.1%` or `2/week`."""
+    """Return false alarms a row, from a number or from text such as `1/5000`, `0.1%` or `2/week`."""
     if rate is None:
         return default_rate(step_seconds)
     count, _, per = re.sub(r"\s*(\bper\b|\ba\b|/)\s*", "/", str(rate).strip().lower()).partition("/")
-    if (period := _PERIODS.get(per.removesuffix("s"))) and not step_seconds:
+    period = _PERIODS.get(per.removesuffix("s"))
+    if period and not step_seconds:
         raise TabNclError(f"--false-alarms {rate} needs timestamps; without them, give a rate per row such as 1/5000.")
     try:
         rows = pd.Timedelta(period).total_seconds() / (step_seconds or 1) if period else float(per or 1)

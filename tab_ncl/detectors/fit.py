@@ -37,7 +37,7 @@ class Fit:
         return self.method.reach(self.state)
 
     def training_start_in(self, values: np.ndarray) -> int | None:
-        """Where the training part starts in `values`, if the method needs to know and either holds the other."""
+        """Return where the training part starts in `values`, if the method needs to know and either holds the other."""
         if not self.method.remembers_rows:
             return None
         if self.fingerprint is not None:
@@ -84,7 +84,8 @@ class Fit:
 
     def threshold_for(self, false_alarms: float, new_rows: bool = True) -> float:
         """Return the threshold for that many false alarms a row. `new_rows` are not training rows, and score higher."""
-        if (own := self.method.threshold(self.state, false_alarms)) is not None:
+        own = self.method.threshold(self.state, false_alarms)
+        if own is not None:
             return own
         samples = [self.training_scores]
         if new_rows:

@@ -48,7 +48,8 @@ def flags_of(fit: Fit, rows: Rows, scores: Scores, threshold: float) -> np.ndarr
     medians = local_median(rows.values)
     largest_usual = np.quantile(np.abs(normal - local_median(normal)), 0.999, axis=0)
     is_spike = np.abs(rows.values - medians) > SPIKE_SIZE * largest_usual
-    imputed, remaining = rows, scores.total
+    imputed = rows
+    remaining = scores.total
     if is_spike.any():
         imputed = replace(rows, values=np.where(is_spike, medians, rows.values))
         remaining = fit.score(imputed).total

@@ -32,7 +32,7 @@ def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
 
 
 def values_and_times(data: Any, channels: list[str] | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """Floats in the order of `channels`, with gaps still open; and any times, by the local clock, that run forwards."""
+    """Return the values in the order of `channels`, with gaps still open, and any local times that run forwards."""
     if channels and isinstance(data, pd.Series) and set(map(str, data.index)) == set(channels):
         data = data.to_frame().T.infer_objects()  # one row of a frame
     if channels and isinstance(data, pd.DataFrame):
@@ -44,16 +44,17 @@ def values_and_times(data: Any, channels: list[str] | None) -> tuple[np.ndarray,
 
 
 def blanks_of(values: np.ndarray) -> np.ndarray | None:
-    """(T, D): the cells that are gaps. None if there are none."""
+    """Return the cells (T, D) that are gaps, or None if there are none."""
     blank = ~np.isfinite(values).reshape(len(values), -1)
     return blank if blank.any() else None
 
 
 def as_floats(data: Any) -> np.ndarray:
-    """float64 of any shape, with NaN for what is missing or masked."""
+    """Return the data as float64 of any shape, with NaN for what is missing or masked."""
     if isinstance(data, pd.Series | pd.DataFrame):
         frame = pd.DataFrame(data)
-        if other := [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]:
+        other = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
+        if other:
             raise TabNclError(f"The columns {other} are not numeric; leave them out.")
         return frame.to_numpy(dtype=np.float64, na_value=np.nan)
     try:
@@ -65,7 +66,10 @@ def as_floats(data: Any) -> np.ndarray:
 
 
 def as_matrix(data: Any) -> np.ndarray:
-    """(T, D) float64 without gaps. It may share memory with `data`, so it is never written to."""
+    """Return the data as (T, D) float64 with its gaps filled.
+
+    It may share memory with `data`, so it is never written to.
+    """
     values = as_floats(data)
     if values.ndim not in (1, 2) or values.size == 0:
         raise TabNclError(f"The series must have shape (T,) or (T, D) and not be empty, but it has {values.shape}.")
@@ -86,14 +90,15 @@ def _fill_gaps(values: np.ndarray) -> np.ndarray:
     finite = np.isfinite(values)
     if finite.all():
         return values
-    if empty := np.flatnonzero(~finite.any(0)).tolist():
+    empty = np.flatnonzero(~finite.any(0)).tolist()
+    if empty:
         raise TabNclError(f"Channel {empty[0]} (counting from 0) holds no finite value.")
     warn(f"{(~finite).sum():,} missing or infinite values were filled with the value before them.", stacklevel=4)
     return pd.DataFrame(np.where(finite, values, np.nan)).ffill().bfill().to_numpy()
 
 
 def offset_in(train: np.ndarray, values: np.ndarray, exactly: bool = False) -> int | None:
-    """Where `train` starts in `values`, if either holds the other to within rounding: TSB-AD scores both parts."""
+    """Return where `train` starts in `values`, if either holds the other to within rounding, as in TSB-AD."""
     inner, outer = (train, values) if len(train) <= len(values) else (values, train)
     if not len(inner):
         return None
@@ -106,9 +111,10 @@ def offset_in(train: np.ndarray, values: np.ndarray, exactly: bool = False) -> i
 
 
 def _likely_starts(inner: np.ndarray, outer: np.ndarray) -> Iterator[int]:
-    """The first row, and then the place of the least squared distance."""
+    """Yield where `inner` may start in `outer`: the first row, and then the place of the least squared distance."""
     yield 0
-    centre, unit = inner.mean(0), inner.std(0) + 1e-300
+    centre = inner.mean(0)
+    unit = inner.std(0) + 1e-300
     x, y = (np.clip((each - centre) / unit, -10, 10).sum(1) for each in (inner, outer))
     squares = np.append(0, np.cumsum(y**2))
     size = next_fast_len(len(y))

@@ -59,7 +59,7 @@ class Recipe:
     settings: dict[str, Any]
 
     def parameters(self, kind: type[Parameters]) -> Parameters:
-        """A method's dataclass of parameters, with the user's settings in it."""
+        """Return a method's dataclass of parameters, with the user's settings in it."""
         names = {each.name for each in fields(kind)}  # type: ignore[arg-type]
         return kind(**{name: value for name, value in self.settings.items() if name in names})
 
@@ -83,7 +83,9 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
     remembers_rows = False
 
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.name, self.settings = recipe, recipe.spec.name, recipe.settings
+        self.recipe = recipe
+        self.name = recipe.spec.name
+        self.settings = recipe.settings
 
     @abstractmethod
     def fit(self, train: Rows) -> State:
@@ -110,7 +112,8 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
 
     @cached_property
     def encoder(self) -> "Encoder | None":
-        if not (backbone := self.recipe.spec.backbone):
+        backbone = self.recipe.spec.backbone
+        if not backbone:
             return None
         from tab_ncl.backbones.encoder import Encoder
         from tab_ncl.backbones.locating import locate
@@ -118,8 +121,9 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
         return Encoder(backbone, *locate(backbone, self.settings, self.recipe.device, self.recipe.precision))
 
     def provenance(self) -> dict[str, str]:
-        """What the scores depend on besides the settings and the seed."""
-        if not (encoder := self.encoder):
+        """Return what the scores depend on besides the settings and the seed."""
+        encoder = self.encoder
+        if not encoder:
             return {}
         return {
             "weights": encoder.weights.digest,

@@ -24,7 +24,10 @@ class Standardiser:
         return cls(train[0] + moments[:, 0], moments[:, 1].copy())
 
     def channel(self, values: np.ndarray, index: int, causal: bool = False) -> np.ndarray:
-        """A channel that was constant in training is measured by its own departures: all of them, or the first."""
+        """Return one standardised channel (T,).
+
+        A channel that was constant in training is measured by its own departures: all of them, or the first.
+        """
         centred = values[:, index] - self.mean[index]
         unit = self.deviation[index]
         if unit == 0 and centred.any():
@@ -32,7 +35,7 @@ class Standardiser:
         return np.clip(centred / (unit or 1.0), -_FURTHEST, _FURTHEST)
 
     def settled(self, values: np.ndarray) -> "Standardiser":
-        """With the unit of each constant channel that departs in `values` fixed for good."""
+        """Return a copy in which each constant channel that departs in `values` has its unit fixed for good."""
         deviation = self.deviation.copy()
         for index in np.flatnonzero(deviation == 0):
             deviation[index] = _first_departure(values[:, index] - self.mean[index])
@@ -76,25 +79,25 @@ class Rows:
         return self.values.shape[1]
 
     def channel(self, index: int, causal: bool = True) -> np.ndarray:
-        """One standardised channel (T,)."""
+        """Return one standardised channel (T,)."""
         return self.standardiser.channel(self.values, index, causal)
 
     def each_channel(self, causal: bool = True) -> Iterator[np.ndarray]:
         return (self.channel(index, causal) for index in range(self.channels))
 
     def table(self, dtype: type = np.float64, causal: bool = True) -> np.ndarray:
-        """All the standardised channels (T, D)."""
+        """Return all the standardised channels (T, D)."""
         rows: np.ndarray = np.empty((len(self), self.channels), dtype)
         for index in range(self.channels):
             rows[:, index] = self.channel(index, causal)
         return rows
 
     def with_gaps(self) -> np.ndarray:
-        """The raw values, with NaN in the cells that were gaps."""
+        """Return the raw values, with NaN in the cells that were gaps."""
         return self.values if self.blank is None else np.where(self.blank, np.nan, self.values)
 
     def cut(self, start: int, end: int | None = None) -> "Rows":
-        """Those rows, which keep their place in the series."""
+        """Return those rows, which keep their place in the series."""
         return replace(
             self,
             values=self.values[start:end],

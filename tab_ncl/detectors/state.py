@@ -16,7 +16,7 @@ Arrays = dict[str, np.ndarray]
 
 
 def flatten(value: Any, name: str) -> Arrays:
-    """The arrays of `value`, each named by its path from `name`."""
+    """Return the arrays of `value`, each named by its path from `name`."""
     if value is None:
         return {}
     if is_dataclass(value):
@@ -28,7 +28,7 @@ def flatten(value: Any, name: str) -> Arrays:
 
 
 def rebuild(kind: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
-    """The value of type `kind` that `flatten` stored under `name`."""
+    """Return the value of type `kind` that `flatten` stored under `name`."""
     if kind is Any:
         return None
     if isinstance(kind, UnionType):

@@ -33,8 +33,10 @@ class Snapshot(NamedTuple):
 
 
 def snapshot_of(fit: Fit, history: Rows, waiting: int) -> Snapshot:
-    """The last `waiting` rows of `history` have no final score yet."""
-    method, recipe, provenance = fit.method, fit.method.recipe, fit.method.provenance()
+    """Return all that a saved detector holds. The last `waiting` rows of `history` have no final score yet."""
+    method = fit.method
+    recipe = fit.method.recipe
+    provenance = fit.method.provenance()
     description = {
         "detector": recipe.spec.name,
         "address": recipe.spec.address,
@@ -57,8 +59,9 @@ def snapshot_of(fit: Fit, history: Rows, waiting: int) -> Snapshot:
 
 
 def opened(saved: Snapshot, method: Method) -> tuple[Fit, Rows, bool]:
-    """The fit, the history, and whether the fit was made anew because the method has changed."""
-    arrays, channels = saved.arrays, saved.description["channels"]
+    """Return the fit, the history, and whether the fit was made anew because the method has changed."""
+    arrays = saved.arrays
+    channels = saved.description["channels"]
     training, history = (rebuild(Rows, arrays, name) for name in ("training", "history"))
     if saved.description["code"] == method.recipe.spec.code:
         fit = Fit(method, method.restored(arrays), training, channels, arrays.get("fingerprint"))
@@ -90,7 +93,7 @@ def write_snapshots(path: Path, snapshots: list[Snapshot]) -> None:
 
 
 def read_snapshots(path: Path) -> tuple[int, list[Snapshot]]:
-    """The file's format, and what it holds in that format."""
+    """Return the file's format, and what it holds in that format."""
     try:
         with safe_open(path, "np") as file:
             notes = file.metadata() or {}

@@ -36,7 +36,8 @@ class Stream:
     @property
     def delay(self) -> int:
         """How many later rows must arrive before a row's score is final."""
-        return reach.ahead if (reach := self.fit.reach) else 0
+        reach = self.fit.reach
+        return reach.ahead if reach else 0
 
     def update(self, rows: Any) -> np.ndarray:
         """Take new rows, and return the scores of those that are now final, in order.
@@ -56,7 +57,7 @@ class Stream:
         return self.feed(new, times).score
 
     def flush(self) -> np.ndarray:
-        """The scores of the rows that are still waiting, as if the series ended here."""
+        """Return the scores of the rows that are still waiting, as if the series ended here."""
         return self.feed(self.history.values[:0], final=True).score
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -74,7 +75,9 @@ class Stream:
         self, values: np.ndarray, times: np.ndarray | None = None, final: bool = False, threshold: float | None = None
     ) -> ScoredRows:
         """Take rows (n, D), which may have gaps. Unless `final`, those that later rows could change are held back."""
-        stream, parts, start = replace(self), list[ScoredRows](), 0
+        stream = replace(self)
+        parts = list[ScoredRows]()
+        start = 0
         while start < len(values) or not parts:
             due = stream._rows_until_learning()
             piece = slice(start, None if due is None else start + due)
@@ -100,7 +103,7 @@ class Stream:
         self.fit = Fit.of(self.fit.method, self.history, self.fit.channels)
 
     def _tail(self, rows: int) -> Rows:
-        """The last `rows` at least, with all that their scores look back on."""
+        """Return the last `rows` at least, with all that their scores look back on."""
         reach = self.fit.reach or Reach(0, 0)
         back = reach.back + extra_delay(self.fit)
         return self.history.cut(max(len(self.history) - rows - back, 0) // reach.stride * reach.stride)
@@ -111,7 +114,8 @@ class Stream:
     def _append(self, values: np.ndarray, times: np.ndarray | None) -> None:
         if not len(values):
             return
-        kept, blank = self._kept(), ~np.isfinite(values)
+        kept = self._kept()
+        blank = ~np.isfinite(values)
         before = kept.values[-1:]  # a gap repeats the value before it
         if not len(kept) and blank.all(0).any():
             before = kept.standardiser.mean[None]

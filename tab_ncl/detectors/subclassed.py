@@ -22,7 +22,8 @@ class Subclassed(Method[Arrays]):
         self.detector = detector
 
     def _with(self, state: Arrays) -> Any:
-        self.detector.state, self.detector.standardiser = state, Standardiser(state["mean"], state["deviation"])
+        self.detector.state = state
+        self.detector.standardiser = Standardiser(state["mean"], state["deviation"])
         return self.detector
 
     def fit(self, train: Rows) -> Arrays:
@@ -44,7 +45,10 @@ class Subclassed(Method[Arrays]):
         return self.detector.__sklearn_clone__().method_
 
     def stored(self, state: Arrays, train: Rows) -> Arrays:
-        """What it keeps outside its state is not saved, so a twin that has only the state must score alike."""
+        """Return the state as arrays.
+
+        What it keeps outside its state is not saved, so a twin that has only the state must score alike.
+        """
         refusal = f"{self.name} cannot be saved:"
         for name, value in state.items():
             if not isinstance(name, str) or np.asarray(value).dtype.kind not in "biuf":

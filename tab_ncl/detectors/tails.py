@@ -20,7 +20,7 @@ _RECURRING, _BY_CHANCE, _WIDENING = 4, 1.2, 2.0  # peaks that are a pattern; how
 
 
 def peaks(scores: np.ndarray, apart: int) -> np.ndarray:
-    """The rows that are the highest within `apart` rows of them, highest first. Each is one possible event."""
+    """Return the rows that are the highest within `apart` rows of them, highest first. Each is one possible event."""
     rows = np.flatnonzero(scores == maximum_filter1d(scores, 2 * apart + 1, mode="nearest"))
     rows = rows[np.unique(rows // (apart + 1), return_index=True)[1]]  # a plateau is not many peaks
     rows = rows[np.argsort(-scores[rows], kind="stable")]
@@ -46,7 +46,7 @@ class Tail:
     def of(
         cls, sizes: np.ndarray, apart: int = JOINED_GAP, floor: float = 1e-12, widening: float = _WIDENING
     ) -> "Tail":
-        """From sizes that are not negative. Quantiles are used, so a few anomalies among them change little.
+        """Fit a tail to sizes that are not negative. Quantiles are used, so a few anomalies among them change little.
 
         Args:
             apart: How far the sizes are correlated.
@@ -69,20 +69,21 @@ class Tail:
         return cls(start, power, float(spread), math.log(reached / len(sizes)), count + _PRIOR_PEAKS)
 
     def surprise(self, sizes: np.ndarray) -> np.ndarray:
-        """The natural logarithm of the number of rows from one peak of this size to the next."""
+        """Return the natural logarithm of the number of rows from one peak of this size to the next."""
         ratios = np.maximum(sizes, 0) / self.start
-        surprises, high = -self.log_rate * np.minimum(ratios, 1), ratios > 1
+        surprises = -self.log_rate * np.minimum(ratios, 1)
+        high = ratios > 1
         excess = (ratios[high] ** self.power - 1) / self.power / self.spread
         surprises[high] += self.sample * np.log1p(excess / self.sample)
         return surprises
 
     def size_at(self, rate: float) -> float:
-        """The size whose peaks come `rate` times a row."""
+        """Return the size whose peaks come `rate` times a row."""
         excess = self.sample * math.expm1(max(self.log_rate - math.log(rate), 0) / self.sample)
         return self.start * math.exp(min(math.log1p(self.power * self.spread * excess) / self.power, 200))
 
 
 def _spread(excesses: np.ndarray) -> float:
-    """The mean of an exponential sample, with its top quarter counted as no more than the rest's highest."""
+    """Return the mean of an exponential sample, with its top quarter counted as no more than the rest's highest."""
     kept = max(len(excesses) * 3 // 4, 1)
     return float(np.minimum(excesses, np.sort(excesses)[kept - 1]).sum() / kept)

@@ -33,7 +33,8 @@ class BackboneError(Method[FittedState]):
     @cached_property
     def layout(self) -> Layout:
         assert self.recipe.spec.backbone is not None
-        context, task = self.settings["context"], self.recipe.spec.backbone.task
+        context = self.settings["context"]
+        task = self.recipe.spec.backbone.task
         task = task if self.settings.get("reconstruction", True) else "forecast"
         if self.settings.get("target") == "input":
             return Layout(context, context, reconstructs=True, forecasts=False, repeats_forecast=True)
@@ -41,16 +42,20 @@ class BackboneError(Method[FittedState]):
         return Layout(context, horizon, reconstructs=task != "forecast", forecasts=task != "reconstruction")
 
     def _new_readout(self) -> Readout:
-        kind = imported(((name := self.recipe.spec.adapter) and adapters()[name].readout) or Readout)
+        name = self.recipe.spec.adapter
+        kind = imported((name and adapters()[name].readout) or Readout)
         return kind(self.settings, self.recipe.seed, self.layout, self.encoder)
 
     def fit(self, train: Rows) -> FittedState:
-        readout, layout = self._new_readout(), self.layout
-        readout.encoder.trained, weights = None, {}
+        readout = self._new_readout()
+        layout = self.layout
+        readout.encoder.trained = None
+        weights = {}
         if "shots" in self.settings:
             sampling = self.settings.get("sampling", "random")
             ends = layout.training_ends(len(train), self.settings["shots"], sampling, readout.seed)
-            windows, targets = [], []
+            windows = []
+            targets = []
             for x in train.each_channel():
                 windows.append(windows_by_end(x, layout.context)[ends])
                 targets.append(x.take(ends[:, None] + layout.offsets, mode="clip"))
@@ -63,7 +68,8 @@ class BackboneError(Method[FittedState]):
         )
 
     def reach(self, state: FittedState) -> Reach | None:
-        layout, smoothing = self.layout, state.readout.smoothing
+        layout = self.layout
+        smoothing = state.readout.smoothing
         ahead = (layout.horizon - 1) * layout.reconstructs + smoothing
         reach = Reach(layout.context + layout.horizon + smoothing + PADDING_SAMPLE, ahead, layout.horizon)
         return reach if state.every_channel_moved else None
@@ -72,7 +78,8 @@ class BackboneError(Method[FittedState]):
         return flatten(state.weights, "state/error/weights")
 
     def restored(self, arrays: Arrays) -> FittedState:
-        readout, weights = self._new_readout(), rebuild(Arrays, arrays, "state/error/weights")
+        readout = self._new_readout()
+        weights = rebuild(Arrays, arrays, "state/error/weights")
         readout.restore(weights)
         return FittedState(readout, weights, bool(arrays["training/standardiser/deviation"].all()))
 
@@ -93,7 +100,8 @@ class BackboneError(Method[FittedState]):
         return [Workload(self.layout.context, len(self.layout.ends(scored_points)))]
 
     def score_pass(self, states: Sequence[FittedState], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
-        totals, seconds = [np.zeros(len(rows)) for _ in states], np.zeros(len(states))
+        totals = [np.zeros(len(rows)) for _ in states]
+        seconds = np.zeros(len(states))
         for of_channel, spent in shared_pass([state.readout for state in states], rows, channels):
             seconds += spent
             for total, scores in zip(totals, of_channel, strict=True):
@@ -108,10 +116,11 @@ def _mixes_channels(readout: Readout) -> bool:
 def shared_pass(
     readouts: Sequence[Readout], rows: Rows, channels: range
 ) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
-    """For each of `channels` in turn, from one pass of the backbone: each readout's scores, and its own seconds."""
+    """Yield for each of `channels`, from one pass of the backbone, each readout's scores and its own seconds."""
     layout = readouts[0].layout
     first = max(rows.first_wanted - max(readout.smoothing for readout in readouts), 0)
-    points, scoring_ends = np.arange(first, len(rows)), [ends[first:] for ends in layout.scoring_ends(len(rows))]
+    points = np.arange(first, len(rows))
+    scoring_ends = [ends[first:] for ends in layout.scoring_ends(len(rows))]
     ends = np.unique(np.concatenate(scoring_ends))
     for group in [list(channels)] if _mixes_channels(readouts[0]) else ([channel] for channel in channels):
         series = [rows.channel(channel, causal=False) for channel in group]
@@ -132,10 +141,13 @@ def shared_pass(
 def _read_all(
     readouts: Sequence[Readout], windows: list[np.ndarray], rows: np.ndarray, group: list[int], out_of: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    leader, size, seconds = readouts[0], len(group), np.zeros(len(readouts))
+    leader = readouts[0]
+    size = len(group)
+    seconds = np.zeros(len(readouts))
     predictions = np.empty((len(readouts), len(rows), size, len(leader.layout.offsets)))
     window_scores = np.full((len(readouts), len(rows), size), np.nan, dtype=np.float32)
-    together, step = size if leader.settings.get("channels") == "together" else 1, max(CHUNK // size, 1)
+    together = size if leader.settings.get("channels") == "together" else 1
+    step = max(CHUNK // size, 1)
     for start in range(0, len(rows), step):
         chunk = slice(start, start + step)
         batch = np.stack([channel[rows[chunk]] for channel in windows], 1)

@@ -34,7 +34,8 @@ class Arrivals:
 
     def fill(self, late: np.ndarray, step: float) -> None:
         """Record that those late rows have been seen."""
-        earlier, self.holes = self.holes, []
+        earlier = self.holes
+        self.holes = []
         for start, end in earlier:
             inside = np.sort(late[(late > start) & (late < end)])
             self.note(np.concatenate([[start], inside, [end]]), step)

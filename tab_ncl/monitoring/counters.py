@@ -17,7 +17,8 @@ def is_counter(column: pd.Series) -> bool:
     steps = np.diff(values)
     if len(values) < _FEWEST_ROWS or values.min() < 0:
         return False
-    falls, rises = steps < 0, steps[steps > 0]
+    falls = steps < 0
+    rises = steps[steps > 0]
     named = bool(_COUNTER_NAME.fullmatch(str(column.name)))
     resets = falls.sum() <= max(len(steps) / 100, 2) and (values[1:][falls] < values[:-1][falls] / 2).all()
     return bool(

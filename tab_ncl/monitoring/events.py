@@ -1,6 +1,7 @@
 """From flagged rows to the events that a person would look at."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ class Event:
 
 
 def spans(flags: np.ndarray) -> list[tuple[int, int]]:
-    """Runs of flagged rows, with near ones joined. Ends are exclusive."""
+    """Return the runs of flagged rows, with near ones joined. Ends are exclusive."""
     starts, ends = runs(flags)
     if not len(starts):
         return []
@@ -45,7 +46,21 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
 def find_events(judged: JudgedRows, threshold: float) -> list[Event]:
     """Return the events in time order."""
     filled = pd.DataFrame(judged.observed).replace([np.inf, -np.inf], np.nan).ffill().bfill().fillna(0).to_numpy()
-    return [_event(judged, filled, start, end, threshold) for start, end in spans(judged.in_event)]
+    return [_event(judged, filled, start, end, threshold) for start, end in _spans_apart_from_absences(judged)]
+
+
+def _spans_apart_from_absences(judged: JudgedRows) -> list[tuple[int, int]]:
+    """Return the events' rows. An absence is an event of its own, so that it hides no fault before or after it."""
+    absences = np.flatnonzero(judged.absent & judged.in_event).tolist()
+    found = []
+    for first, end in pairwise(sorted({0, *absences, len(judged)})):
+        own = [(first + start, first + stop) for start, stop in spans(judged.in_event[first:end])]
+        # The first few rows after an outage are often odd, and belong to it.
+        if first in absences and own[0][1] - first > _SPIKE_ROWS + 1:
+            rest = spans(judged.in_event[first + 1 : own[0][1]])
+            own[:1] = [(first, first + 1), *((first + 1 + start, first + 1 + stop) for start, stop in rest)]
+        found += own
+    return found
 
 
 def _event(judged: JudgedRows, filled: np.ndarray, start: int, end: int, threshold: float) -> Event:
@@ -92,10 +107,14 @@ def _kind_by_evidence(part: JudgedRows, sides: np.ndarray, side: int, threshold:
 
 
 def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:
-    before, during, after = x[max(start - _CONTEXT, 0) : start], x[start:end], x[end : end + _CONTEXT]
-    if not (sides := [side for side in (before, after) if len(side)]):
+    before = x[max(start - _CONTEXT, 0) : start]
+    during = x[start:end]
+    after = x[end : end + _CONTEXT]
+    sides = [side for side in (before, after) if len(side)]
+    if not sides:
         return "shape"
-    levels, noise = [np.median(side) for side in sides], min(np.std(side) for side in sides) + 1e-12
+    levels = [np.median(side) for side in sides]
+    noise = min(np.std(side) for side in sides) + 1e-12
     departures = np.abs(during - np.mean(levels))
     if np.ptp(levels) > _CLEAR_SHIFT * noise and np.ptp(levels) > departures.max() / 2:
         return "level"
@@ -107,8 +126,9 @@ def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:
 
 
 def against_labels(flags: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    """How the flags themselves do, by row and by event."""
-    hits, labelled = float((flags & labels).sum()), list(zip(*runs(labels), strict=True))
+    """Return how the flags themselves do, by row and by event."""
+    hits = float((flags & labels).sum())
+    labelled = list(zip(*runs(labels), strict=True))
     return {
         "precision": hits / flags.sum() if flags.any() else np.nan,
         "recall": hits / labels.sum() if labels.any() else np.nan,

@@ -40,10 +40,11 @@ class FilePlan:
 
 
 def finished_rows(series: Table, until: Any, monitor: Monitor | None) -> int:
-    """How many rows stand for a period that is over by `--until`."""
+    """Return how many rows stand for a period that is over by `--until`."""
     if until is None:
         return len(series.channels)
-    instant = instant_of(until, clock := series.clock)
+    clock = series.clock
+    instant = instant_of(until, clock)
     assert clock is not None
     step = (monitor.state.step if monitor else usual_step(clock.instants)) or 0
     return int(np.searchsorted(period_ends(clock.instants, step), instant, "right"))
@@ -51,7 +52,8 @@ def finished_rows(series: Table, until: Any, monitor: Monitor | None) -> int:
 
 def judged_in_parts(monitor: Monitor, plan: FilePlan) -> JudgedRows:
     """Score every row. Only the new rows move the monitor on, so copies of it score the others."""
-    series, ignored = plan.series, plan.ignored
+    series = plan.series
+    ignored = plan.ignored
     rows = np.arange(len(ignored))
     parts = []
     if plan.earlier_rows:

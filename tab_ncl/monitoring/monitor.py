@@ -91,7 +91,8 @@ class SeriesState:
 
 class Monitor:
     def __init__(self, stream: Stream, state: SeriesState) -> None:
-        self.stream, self.state = replace(stream, waiting=0), state
+        self.stream = replace(stream, waiting=0)
+        self.state = state
         state.blanks = state.blanks or [Schedule() for _ in range(stream.history.channels)]
         self.is_own_reference = False
         self._waiting = RowNotes.empty(stream.history.channels)
@@ -101,8 +102,9 @@ class Monitor:
     def fitted(
         cls, method: Method, train: Table, ignored: np.ndarray, likely_step: float | None, finds_counters: bool
     ) -> "Monitor":
-        """It has learnt from `train`, and has yet to be fed those rows."""
-        clock, raw = train.clock, train.channels.to_numpy(dtype=np.float64)
+        """Return a monitor that has learnt from `train`, and has yet to be fed those rows."""
+        clock = train.clock
+        raw = train.channels.to_numpy(dtype=np.float64)
         state = SeriesState((usual_step(clock.instants) or likely_step) if clock else None, bool(clock and clock.dated))
         for index, (name, column) in enumerate(train.channels.items()):
             if finds_counters and is_counter(column[~ignored]):
@@ -112,7 +114,8 @@ class Monitor:
                 )
                 state.counters[str(index)] = Counter(float(column.diff()[column.diff() >= 0].median()))
         _learn_schedules(state, train, ignored, state.calendar(method))
-        values, times = _increments(raw, train, deepcopy(state)), _times_of(train, state)
+        values = _increments(raw, train, deepcopy(state))
+        times = _times_of(train, state)
         if ignored.all():
             raise TabNclError("--ignore leaves no row to learn from.")
         values = np.where(ignored[:, None], np.nan, values) if method.forecasts else values[~ignored]
@@ -127,7 +130,7 @@ class Monitor:
         return cls(Stream(fit, rows).restarted(0 if len(values) == len(raw) else None), state)
 
     def copy(self) -> "Monitor":
-        """One whose rows leave this one as it is."""
+        """Return a monitor whose rows leave this one as it is."""
         return Monitor(self.stream, deepcopy(self.state))
 
     def restart(self, table: Table) -> None:
@@ -135,10 +138,13 @@ class Monitor:
         with catch_warnings(action="ignore"):
             raw = self._raw(table)
             start = self.stream.fit.training_start_in(as_matrix(raw)) if np.isfinite(raw).any(0).all() else None
-        self.stream, state = self.stream.restarted(start), self.state
+        self.stream = self.stream.restarted(start)
+        state = self.state
         state.counters = {key: Counter(each.usual) for key, each in state.counters.items()}
-        state.blanks, state.last_instant = [replace(each, so_far=0) for each in state.blanks], None
-        state.arrivals, state.open_event = Arrivals(), None
+        state.blanks = [replace(each, so_far=0) for each in state.blanks]
+        state.last_instant = None
+        state.arrivals = Arrivals()
+        state.open_event = None
 
     def forget_strays(self, table: Table) -> None:
         """If the history's last rows were stamped far too late, go back to the time before them."""
@@ -147,10 +153,12 @@ class Monitor:
             earlier = state.arrivals.before_strays(table.clock.instants, state.last_instant, state.step)
             if earlier is not None:
                 warn(f"These rows come well before {state.last_written}, which is taken as a wrong time.", stacklevel=2)
-                state.last_instant, state.last_written = earlier, None
+                state.last_instant = earlier
+                state.last_written = None
 
     def in_time_order(self, table: Table, sort: bool) -> Table:
-        last, written = self.state.last_instant, self.state.last_written_instant
+        last = self.state.last_instant
+        written = self.state.last_written_instant
         if table.clock is None or table.clock.dated != self.state.dated:
             return table.in_time_order(sort=sort)
         first, self.state.last_written_instant = np.nan_to_num(table.clock.instants[[0, -1]]).tolist()
@@ -160,7 +168,8 @@ class Monitor:
         )
 
     def _raw(self, table: Table) -> np.ndarray:
-        fit, frame = self.stream.fit, table.channels
+        fit = self.stream.fit
+        frame = table.channels
         frame = in_training_order(frame, fit.channels) if fit.channels and table.has_header else frame
         if frame.shape[1] != (trained := fit.training.channels):
             raise TabNclError(f"{fit.method.name} was fitted on {trained} channel(s), but got {frame.shape[1]}.")
@@ -168,9 +177,14 @@ class Monitor:
 
     def feed(self, table: Table, ignored: np.ndarray, final: bool, training_rows: int = 0) -> JudgedRows:
         """Take rows in time order, and return those that are final. The first `training_rows` are learnt already."""
-        state, raw, clock, fit = self.state, self._raw(table), table.clock, self.stream.fit
-        teaches, absent = ~ignored & (np.arange(len(raw)) >= training_rows), np.zeros(len(raw), bool)
-        local, calendar = _local_times(table), state.calendar(fit.method)
+        state = self.state
+        raw = self._raw(table)
+        clock = table.clock
+        fit = self.stream.fit
+        teaches = ~ignored & (np.arange(len(raw)) >= training_rows)
+        absent = np.zeros(len(raw), bool)
+        local = _local_times(table)
+        calendar = state.calendar(fit.method)
         if clock and state.step:
             before = clock.instants[0] if clock.before is None or state.last_instant is None else clock.before
             instants = np.append(before, clock.instants)
@@ -180,7 +194,9 @@ class Monitor:
             state.arrivals.note(instants, state.step)
         blanks = zip(state.blanks, np.isnan(raw).T, strict=True)
         missing = np.column_stack([unusual_blanks(*each, local, teaches, calendar) for each in blanks])
-        values, times, parts = _increments(raw, table, state), _times_of(table, state), []
+        values = _increments(raw, table, state)
+        times = _times_of(table, state)
+        parts = []
         notes = RowNotes(values, missing | absent[:, None], absent, ignored)
         values = np.where(ignored[:, None], np.nan, values) if fit.method.forecasts else values
         # A method that counts rows would take those on either side of an outage for neighbours.
@@ -192,13 +208,14 @@ class Monitor:
                 self.stream = self.stream.restarted()
             own_times = None if times is None else times[start:end]
             parts.append(self.stream.feed(values[start:end], own_times, final, self.threshold))
-        state.last_instant, state.has_vanished = float(clock.instants[-1]) if clock else None, False
+        state.last_instant = float(clock.instants[-1]) if clock else None
+        state.has_vanished = False
         state.last_written = str(clock.written.iloc[-1]) if clock else None
         self._waiting = RowNotes(*map(np.concatenate, zip(self._waiting, notes, strict=True)))
         return self._with_notes(joined(parts))
 
     def flush(self) -> JudgedRows:
-        """For the rows that still wait, as if the series ended here."""
+        """Judge the rows that still wait, as if the series ended here."""
         return self._with_notes(self.stream.feed(self.stream.history.values[:0], None, True, self.threshold))
 
     def _with_notes(self, scored: ScoredRows) -> JudgedRows:
@@ -208,7 +225,8 @@ class Monitor:
 
     @property
     def threshold(self) -> float:
-        state, fit = self.state, self.stream.fit
+        state = self.state
+        fit = self.stream.fit
         if state.threshold is not None:
             return state.threshold
         if state.false_alarms is None and not self.is_own_reference:
@@ -247,9 +265,11 @@ def _times_of(table: Table, state: SeriesState) -> np.ndarray | None:
 
 
 def _increments(raw: np.ndarray, table: Table, state: SeriesState) -> np.ndarray:
-    """With each counter as its growth. The counters move on."""
-    values, steps = raw.copy(), np.arange(len(raw)) + 1.0
-    if (clock := table.clock) and state.step:
+    """Return the values with each counter as its growth. The counters move on."""
+    values = raw.copy()
+    steps = np.arange(len(raw)) + 1.0
+    clock = table.clock
+    if clock and state.step:
         steps = np.round((clock.instants - (clock.instants[0] if clock.before is None else clock.before)) / state.step)
     for key, counter in state.counters.items():
         values[:, int(key)] = counter.increments(raw[:, int(key)], steps)

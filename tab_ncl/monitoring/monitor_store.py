@@ -25,10 +25,14 @@ _LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
 
 @contextmanager
 def opened(request: DetectRequest) -> Iterator["MonitorStore"]:
-    """From loading to saving, no other job may do the same: one of the two would lose its rows."""
+    """Open the monitors, under a lock.
+
+    From loading to saving, no other job may do the same: one of the two would lose its rows.
+    """
     with ExitStack() as locks:
         if request.save and not request.save.is_fifo():
-            (target := request.save.resolve()).parent.mkdir(parents=True, exist_ok=True)
+            target = request.save.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
             try:
                 locks.enter_context(FileLock(target.with_name(f".{target.name}.lock"), _LONGEST_WAIT))
             except Timeout as error:
@@ -53,8 +57,9 @@ class MonitorStore:
         return create(spec, request.seed or 0, **hardware, **resolve(spec.name, spec.settings, request.settings))
 
     def steered(self, detector: Detector, relearn: bool | None) -> Detector:
-        """An unfitted copy, with `--relearn` and `--holidays` as its settings."""
-        request, copy = self.request, detector.__sklearn_clone__()
+        """Return an unfitted copy, with `--relearn` and `--holidays` as its settings."""
+        request = self.request
+        copy = detector.__sklearn_clone__()
         if not copy.method_.forecasts:
             return copy
         relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
@@ -64,24 +69,29 @@ class MonitorStore:
     def _loaded(self, path: Path) -> Detector:
         request = self.request
         for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
-            name, reading, stream = saved.get("series", ""), Reading(**saved.get("reading") or {}), detector.stream_
+            name = saved.get("series", "")
+            reading = Reading(**saved.get("reading") or {})
+            stream = detector.stream_
             assert stream is not None
             self.reading = replace(reading, channels=reading.channels or stream.fit.channels or [])
             if detector.method_.forecasts:
                 stream.fit = replace(stream.fit, method=self.steered(detector, None).method_)
             self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
-            self.ids[name], self.source = saved.get("ids", {}), saved.get("source", {})
+            self.ids[name] = saved.get("ids", {})
+            self.source = saved.get("source", {})
         return detector
 
     def save(self, path: Path) -> None:
-        shared, snapshots = {"reading": self.reading and asdict(self.reading), "source": self.source}, []
+        shared = {"reading": self.reading and asdict(self.reading), "source": self.source}
+        snapshots = []
         for name, monitor in self.monitors.items():
-            saved, ids = monitor.snapshot(), {column: str(value) for column, value in self.ids[name].items()}
+            saved = monitor.snapshot()
+            ids = {column: str(value) for column, value in self.ids[name].items()}
             snapshots.append(Snapshot(saved.description | {"series": name, "ids": ids} | shared, saved.arrays))
         write_snapshots(path, snapshots)
 
 
 def _state_of(history: Rows) -> dict[str, Any]:
-    """For a detector that was saved from Python, and not by `detect`."""
+    """Return a series' state for a detector that was saved from Python, and not by `detect`."""
     dated = history.step and history.times is not None and len(history)
     return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])} if dated else {}  # type: ignore[index]

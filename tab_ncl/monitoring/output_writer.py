@@ -13,7 +13,9 @@ _RECALLED_BYTES = 2**26  # of the file's end; a restart cannot have written more
 
 class OutputWriter:
     def __init__(self, path: Path | None) -> None:
-        self.path, self.flagged, self._header = path, False, ""
+        self.path = path
+        self.flagged = False
+        self._header = ""
         self._written: set[tuple] = set()
 
     def write(self, rows: pd.DataFrame) -> None:
@@ -44,7 +46,7 @@ class OutputWriter:
         return ""
 
     def _key(self, line: str) -> tuple:
-        """A row's series and time. Any input has row numbers, so those count only together with the score."""
+        """Return a row's series and time. Any input has row numbers, so those count only together with the score."""
         names, cells = csv.reader([self._header, line])
         place = names.index("score")
         return (*cells[:place], *(cell[:6] for cell in cells[place : place + 1] if "row" in names))

@@ -38,21 +38,31 @@ class Pipe:
     def __init__(self, request: DetectRequest, write: Callable[[pd.DataFrame], None]) -> None:
         if not request.load:
             raise TabNclError("Standard input needs a fitted detector: give --load.")
-        if unsuited := [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]:
+        unsuited = [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]
+        if unsuited:
             raise TabNclError(f"--{unsuited[0]} needs a whole file, and cannot be used with standard input.")
         options = replace(request.reading, label_column=request.reading.label_column or NO_COLUMN)
-        self.request, self.options, self.write = replace(request, reading=options), options, write
-        self.delimiter, self.names = "", list[str]()
+        self.request = replace(request, reading=options)
+        self.options = options
+        self.write = write
+        self.delimiter = ""
+        self.names = list[str]()
         """From the first line that is a header or a row. Without a header, the names are empty."""
         self.stopped_by: int | None = None
-        self._rows, self._first, self._warned = 0, list[str](), set[str]()
+        self._rows = 0
+        self._first = list[str]()
+        self._warned = set[str]()
 
     def run(self, source: BufferedIOBase) -> None:
-        """However the input ends, the waiting rows are written. The state is saved only if every row was."""
+        """Score the lines as they arrive.
+
+        However the input ends, the waiting rows are written. The state is saved only if every row was.
+        """
         with opened(self.request) as self.store, self._catching_signals():
             self.session = DetectionSession(self.store, lambda sentence: None)
             self.store.detector.stream()  # says why, if it cannot stream
-            batches, broken = self._unseen(self._batches(source)), None
+            batches = self._unseen(self._batches(source))
+            broken = None
             while True:
                 try:
                     lines = next(batches)
@@ -71,7 +81,7 @@ class Pipe:
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM end the input. They interrupt nothing, so none can arrive at a wrong moment."""
+        """Let Ctrl-C and SIGTERM end the input. They interrupt nothing, so none can arrive at a wrong moment."""
         signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers = {
             each: signal.signal(each, lambda number, _: setattr(self, "stopped_by", number)) for each in signals
@@ -91,10 +101,15 @@ class Pipe:
         return b"" if self.stopped_by else source.read1(2**20)
 
     def _unseen(self, batches: Iterator[list[Line]]) -> Iterator[list[Line]]:
-        """Rows only. Without timestamps, an input that starts as the last one did is that one, given again."""
+        """Yield the lines that are new rows.
+
+        Without timestamps, an input that starts as the last one did is that one, given again.
+        """
         assert self.store.reading is not None
         earlier = {} if self.store.reading.time_columns else self.store.source
-        known, repeated, held = earlier.get("first", []), 0, list[Line]()
+        known = earlier.get("first", [])
+        repeated = 0
+        held = list[Line]()
         for batch in batches:
             held += (rows := [line for line in batch if self._is_row(line)])
             self._first += [digest(text) for _, text in rows[: _KNOWN_LINES - len(self._first)]]
@@ -104,12 +119,16 @@ class Pipe:
                 warn(f"The first {earlier['rows']:,} rows were scored before, and are passed over.", stacklevel=1)
                 repeated = self._rows = earlier["rows"]
             yield held[repeated:]
-            known, repeated, held = [], max(repeated - len(held), 0), []
+            known = []
+            repeated = max(repeated - len(held), 0)
+            held = []
         yield held
 
     def _batches(self, source: BufferedIOBase) -> Iterator[list[Line]]:
-        """Whatever whole lines have arrived."""
-        rest, number, chunk = b"", 0, b"\n"
+        """Yield whatever whole lines have arrived."""
+        rest = b""
+        number = 0
+        chunk = b"\n"
         while chunk:
             chunk = self._read(source)
             has_ended = not chunk and not self.stopped_by  # the last line need not end in a line break
@@ -128,7 +147,8 @@ class Pipe:
             _skip((number + 1, rest.decode(errors="replace")), "it was cut off")
 
     def _is_row(self, line: Line) -> bool:
-        text, known = line[1], self.store.reading
+        text = line[1]
+        known = self.store.reading
         assert known is not None
         try:
             delimiter = (
@@ -150,7 +170,8 @@ class Pipe:
                 return _skip(line, "it is neither a header nor a row")
             if is_header and self.store.detector.fit_.channels and not (has_channels or self.options.channels):
                 raise TabNclError(f"The header of {_NAME} has {cells}, but the channels are {known.channels}.")
-            self.delimiter, self.names = delimiter, cells if is_header else [""] * len(cells)
+            self.delimiter = delimiter
+            self.names = cells if is_header else [""] * len(cells)
             return not is_header
         if cells == self.names and any(cells):
             return _skip(line, "it repeats the header")
@@ -159,7 +180,7 @@ class Pipe:
         return _skip(line, "it holds no number and no time") if is_words else True
 
     def _feed(self, lines: list[Line]) -> None:
-        """Rows that cannot be taken together are taken by halves, until the bad one is alone."""
+        """Score some lines. Rows that cannot be taken together are taken by halves, until the bad one is alone."""
         if not lines:
             return
         try:
@@ -184,7 +205,8 @@ class Pipe:
         self._write(found)
 
     def _write(self, found: list[SeriesResult]) -> None:
-        if rows := [each.rows().drop(columns="observed") for each in found]:
+        rows = [each.rows().drop(columns="observed") for each in found]
+        if rows:
             self.write(pd.concat(rows).sort_index())
 
 

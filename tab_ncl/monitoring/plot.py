@@ -23,7 +23,8 @@ _QUIET_SERIES, _MOST_CHANNELS, _BINS = 6, 4, 1500
 _PANELS_A_COLUMN = 12
 _LABEL_WIDTH = 0.11  # of a panel, which the longest label takes
 _CLOSE_UPS, _CLOSE_UPS_A_ROW = 6, 3
-_CLOSE_UP_ROWS = 72  # on either side of an event, or its own length if that is more
+_CLOSE_UP_ROWS = 48  # on either side of an event, or its own length if that is more
+_LONGEST_JOINED = 3  # steps between two rows that a line is still drawn over
 _LONG_SERIES = 600  # rows, beyond which an event cannot be made out in the whole
 _STYLE: dict[Any, Any] = {"date.converter": "concise", "text.parse_math": False}  # a name's dollars are no formula
 
@@ -31,7 +32,7 @@ Events = list[dict[str, Any]]
 
 
 def write_plot(path: Path, title: str, found: list[SeriesResult], events: dict[str, Events]) -> None:
-    """Every series that has an event, and others while there are few."""
+    """Draw every series that has an event, and others while there are few."""
     ranked = sorted(found, key=lambda each: -len(events[each.name]))
     shown = ranked[: max(_QUIET_SERIES, sum(map(bool, events.values())))]
     if len(shown) < len(found):
@@ -123,25 +124,37 @@ def _label_events(axes: Axes, found: SeriesResult, events: Events) -> None:
 def _draw(axes: Axes, found: SeriesResult, channel: int | None, part: slice) -> None:
     """Draw that part of one channel or, for None, of the scores."""
     assert found.table is not None
-    judged, times = found.judged, _times(found)[part]
+    judged = found.judged
+    times = _times(found)[part]
     line = judged.score[part]
     if channel is not None:
         line = np.nan_to_num(judged.observed[part, channel], nan=np.nan, posinf=np.nan, neginf=np.nan)
     rows = extremes(line, _BINS)
-    axes.plot(times[rows], line[rows], color=_LINE, linewidth=0.7, marker="." if len(rows) < 50 else "")
+    shown = _broken_at_gaps(times[rows], line[rows]) if len(line) <= _BINS else (times[rows], line[rows])
+    axes.plot(*shown, color=_LINE, linewidth=0.7, marker=".", markersize=4 if len(rows) < 50 else 0.5)
     axes.margins(x=0.005, y=0.12)
     if channel is None:
         axes.axhline(found.threshold, color="black", linestyle="--", linewidth=0.8)
     elif judged.band is not None:
-        band, limits = judged.band[part, channel], axes.get_ylim()
+        band = judged.band[part, channel]
+        limits = axes.get_ylim()
         starts = np.arange(0, len(line), math.ceil(len(line) / _BINS))
-        low, high = np.fmin.reduceat(band[:, 1], starts), np.fmax.reduceat(band[:, 2], starts)
-        axes.fill_between(times[starts], low, high, color=_BAND, alpha=0.5, linewidth=0)
+        low = np.fmin.reduceat(band[:, 1], starts)
+        high = np.fmax.reduceat(band[:, 2], starts)
+        shown = _broken_at_gaps(times[starts], low, high) if len(line) <= _BINS else (times[starts], low, high)
+        axes.fill_between(*shown, color=_BAND, alpha=0.5, linewidth=0)
         axes.set_ylim(limits)  # a wide band must not flatten the line
     _shade(axes, times, (np.arange(len(found.places)) < found.training_rows)[part], _TRAINING, 1)
     _shade(axes, times, judged.flag[part], _FLAGGED, 1)
     if found.table.labels is not None:
         _shade(axes, times, found.table.labels[part], _LABELLED, 0.12)
+
+
+def _broken_at_gaps(times: np.ndarray, *lines: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the times and lines with a blank point wherever rows are absent, so that no line crosses a night."""
+    steps = np.diff(times).astype(float)
+    gaps = np.flatnonzero(steps > _LONGEST_JOINED * np.median(steps)) + 1 if len(steps) else np.empty(0, int)
+    return np.insert(times, gaps, times[gaps]), *(np.insert(line.astype(float), gaps, np.nan) for line in lines)
 
 
 def _shade(axes: Axes, times: np.ndarray, marks: np.ndarray, colour: str, height: float) -> None:

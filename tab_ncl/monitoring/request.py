@@ -56,19 +56,23 @@ class DetectRequest:
 
     @classmethod
     def of(cls, **given: Any) -> "DetectRequest":
-        """With the options for reading among the others."""
-        reading, known = ReadOptions.taken_from(given), [each.name for each in fields(cls)]
-        if unknown := [name for name in given if name not in known]:
+        """Return a request from the user's keywords, which include the options for reading."""
+        reading = ReadOptions.taken_from(given)
+        known = [each.name for each in fields(cls)]
+        unknown = [name for name in given if name not in known]
+        if unknown:
             raise TabNclError(f"detect has no option {unknown[0]!r}. {suggest(unknown[0], known)}")
         return cls(reading=reading, **checked(cls, given))
 
     def __post_init__(self) -> None:
         for name in (*_OUTPUTS, *_INPUTS):
-            if isinstance(value := getattr(self, name), str | PathLike):
+            value = getattr(self, name)
+            if isinstance(value, str | PathLike):
                 setattr(self, name, Path(value))
         fixed_by_the_file = ("seed", "precision") if self.load else ()
         for group in (("load", "train", "train_size", *fixed_by_the_file), ("false_alarms", "threshold")):
-            if len(clashing := self._given(*group)) > 1:
+            clashing = self._given(*group)
+            if len(clashing) > 1:
                 raise TabNclError(f"{' and '.join(map(_flag, clashing))} cannot be given together.")
         if self.false_alarms is not None:
             rate_per_row(self.false_alarms, step_seconds=1e-6)

@@ -108,7 +108,8 @@ class Schedule:
     def due_between(self, before: np.ndarray, after: np.ndarray, calendar: Calendar) -> np.ndarray:
         """Return how many rows were due strictly between each two local times."""
         assert calendar.step
-        starts, ends = before + calendar.step / 2, after - calendar.step / 2
+        starts = before + calendar.step / 2
+        ends = after - calendar.step / 2
         seconds = self._open_seconds(starts, ends, calendar)
         days = calendar.holidays
         if len(days) and len(starts):
@@ -137,7 +138,8 @@ class Schedule:
         """
         found = {}
         for gap in np.flatnonzero(lengths > self.longest_usual(calendar)).tolist():
-            length, start = float(lengths[gap]), float(starts[gap])
+            length = float(lengths[gap])
+            start = float(starts[gap])
             usual = self.longest_usual(calendar)
             if length <= usual:
                 continue
@@ -190,9 +192,12 @@ def unusual_blanks(
         return blank
     due = schedule.is_due(local, calendar)
     counts, lasts = blank_runs(blank, due, schedule.so_far)
-    firsts, lengths = runs(blank)[0], counts[lasts]
+    firsts = runs(blank)[0]
+    lengths = counts[lasts]
     if schedule.so_far and not blank[0]:  # a run ended with the rows before these
-        firsts, lasts, lengths = np.append(0, firsts), np.append(-1, lasts), np.append(schedule.so_far, lengths)
+        firsts = np.append(0, firsts)
+        lasts = np.append(-1, lasts)
+        lengths = np.append(schedule.so_far, lengths)
     following = np.minimum(lasts + 1, len(blank) - 1)
     has_ended = lasts + 1 < len(blank)
     marks = np.zeros(len(blank), bool)

@@ -24,12 +24,12 @@ _OUR_COLUMNS = {*EVENT_COLUMNS, *_BAND, "timestamp", "row", "flag", "channel"}
 
 
 def id_heading(column: str) -> str:
-    """What a user's column is called in the output, where ours keep their names."""
+    """Return what a user's column is called in the output, where ours keep their names."""
     return f"series_{column}" if column in _OUR_COLUMNS else column
 
 
 def places_of(table: Table) -> pd.DataFrame:
-    """The columns that say which row each score is for."""
+    """Return the columns that say which row each score is for."""
     index = table.channels.index
     position = {"timestamp": table.clock.written.array} if table.clock else {"row": index}
     ids = {} if table.ids is None else {id_heading(str(name)): column.array for name, column in table.ids.items()}
@@ -37,7 +37,7 @@ def places_of(table: Table) -> pd.DataFrame:
 
 
 def vanishing(ids: dict[str, Any], start: float, end: float, clock: Clock) -> dict[str, Any]:
-    """The event of a series that has no rows to flag. `clock` is that of the source."""
+    """Return the event of a series that has no rows to flag. `clock` is that of the source."""
     first, last = (_timestamp(instant, clock) for instant in (start, end))
     event = dict.fromkeys(EVENT_COLUMNS) | {
         "start": str(first),
@@ -73,7 +73,10 @@ class SeriesResult:
     """The event that the file before ended in, if the first event here goes on from it."""
 
     def rows(self) -> pd.DataFrame:
-        """With several channels, a row's value and band are those of the one that scored highest."""
+        """Return the rows of the output.
+
+        With several channels, a row's value and band are those of the one that scored highest.
+        """
         judged = self.judged
         rows = self.places.assign(score=judged.score, flag=judged.flag.astype(int))
         cells = np.arange(len(rows)), np.where(np.isinf(judged.observed), np.inf, judged.by_channel).argmax(1)
@@ -83,8 +86,9 @@ class SeriesResult:
         return rows.assign(observed=judged.observed[cells])
 
     def events(self) -> list[dict[str, Any]]:
-        """One of absent rows runs from the row before them to the row after."""
-        numbers, clock = self.places.index, self.table and self.table.clock
+        """Return the events of the output. One of absent rows runs from the row before them to the row after."""
+        numbers = self.places.index
+        clock = self.table and self.table.clock
         found: list[dict[str, Any]] = []
         written = self.places["timestamp"].array if clock else numbers.tolist()
         for event in find_events(self.judged, self.threshold):
@@ -126,7 +130,7 @@ class SeriesResult:
         return OpenEvent(str(events[-1]["start"]), start_time, int(learnt_rows - 1 - flagged[-1]))
 
     def metrics(self) -> dict[str, float]:
-        """Those of the flags, and then TSB-AD's of the scores."""
+        """Return the metrics of the flags against the labels, and then TSB-AD's metrics of the scores."""
         if self.table is None or (labels := self.table.labels) is None:
             return {}
         if labels.all() or not labels.any():

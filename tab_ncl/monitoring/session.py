@@ -34,8 +34,13 @@ _LONGEST_PAUSE = 100  # steps after the history, beyond which a file that is onl
 
 class DetectionSession:
     def __init__(self, store: MonitorStore, say: Say) -> None:
-        self.store, self.request, self.say, self._said = store, (request := store.request), say, set[str]()
-        self.monitors, self.detector = store.monitors, store.detector
+        request = store.request
+        self.store = store
+        self.request = request
+        self.say = say
+        self._said = set[str]()
+        self.monitors = store.monitors
+        self.detector = store.detector
         self._waiting: dict[str, pd.DataFrame] = {}
         """Where each series' rows without a score belong in the output."""
         self._rules = Rules(request.only, request.min_change, request.min_size)
@@ -49,22 +54,28 @@ class DetectionSession:
         say(f"Detector: {self.detector.spec.name}{f', from {request.load}' if request.load else ''}.")
 
     def read(self, data: Any) -> Table:
-        """A file, a frame, an array or some lines, as the source was read before. It settles what was still open."""
+        """Read a file, a frame, an array or some lines, as the source was read before.
+
+        This settles what was still open.
+        """
         table = read_table(data, self.request.reading, self.store.reading)
         self.store.reading = table.reading
         return table
 
     def require_known(self, table: Table) -> None:
         """Raise now whatever `feed` would raise about these rows, after it had taken some of them."""
-        if new := [name for name in table.each_series() if name not in self.monitors]:
+        new = [name for name in table.each_series() if name not in self.monitors]
+        if new:
             raise TabNclError(f"The series {new[0]!r} is not in the saved file, and only a file can add one.")
         if table.channels.shape[1] != (trained := max(each.stream.history.channels for each in self.monitors.values())):
             raise TabNclError(f"It has {table.channels.shape[1]} channel(s), not {trained}.")
         require_moderate(table.channels.to_numpy())
 
     def feed(self, table: Table, training: Table | None = None, piped: bool = False) -> list[SeriesResult]:
-        """What is found in each series: in all its rows or, if `piped`, in those whose scores are now final."""
-        request, every_series, found = self.request, table.each_series(), []
+        """Return what is found in each series: in all its rows or, if `piped`, in those whose scores are now final."""
+        request = self.request
+        every_series = table.each_series()
+        found = []
         shared = self.monitors.get("") if table.ids is not None else None
         if (shared and request.save) or (table.ids is None and self.monitors and "" not in self.monitors):
             held, given = ("one series", "several") if shared else ("several series", "one, with no name")
@@ -104,13 +115,16 @@ class DetectionSession:
         return series, train and replace(train, channels=train.channels[own])
 
     def _adopt(self, name: str, monitor: Monitor, series: Table) -> None:
-        request, self.monitors[name] = self.request, monitor
+        request = self.request
+        self.monitors[name] = monitor
         self.store.ids[name] = {} if series.ids is None else series.ids.iloc[:1].astype(object).to_dict("records")[0]
         if request.false_alarms is not None or request.threshold is not None:  # they replace what was saved
-            monitor.state.false_alarms, monitor.state.threshold = request.false_alarms, request.threshold
+            monitor.state.false_alarms = request.false_alarms
+            monitor.state.threshold = request.threshold
 
     def _from_pipe(self, name: str, series: Table) -> list[SeriesResult]:
-        monitor, clock = self.monitors[name], series.clock
+        monitor = self.monitors[name]
+        clock = series.clock
         self._adopt(name, monitor, series)
         if name not in self._waiting:
             monitor.forget_strays(series)
@@ -148,7 +162,8 @@ class DetectionSession:
         if stated_rows:
             _doubt_training(monitor, judged.score[:stated_rows], plan.series)
         channels = (series.has_header and monitor.stream.fit.channels) or list(series.channels)
-        ids, places = self.store.ids[name], places_of(plan.series)
+        ids = self.store.ids[name]
+        places = places_of(plan.series)
         found = SeriesResult(
             name, ids, places, judged, monitor.threshold, channels, plan.series, stated_rows, written_before
         )
@@ -162,7 +177,8 @@ class DetectionSession:
         else:
             series = series.in_time_order()
         series, open_step = self._evened(series, monitor.state.open_step if monitor else None)
-        rows, clock = len(series.channels), series.clock
+        rows = len(series.channels)
+        clock = series.clock
         finished = finished_rows(series, request.until, monitor)
         if open_step and request.save:
             finished = min(finished, rows - 1)
@@ -177,7 +193,8 @@ class DetectionSession:
         return replace(plan, follows_history=self._is_chained)
 
     def _scored(self, plan: FilePlan, monitor: Monitor) -> JudgedRows:
-        state, clock = monitor.state, plan.series.clock
+        state = monitor.state
+        clock = plan.series.clock
         if plan.is_seen.any():
             self._say_once("Rows that the history already has are scored, but are not added to it.")
         if plan.earlier_rows < len(plan.ignored) and len(monitor.stream.history):
@@ -193,7 +210,8 @@ class DetectionSession:
     def _file_flags(self, judged: JudgedRows, plan: FilePlan, monitor: Monitor) -> JudgedRows:
         """Return the arrays with the final `flag`, and `in event` for the flags that are news."""
         judged = self._flagged(judged, monitor)
-        flags, clock = judged.flag, plan.series.clock
+        flags = judged.flag
+        clock = plan.series.clock
         if judged.band is not None:  # a period that is not over has yet to reach its total
             flags[plan.finished_rows :] &= Rules("rise").allow(judged)[plan.finished_rows :]
         if self._is_chained:
@@ -206,10 +224,11 @@ class DetectionSession:
 
     def _joined_to_open_event(self, found: SeriesResult, plan: FilePlan, monitor: Monitor) -> SeriesResult:
         """Mark the first event if it goes on from the file before, and note any that the next file may continue."""
-        earlier, new_rows = monitor.state.open_event, plan.finished_rows - plan.earlier_rows
+        earlier = monitor.state.open_event
+        new_rows = plan.finished_rows - plan.earlier_rows
         flagged = np.flatnonzero(found.judged.in_event)
         if earlier and len(flagged) and 0 <= flagged[0] - plan.earlier_rows <= JOINED_GAP - earlier.quiet_rows:
-            found = replace(found, continued=earlier)
+            found = replace(found, continued=None if found.judged.absent[flagged[0]] else earlier)
         if len(flagged) and new_rows > 0 and self.request.save:
             monitor.state.open_event = found.open_event(found.events(), plan.finished_rows)
         elif earlier and new_rows > 0:
@@ -217,7 +236,7 @@ class DetectionSession:
         return found
 
     def _flagged(self, judged: JudgedRows, monitor: Monitor) -> JudgedRows:
-        """With the final flags. A threshold of the user's own flags by the score alone."""
+        """Return the rows with their final flags. A threshold of the user's own flags by the score alone."""
         if monitor.state.threshold is not None:
             flags = (judged.score > monitor.threshold) & self._rules.allow(judged)
         else:
@@ -233,7 +252,8 @@ class DetectionSession:
         return monitor
 
     def _fitted(self, train: Table, stated: bool) -> Monitor:
-        request, known = self.request, next((each.state for each in self.monitors.values()), SeriesState())
+        request = self.request
+        known = next((each.state for each in self.monitors.values()), SeriesState())
         if request.load:
             self._say_once("A series that is new is its own reference.")
         elif stated:
@@ -245,7 +265,8 @@ class DetectionSession:
         monitor = Monitor.fitted(
             method, train, ignored_rows(self._spans, train), known.step, not request.reading.channels
         )
-        monitor.state.false_alarms, monitor.state.threshold = known.false_alarms, known.threshold
+        monitor.state.false_alarms = known.false_alarms
+        monitor.state.threshold = known.threshold
         monitor.is_own_reference = not stated
         return monitor
 
@@ -268,13 +289,14 @@ class DetectionSession:
         return [SeriesResult(name, self.store.ids[name], places, judged, monitor.threshold, channels)]
 
     def flush(self) -> list[SeriesResult]:
-        """For the rows that still wait, as if their series ended here."""
+        """Judge the rows that still wait, as if their series ended here."""
         return [found for name in self._waiting for found in self._released(name, self.monitors[name].flush())]
 
     def vanished(self, found: list[SeriesResult]) -> list[dict[str, Any]]:
         """Return an event for each series that has newly fallen silent: by `--until`, or while the others went on."""
         clocks = {each.name: each.table.clock for each in found if each.table and each.table.clock}
-        events, until = [], self.request.until
+        events = []
+        until = self.request.until
         for name, monitor in self.monitors.items():
             state = monitor.state
             if not state.dated or not state.step or state.last_instant is None or state.has_vanished:

@@ -16,7 +16,7 @@ from tab_ncl.reading.table import Table
 
 
 def read_table(data: Any, options: ReadOptions, known: Reading | None) -> Table:
-    """Of a file, a frame, an array or some parsed lines, from a source that was read in the `known` way before."""
+    """Read a file, a frame, an array or some parsed lines, from a source that was read in the `known` way before."""
     if isinstance(data, RawTable):
         return as_table(data, options, known)
     if isinstance(data, Path):

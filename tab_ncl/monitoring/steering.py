@@ -29,10 +29,11 @@ class Rules:
     """In the data's own units."""
 
     def allow(self, judged: JudgedRows) -> np.ndarray:
-        """(T,): the rows with a cell that is outside its band, as far and in the direction that is asked for."""
+        """Return the rows (T,) with a cell that is outside its band, as far and in the direction that is asked for."""
         if self == Rules() or judged.band is None:
             return np.ones(len(judged.score), bool)
-        observed, (expected, low, high) = judged.observed, np.moveaxis(judged.band, 2, 0)
+        observed = judged.observed
+        expected, low, high = np.moveaxis(judged.band, 2, 0)
         sides = (observed > high).astype(int) - (observed < low)
         least = np.maximum((self.min_change or 0) * np.abs(expected), self.min_size or 0)
         far = np.abs(observed - expected) >= least
@@ -40,7 +41,9 @@ class Rules:
 
 
 def read_spans(source: Any) -> pd.DataFrame:
-    """From a file or a frame with the columns `start` and `end`, and any that name a series."""
+    """Read the spans of `--ignore` from a file or a frame with the columns `start` and `end`, and any that name a
+    series.
+    """
     spans = read_names(source) if isinstance(source, Path) else pd.DataFrame(source).fillna("").astype(str)
     spans = spans.rename(columns=lambda name: unguard(str(name)).lower())
     if not {"start", "end"} <= set(spans):
@@ -68,7 +71,8 @@ def _in_known_order(times: pd.Series, date_order: str | None, flag: str) -> Cloc
     """Read a few times, which are too few to show whether the day or the month comes first."""
     if date_order:
         return as_clock(times, (date_order,))
-    month_first, day_first = as_clock(times, ("mdy",)), as_clock(times, ("dmy",))
+    month_first = as_clock(times, ("mdy",))
+    day_first = as_clock(times, ("dmy",))
     is_open = np.isfinite([month_first.local, day_first.local]).all() and (month_first.local != day_first.local).any()
     if is_open and "." not in str(times.iloc[0])[:3]:
         raise TabNclError(f"In {flag}, the day or the month could come first in {times.iloc[0]!r}; give --date-order.")
@@ -81,14 +85,19 @@ def _is_absolute(given: Clock, rows: Clock) -> bool:
 
 
 def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
-    """A span with no name is for every series, and one that ends on a date takes in that whole day."""
-    marks, clock = np.zeros(len(series.channels), bool), series.clock
+    """Return which rows the spans cover.
+
+    A span with no name is for every series, and one that ends on a date takes in that whole day.
+    """
+    marks = np.zeros(len(series.channels), bool)
+    clock = series.clock
     if spans is not None and series.ids is not None:
         spans = _spans_of_one_series(spans, series.ids)
     if spans is None or spans.empty:
         return marks
     cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)
-    numbers, places = pd.to_numeric(cells, errors="coerce"), series.channels.index.to_numpy()
+    numbers = pd.to_numeric(cells, errors="coerce")
+    places = series.channels.index.to_numpy()
     limits = numbers.to_numpy(float)
     if clock:
         written = (numbers if numbers.notna().all() else cells).rename("date" if clock.dated else clock.written.name)
@@ -109,7 +118,7 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
 
 
 def instant_of(until: Any, clock: Clock | None) -> float:
-    """`--until` on the footing of the rows' instants. A time without a zone is by their local clock."""
+    """Return `--until` as an instant like the rows' own. A time without a zone is by their local clock."""
     if clock is None or not clock.dated:
         raise TabNclError("--until needs a column of timestamps.")
     time = pd.Timestamp.now().to_pydatetime().astimezone().isoformat() if until == "now" else str(until)

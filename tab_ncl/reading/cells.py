@@ -40,7 +40,8 @@ def kind(cell: str) -> str:
         return "number"
     if _DATE.search(cell) or PERIOD.match(cell):
         return "date"
-    return "number" if (parts := _WITH_UNIT.fullmatch(plain)) and _NUMBER.fullmatch(parts[2]) else "text"
+    parts = _WITH_UNIT.fullmatch(plain)
+    return "number" if parts and _NUMBER.fullmatch(parts[2]) else "text"
 
 
 @dataclass(frozen=True)
@@ -74,10 +75,12 @@ class Digits:
         return None if points == commas else "." if points > commas else ","
 
     def numbers(self, decimal: str, unit: str | None) -> tuple[pd.Series, str | None] | None:
-        """Floats in `unit`, or else in the smallest unit that the cells have, and that unit."""
+        """Return the cells as floats in `unit`, or else in the smallest unit that they have, and that unit."""
         digits = self.text[self.fits[decimal]].str.replace("." if decimal == "," else ",", "").str.replace(",", ".")
-        numbers, units = digits.astype("float64"), self.units[digits.index]
-        if (sizes := _multipliers({*units, *([] if unit is None else [unit])})) is None:
+        numbers = digits.astype("float64")
+        units = self.units[digits.index]
+        sizes = _multipliers({*units, *([] if unit is None else [unit])})
+        if sizes is None:
             plain = units == (unit or "")  # among plain numbers, a few cells in some other unit are stray words
             return (numbers[plain], unit or "") if plain.mean() > 0.5 else None
         unit = min(sorted(sizes), key=sizes.__getitem__, default=None) if unit is None else unit
@@ -85,7 +88,7 @@ class Digits:
 
 
 def _multipliers(units: set[str]) -> dict[str, float] | None:
-    """The size of each unit. None unless all measure the same thing."""
+    """Return the size of each unit. None unless all measure the same thing."""
     if len(units) < 2:
         return dict.fromkeys(units, 1.0)
     shortest = min(units - {""}, key=len)

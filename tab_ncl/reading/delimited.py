@@ -66,7 +66,7 @@ def read_delimited(text: str, name: str, options: ReadOptions, likely_delimiter:
 
 
 def parsed(lines: list[str], names: list[str], delimiter: str, options: ReadOptions) -> RawTable:
-    """Lines that are known to be rows. Names that are all empty stand for no header."""
+    """Parse lines that are known to be rows. Names that are all empty stand for no header."""
 
     def read(**how: object) -> pd.DataFrame:
         layout = {"sep": delimiter, "names": range(len(names)), "index_col": False, "skipinitialspace": True}
@@ -96,7 +96,8 @@ def find_delimiter(lines: list[str], options: ReadOptions, likely: str | None) -
         widths = [len(_cells(line, each)) for line in lines]
         if 2 * sum(width > 1 for width in widths[-len(body) :]) > len(body):
             regular[each] = sum(width >= sorted(widths[-len(body) :])[len(body) // 2] for width in widths)
-    if not (delimiter := max(regular, key=regular.__getitem__, default="")):
+    delimiter = max(regular, key=regular.__getitem__, default="")
+    if not delimiter:
         spaced = all(len(line.split()) > 1 and {kind(cell) for cell in line.split()} == {"number"} for line in body)
         return " " if spaced and kind(body[-1]) != "number" else ONE_COLUMN
     if delimiter != "," or options.decimal == "." or not all(re.fullmatch(r"-?\d+(,\d+([eE].\d+)?)?", x) for x in body):
@@ -111,23 +112,24 @@ def find_delimiter(lines: list[str], options: ReadOptions, likely: str | None) -
 
 
 def _usual_kinds(rows: list[list[str]]) -> dict[int, str]:
-    """The columns that hold numbers or dates, judged by the later rows."""
+    """Return the columns that hold numbers or dates, judged by the later rows."""
     columns = zip_longest(*rows[len(rows) // 2 :], fillvalue="")
     counted = (Counter(found for found in map(kind, column) if found != "empty").most_common(1) for column in columns)
     return {index: top[0][0] for index, top in enumerate(counted) if top and top[0][0] != "text"}
 
 
 def _fit(row: list[str], usual: dict[int, str]) -> int:
-    """How many cells are what their column usually holds; -1 for a row of words, such as a title or a total."""
+    """Return how many cells are what their column usually holds; -1 for a row of words, such as a title or a total."""
     found = [(kind(row[index]), wanted) for index, wanted in usual.items() if index < len(row)]
-    fitting, words = sum(cell == wanted for cell, wanted in found), sum(cell == "text" for cell, _ in found)
+    fitting = sum(cell == wanted for cell, wanted in found)
+    words = sum(cell == "text" for cell, _ in found)
     if ("date", "date") in found:
         return fitting
     return -1 if ("text", "date") in found or words >= max(fitting, 1) else fitting
 
 
 def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | None) -> tuple[int | None, int]:
-    """The row of names, if there is one, and the first row of data."""
+    """Return the row of names, if there is one, and the first row of data."""
     fits = [_fit(row, usual) for row in rows]
     if max(fits) < 1 and has_header:
         top = next(index for index, row in enumerate(rows) if _filled(row) == max(map(_filled, rows)))
@@ -161,7 +163,7 @@ def _header(rows: list[list[str]], usual: dict[int, str], has_header: bool | Non
 
 
 def _data_lines(lines: list[str], header: str | None, delimiter: str, usual: dict[int, str], name: str) -> list[str]:
-    """Without comments, repeats of the header, and a footer of words."""
+    """Return the lines without comments, repeats of the header, and a footer of words."""
     skipped = [
         line for line in lines if line == header or (line[0] == "#" and _fit(_cells(line, delimiter), usual) < 0)
     ]
@@ -176,7 +178,10 @@ def _data_lines(lines: list[str], header: str | None, delimiter: str, usual: dic
 
 
 def _on_one_line(name: str, cell: re.Match) -> str:
-    """A quoted cell may run over several lines, but not over lines that are rows of the table."""
+    """Return a quoted cell without its line breaks.
+
+    A quoted cell may run over several lines, but not over lines that are rows of the table.
+    """
     first, *others = cell[0].split("\n", 2)
     kinds = [kind(each) for each in re.split(f"[{_DELIMITERS}]", others[0])] if others else []
     if kinds.count("number") + kinds.count("date") >= min(len(kinds), 2) > 0:

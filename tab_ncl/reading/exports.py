@@ -12,7 +12,7 @@ _FEW_ROWS = 20  # a list among more rows is a cell of a table; among fewer, it i
 
 
 def json_table(text: str) -> pd.DataFrame:
-    """From JSON Lines, an array of objects, pandas' object of columns, or the answer of Prometheus's `query_range`."""
+    """Read JSON Lines, an array of objects, pandas' object of columns, or the answer of Prometheus's `query_range`."""
     try:
         whole = json.loads(text)
     except json.JSONDecodeError:
@@ -27,7 +27,8 @@ def json_table(text: str) -> pd.DataFrame:
             raise ValueError("it looks like the answer of InfluxDB 1; ask that for CSV")
         rows = whole if isinstance(whole, list) else [whole]
         return _flat(pd.json_normalize([_object(row, number) for number, row in enumerate(rows, 1)]))
-    if not isinstance(answer := whole.get("data"), dict) or answer.get("resultType") != "matrix":
+    answer = whole.get("data")
+    if not isinstance(answer, dict) or answer.get("resultType") != "matrix":
         raise ValueError(f"Prometheus answered with {whole.get('error') or 'no range of values; ask query_range'}")
     samples = ((each["metric"], sample) for each in answer["result"] for sample in each.get("values", ()))
     return pd.DataFrame(labels | {"timestamp": time, "value": float(value)} for labels, (time, value) in samples)
@@ -47,7 +48,10 @@ def _object(given: Any, number: int) -> dict:
 
 
 def one_influx_table(text: str) -> str:
-    """InfluxDB's annotated CSV, whose tables may differ in their columns, as one CSV. Other text stays as it is."""
+    """Return InfluxDB's annotated CSV, whose tables may differ in their columns, as one CSV.
+
+    Other text stays as it is.
+    """
     if ",error,reference" in text and (error := re.search(r"(?m)^,?error,reference\s+,?(.*),", text)):
         raise ValueError(f"InfluxDB answered with the error {error[1]}")
     if not _INFLUX_TABLE.search(text[:10_000]):

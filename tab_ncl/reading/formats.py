@@ -71,7 +71,7 @@ def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = 
 
 
 def read_names(path: Path) -> pd.DataFrame:
-    """A table that need hold no numbers, with every cell as text."""
+    """Read a table that need hold no numbers, with every cell as text."""
     raw = read_cells(path, ReadOptions(header=True))
     return raw.as_written() if raw.as_written else raw.frame.fillna("").astype(str)
 
@@ -109,13 +109,14 @@ def _read_array(path: Path) -> RawTable:
 
 
 def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
-    """A sheet has titles and totals as a text file has, so it goes the same way."""
+    """Read a workbook's longest sheet. A sheet has titles and totals as a text file has, so it goes the same way."""
     with CalamineWorkbook.from_path(str(path)) as workbook:
         sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
     if not sheets:
         raise NoRows(f"{path} is empty.")
     largest = max(sheets, key=lambda name: sheets[name].height)
-    if others := [name for name in sheets if name != largest]:
+    others = [name for name in sheets if name != largest]
+    if others:
         warn(f"The sheet {largest!r} is read, as the longest; {others} are left out.", stacklevel=1)
     cells = pd.DataFrame(sheets[largest].to_python(skip_empty_area=False), dtype=object)
     for (top, left), (bottom, _) in sheets[largest].merged_cell_ranges or ():

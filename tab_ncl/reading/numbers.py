@@ -17,8 +17,11 @@ def numeric_columns(
     options: ReadOptions,
     known: Reading,
 ) -> tuple[dict[str, pd.Series], dict[str, str], dict[str, str]]:
-    """The columns that hold numbers, and the decimal mark and the unit of each."""
-    found, digits, decimals, units = {}, {}, {}, dict[str, str]()
+    """Return the columns that hold numbers, and the decimal mark and the unit of each."""
+    found = {}
+    digits = {}
+    decimals = {}
+    units = dict[str, str]()
     for name, column in sorted(frame.items(), key=lambda item: pd.api.types.is_numeric_dtype(item[1])):  # text first
         if pd.api.types.is_timedelta64_dtype(column):
             column = column.dt.total_seconds()
@@ -56,10 +59,14 @@ def numeric_columns(
 
 
 def _unambiguous_mark(name: str, text: pd.Series, delimiter: str | None) -> str | None:
-    """For numbers that either mark reads: the one that goes with the delimiter, unless 950 stands beside 1.009."""
-    if not (marked := text.str.contains("[.,]")).any():
+    """Choose the decimal mark for numbers that either reads: the one that goes with the delimiter, unless 950 stands
+    beside 1.009.
+    """
+    marked = text.str.contains("[.,]")
+    if not marked.any():
         return None
-    mark = "," if "," in (example := text[marked].iloc[0]) else "."
+    example = text[marked].iloc[0]
+    mark = "," if "," in example else "."
     usual = {";": ",", ONE_COLUMN: mark}.get(delimiter or "", ".")
     if mark != usual or text[~marked].str.fullmatch(r"-?\d{3}").any():
         raise TabNclError(

@@ -64,7 +64,7 @@ class ReadOptions:
 
     @classmethod
     def taken_from(cls, given: dict[str, Any]) -> "ReadOptions":
-        """From a user's words, checked. They are removed from `given`."""
+        """Return the checked options among a user's keywords. They are removed from `given`."""
         return cls(**checked(cls, {each.name: given.pop(each.name, None) for each in fields(cls)}))
 
 
@@ -93,7 +93,7 @@ def is_table(path: Path) -> bool:
 
 
 def training_rows(size: float, rows: int) -> int:
-    """`size` is a number of rows, or a fraction of them."""
+    """Return the number of training rows. `size` is such a number, or a fraction of the `rows`."""
     if not math.isfinite(size) or size <= 0 or (size >= 1 and size != int(size)):
         raise TabNclError(f"--train-size is a whole number of rows or a fraction between 0 and 1, not {size:g}.")
     count = int(size) if size >= 1 else round(size * rows)

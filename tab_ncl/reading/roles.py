@@ -34,13 +34,16 @@ _LABEL_WORDS = dict.fromkeys(["0", "0.0", "0,0", "false", "no", "normal"], False
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> Table:
-    """Whatever is left out is named in a warning."""
+    """Read a file, and give each column its role. Whatever is left out is named in a warning."""
     options = options or ReadOptions()
     return as_table(read_cells(path, options), options)
 
 
 def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) -> Table:
-    """A few rows say little, so how the source was `known` to read decides wherever the user and the rows do not."""
+    """Give each column its role.
+
+    A few rows say little, so how the source was `known` to read decides wherever the user and the rows do not.
+    """
     is_far_too_wide = raw.frame.shape[1] > MAX_CHANNELS + _MOST_OTHER_COLUMNS
     if is_far_too_wide and not options.channels and not (known and known.channels):
         require_within_limits(*raw.frame.shape)
@@ -67,14 +70,16 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
     found, decimals, units = numeric_columns(frame[chosen or list(rest)], written, raw.delimiter, options, known)
     channels = {}
     for name in chosen or rest:
-        numbers, is_known = found.get(name), familiar and name in known.channels
+        numbers = found.get(name)
+        is_known = familiar and name in known.channels
         if numbers is None and (is_known or (chosen and len(frame) < FEW_ROWS)):
             numbers = pd.Series(np.nan, frame.index)  # in a row or two, a fault code does not make a column text
         if not is_known and (why := _why_not_a_channel(name, numbers, frame, bool(chosen) or rest.shape[1] == 1)):
             warn(f"Column {name!r} {why}, and is left out.", stacklevel=2)
             continue
         channels[name] = numbers
-        if len(words := frame[name][pd.isna(numbers)].dropna()):
+        words = frame[name][pd.isna(numbers)].dropna()
+        if len(words):
             example = words.iloc[0]
             warn(
                 f"{len(words):,} cell(s) of {name!r}, such as {example!r}, are no numbers, and are gaps.", stacklevel=2
@@ -96,19 +101,22 @@ def as_table(raw: RawTable, options: ReadOptions, known: Reading | None = None) 
         offsets=known.offsets
         or (sampled_offsets(clock.instants, clock.local) if clock and clock.dated and clock.zoned else []),
     )
-    labels, has_names = _labels(frame[label]) if label else None, raw.has_header or familiar
+    labels = _labels(frame[label]) if label else None
+    has_names = raw.has_header or familiar
     return Table(pd.DataFrame(channels), clock, labels, has_names, reading, written()[ids] if ids else None)
 
 
 def _names(raw: RawTable, known: Reading | None) -> dict[int, str]:
-    """A distinct name for each column, by its place. A leading or trailing delimiter makes no column."""
+    """Return a distinct name for each column, by its place. A leading or trailing delimiter makes no column."""
     if raw.frame.empty:
         raise NoRows("The file has no rows.")
     if known and not raw.has_header and raw.delimiter and len(known.columns) == raw.frame.shape[1]:
         return dict(enumerate(known.columns))
     given = enumerate(raw.frame.items())
     names = {place: str(name) or f"column {place + 1}" for place, (name, x) in given if str(name) or x.notna().any()}
-    if len(twice := (index := pd.Index(names.values()))[index.duplicated()]):
+    index = pd.Index(names.values())
+    twice = index[index.duplicated()]
+    if len(twice):
         raise TabNclError(f"Two columns are called {twice[0]!r}; rename one.")
     return names
 
@@ -193,7 +201,10 @@ def _why_not_a_channel(name: str, numbers: pd.Series | None, frame: pd.DataFrame
 
 
 def _is_label_like(name: str, column: pd.Series) -> bool:
-    """A sensor may be called `temperature_anomaly` too, but it holds more than 0 and 1."""
+    """Whether a column looks like labels.
+
+    A sensor may be called `temperature_anomaly` too, but it holds more than 0 and 1.
+    """
     return bool(_LABEL_LIKE_NAME.fullmatch(plain(name))) and set(_words(column)) <= {*_LABEL_WORDS, "-1", "-999"}
 
 
@@ -222,7 +233,8 @@ def _label_column(frame: pd.DataFrame, has_header: bool, options: ReadOptions) -
 
 def _labels(column: pd.Series) -> np.ndarray:
     words = _words(column)
-    if strange := sorted(set(words) - set(_LABEL_WORDS)):
+    strange = sorted(set(words) - set(_LABEL_WORDS))
+    if strange:
         raise TabNclError(
             f"Labels are 0 or 1, but column {column.name!r} holds {strange[0]!r}; "
             "name another with --label-column, or give --label-column none."

@@ -20,9 +20,12 @@ _STRAY_REPEATS, _POOLED_REPEATS = 0.01, 0.25  # shares of repeated times: of a l
 
 
 def series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], clock: Clock) -> list[str]:
-    """The fewest columns that tell apart rows of one time, or a column named as a series is whose values take turns."""
+    """Return the fewest columns that tell apart rows of one time, or a column named as a series is whose values take
+    turns.
+    """
     times = pd.Series(clock.instants).fillna(pd.Series(-0.5 - np.arange(len(rest))))
-    repeats, named = times.duplicated().mean(), [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
+    repeats = times.duplicated().mean()
+    named = [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
     if (repeats < _STRAY_REPEATS and not named) or (rest.shape[1] < 2 and len(rest) < FEW_ROWS):
         return []
     keys = written()[
@@ -47,7 +50,8 @@ def series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], cloc
         return bool(chosen) and keys[chosen].assign(**{"": times}).duplicated().mean() < _STRAY_REPEATS
 
     for name in list(names):
-        names = fewer if tell_apart(fewer := [other for other in names if other != name]) else names
+        fewer = [other for other in names if other != name]
+        names = fewer if tell_apart(fewer) else names
     in_order = keys[names].iloc[np.argsort(clock.instants, kind="stable")]
     take_turns = (in_order != in_order.shift()).any(axis=1).mean() > 0.25
     own_clocks = take_turns and len(keys) >= FEW_ROWS * len(in_order.drop_duplicates())

@@ -36,7 +36,7 @@ class Table:
         )
 
     def each_series(self) -> dict[str, "Table"]:
-        """By name. A file of one series gives it the empty name."""
+        """Return each series' table, by its name. A file of one series gives it the empty name."""
         if self.ids is None:
             return {"": self}
         cells = self.ids.astype("string").fillna("").apply(lambda column: column.str.strip().str.normalize("NFC"))
@@ -44,14 +44,15 @@ class Table:
         return {series_name(cells.iloc[rows[0]]): self.rows(rows) for rows in sorted(groups, key=lambda rows: rows[0])}
 
     def in_time_order(self, last: float | None = None, step: float | None = None, sort: bool = True) -> "Table":
-        """A row without a readable time stays after the row above it.
+        """Return the rows in the order of their times. A row without a readable time stays after the row above it.
 
         Args:
             last: The instant of the row that came before these, in an earlier file.
             step: The usual one, if it is known. Both help where the rows are few.
             sort: Whether rows are moved, as those of a pipe cannot be.
         """
-        if (clock := self.clock) is None:
+        clock = self.clock
+        if clock is None:
             return self
         instants = np.append(np.nan if last is None else last, clock.instants)
         if np.isnan(instants).all():
@@ -65,11 +66,13 @@ class Table:
             instants[row] = np.nan
         offsets = pd.Series(clock.local - clock.instants).ffill().bfill().fillna(0).to_numpy()
         instants = _filled(instants, usual)
-        local, changes = instants[1:] + offsets, _clock_changes(instants, usual, clock)
+        local = instants[1:] + offsets
+        changes = _clock_changes(instants, usual, clock)
         # The last rows keep their own time, so that a later file follows on.
         last_change = changes.sum() if usual > 0 else 0
         before, instants = np.split(instants - changes.cumsum() + last_change, [1])
-        steps, repeated = np.diff(instants), pd.Series(instants).duplicated().sum()
+        steps = np.diff(instants)
+        repeated = pd.Series(instants).duplicated().sum()
         for count, problem in [
             (np.count_nonzero(changes), "change(s) of the clocks were allowed for"),
             (
@@ -90,15 +93,17 @@ def series_name(ids: Iterable[object]) -> str:
 
 
 def _filled(instants: np.ndarray, step: float) -> np.ndarray:
-    """Between known times by a straight line, and beyond them by `step`."""
-    rows, step = np.arange(len(instants)), np.nan_to_num(step)
+    """Fill unknown times: between known ones by a straight line, and beyond them by `step`."""
+    rows = np.arange(len(instants))
+    step = np.nan_to_num(step)
     known = np.isfinite(instants)
     return np.where(known, instants, np.interp(rows, rows[known], (instants - rows * step)[known]) + rows * step)
 
 
 def _strays(instants: np.ndarray, step: float) -> np.ndarray:
-    """The rows that leap far from both neighbours, which agree, or from their only one."""
-    rows, far = np.flatnonzero(np.isfinite(instants)), max(_STRAY_STEPS * abs(step), _STRAY_SECONDS)
+    """Return the rows that leap far from both neighbours, which agree, or from their only one."""
+    rows = np.flatnonzero(np.isfinite(instants))
+    far = max(_STRAY_STEPS * abs(step), _STRAY_SECONDS)
     known = instants[rows]
     leaps = np.abs(np.diff(known)) > far
     if len(known) < 3:
@@ -112,8 +117,9 @@ def _strays(instants: np.ndarray, step: float) -> np.ndarray:
 
 
 def _clock_changes(instants: np.ndarray, step: float, clock: Clock) -> np.ndarray:
-    """The hour that local time gains or loses at each row, where the clocks of some zone did so."""
-    changes, jumps = np.zeros(len(instants)), np.diff(instants) - step
+    """Return the hour that local time gains or loses at each row, where the clocks of some zone did so."""
+    changes = np.zeros(len(instants))
+    jumps = np.diff(instants) - step
     if clock.dated and not clock.zoned and 0 < abs(step) <= HOUR:
         for row in np.flatnonzero(np.abs(np.abs(jumps) - HOUR) < min(abs(step) / 2, 60)):
             if clocks_move(instants[row : row + 2].mean(), int(HOUR * np.sign(jumps[row] * step))):

@@ -51,7 +51,7 @@ class Clock:
 
 
 def _holds_months(column: pd.Series) -> bool:
-    """Such as 202401."""
+    """Whether a column holds months as numbers, such as 202401."""
     return column.dtype.kind == "i" and column.between(190001, 210012).all() and column.mod(100).between(1, 12).all()
 
 
@@ -80,30 +80,38 @@ def as_clock(
     likely_order: str | None = None,
     form: str | None = None,
 ) -> Clock:
-    """Of the `orders` of day and month that read most dates, the likely one wins, or else that with steadier steps."""
+    """Read a column as times.
+
+    Of the `orders` of day and month that read most dates, the likely one wins, or else that with steadier steps.
+    """
     if not form and _holds_months(column):
         form = "%Y%m"
     if form and not pd.api.types.is_datetime64_any_dtype(column):
-        text, (wall, zone, _) = column.astype(str).str.strip(), form.partition("%z")
+        text = column.astype(str).str.strip()
+        wall, zone, _ = form.partition("%z")
         return Clock(column, _seconds(text, [form]), _seconds(text, [wall], exact=not zone), True, bool(zone))
     if pd.api.types.is_timedelta64_dtype(column):
-        return Clock(column, seconds := column.dt.total_seconds().to_numpy(), seconds, dated=False)
+        seconds = column.dt.total_seconds().to_numpy()
+        return Clock(column, seconds, seconds, dated=False)
     if pd.api.types.is_datetime64_any_dtype(column):
         return Clock(column, _seconds(column), _seconds(column.dt.tz_localize(None)), True, column.dt.tz is not None)
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
         if re.search("date|stamp|^time$", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
-            return Clock(column, seconds := np.round((numbers - _SERIAL_1970) * DAY), seconds, dated=True, zoned=False)
+            seconds = np.round((numbers - _SERIAL_1970) * DAY)
+            return Clock(column, seconds, seconds, dated=True, zoned=False)
         if not column.between(19000101, 21001231).all():
             unit = next((each for each in (1, 1e3, 1e6, 1e9) if _EPOCHS[0] < column.median() / each < _EPOCHS[1]), 0)
-            return Clock(column, seconds := numbers / (unit or 1), seconds, dated=bool(unit))
+            seconds = numbers / (unit or 1)
+            return Clock(column, seconds, seconds, dated=bool(unit))
     text = column.astype(str).str.strip()
     if re.fullmatch(PERIOD, str(text.iloc[len(text) // 2])):
         text = text.str.replace(PERIOD, _first_day, regex=True)
     odd = {marks: usual for marks, usual in _ODD_MARKS.items() if re.search(marks, str(text.iloc[len(text) // 2]))}
     text, offsets = _without_zones(text.replace(odd, regex=True) if odd else text)
     sample = text[column.notna()].head(_SAMPLE)
-    if times_of_day := bool(sample.str.fullmatch(r"\d\d?:[\d:.]+( ?[AaPp][Mm])?").mean() > 0.5):
+    times_of_day = bool(sample.str.fullmatch(r"\d\d?:[\d:.]+( ?[AaPp][Mm])?").mean() > 0.5)
+    if times_of_day:
         text = "1970-01-01 " + text
     if not sample.str.extract(_NUMERIC_DATE).notna().any(axis=None):
         local = _seconds(text)
@@ -114,7 +122,8 @@ def as_clock(
     dotted = "." in sample.iloc[0][:3]  # those who write dots put the day first
     fits = {order: (np.isnan(x).sum(), order != likely_order, _unsteady(x)) for order, x in readings.items()}
     order = min(orders, key=lambda each: (fits[each], dotted and each == "mdy", np.ptp(np.nan_to_num(readings[each]))))
-    local, guessed = readings[order], len(set(fits.values())) < len(fits) and not dotted
+    local = readings[order]
+    guessed = len(set(fits.values())) < len(fits) and not dotted
     guessed &= not np.array_equal(local, readings[min(set(orders) - {order}, default=order)], equal_nan=True)
     doubt = ""
     if guessed:
@@ -141,16 +150,20 @@ def _year_first(order: str) -> Callable[[re.Match], str]:
 
 
 def _unsteady(instants: np.ndarray) -> int:
-    """How many steps are far from the usual one. Months differ by a tenth."""
+    """Return how many steps are far from the usual one. Months differ by a tenth."""
     steps = np.abs(np.diff(np.unique(instants[np.isfinite(instants)])))
     return int((np.abs(steps / np.median(steps) - 1) > 0.25).sum()) if len(steps) else 0
 
 
 def _without_zones(text: pd.Series) -> tuple[pd.Series, np.ndarray | None]:
-    """And each row's offset from UTC. Of a zone's name only its summer hour counts, as CST is several zones."""
+    """Return the times without their zones, and each row's offset from UTC.
+
+    Of a zone's name only its summer hour counts, as CST is several zones.
+    """
     if not text.head(_SAMPLE).str.contains(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?(?:Z|[A-Z]{3,4}|[+-]\d\d)").any():
         return text, None
-    parts = text.where(timed := text.str.contains(":"), "").str.extract(_ZONE).fillna("")
+    timed = text.str.contains(":")
+    parts = text.where(timed, "").str.extract(_ZONE).fillna("")
     offsets = (parts["hours"] + "." + parts["minutes"] + "0").astype(float).to_numpy()
     offsets = np.trunc(offsets) * HOUR + np.round(np.fmod(offsets, 1) * 100) * 60
     summer = parts["zone"].str.fullmatch(_SUMMER_TIME).to_numpy(bool) & (offsets == 0)
@@ -158,8 +171,12 @@ def _without_zones(text: pd.Series) -> tuple[pd.Series, np.ndarray | None]:
 
 
 def _seconds(times: pd.Series, forms: Sequence[str | None] = _FORMS, **how: bool) -> np.ndarray:
-    """What one format leaves unread, such as a midnight without its time, is tried in the next."""
-    seconds, left = np.full(len(times), np.nan), np.ones(len(times), bool)
+    """Return the times in seconds since 1970.
+
+    What one format leaves unread, such as a midnight without its time, is tried in the next.
+    """
+    seconds = np.full(len(times), np.nan)
+    left = np.ones(len(times), bool)
     with warnings.catch_warnings(action="ignore"):  # pandas remarks on every format that it has to guess
         for form in forms:
             if form == "mixed":  # it would make a date of any number
@@ -171,14 +188,14 @@ def _seconds(times: pd.Series, forms: Sequence[str | None] = _FORMS, **how: bool
 
 
 def joined(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series:
-    """A column of times, or one of dates with one of times of day."""
+    """Return a column of times, or one of dates with one of times of day."""
     return frame[names[0]] if len(names) == 1 else frame[names[0]].astype(str) + " " + frame[names[1]].astype(str)
 
 
 def choose_clock(
     frame: pd.DataFrame, read: Callable[[pd.Series], Clock], has_format: bool
 ) -> tuple[list[str], Clock | None]:
-    """The column, or the date and time columns, with the best claim to be the time."""
+    """Return the column, or the date and time columns, with the best claim to be the time."""
     dated = [name for name in frame if holds_dates(frame[name]) or _is_named_time(name, frame[name])]
     if has_format and (fitting := [name for name in frame if np.isfinite(read(frame[name].head(_SAMPLE)).local).any()]):
         return fitting[:1], read(frame[fitting[0]])
@@ -187,10 +204,12 @@ def choose_clock(
     hours = [name for name in dated if frame[name].dropna().head(_SAMPLE).astype(str).str.match(r"\d\d?:").all()]
     claims = []
     for names in [[days[0], hours[0]], *candidates] if days and hours else candidates:
-        clock, named = read(joined(frame, names)), bool(_TIME_NAME.fullmatch(plain(names[0])))
+        clock = read(joined(frame, names))
+        named = bool(_TIME_NAME.fullmatch(plain(names[0])))
         known = clock.instants[np.isfinite(clock.instants)]
         steps = np.diff(known)
-        forwards, backwards = (steps > 0).sum(), (steps < 0).sum()
+        forwards = (steps > 0).sum()
+        backwards = (steps < 0).sum()
         ordered = min(forwards, backwards) <= 0.1 * (forwards + backwards)
         distinct = len(pd.unique(known))
         # A measurement may have a time's name, but it does not run one way.

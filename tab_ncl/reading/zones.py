@@ -21,7 +21,8 @@ def _zones() -> list[ZoneInfo]:
 def clocks_move(local: float, seconds: int) -> bool:
     """Whether the clocks of any zone skip that local time (`seconds` is positive) or repeat it (negative)."""
     before = datetime(1970, 1, 1) + timedelta(seconds=local)
-    after, move = before.replace(fold=1), timedelta(seconds=seconds)
+    after = before.replace(fold=1)
+    move = timedelta(seconds=seconds)
     return not 4 < before.hour < 22 and any(z.utcoffset(after) - z.utcoffset(before) == move for z in _zones())  # type: ignore[operator]
 
 
@@ -31,8 +32,12 @@ def sampled_offsets(instants: np.ndarray, local: np.ndarray) -> Offsets:
 
 
 def in_saved_zone(instants: np.ndarray, local: np.ndarray, saved: Offsets) -> np.ndarray:
-    """Local times stay as written if one zone has both their offsets and the saved ones."""
-    new, usual = sampled_offsets(instants, local), {offset for _, offset in saved}
+    """Return the rows' local times in the zone that was saved.
+
+    Local times stay as written if one zone has both their offsets and the saved ones.
+    """
+    new = sampled_offsets(instants, local)
+    usual = {offset for _, offset in saved}
     if {offset for _, offset in new} <= usual or _zone_of(saved + new):
         return local
     if len(usual) == 1 or not (zone := _zone_of(saved)):

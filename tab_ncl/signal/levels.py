@@ -25,7 +25,8 @@ def wanders(x: np.ndarray) -> bool:
 
 def walks(x: np.ndarray) -> bool:
     """Whether its changes grow as the root of the time, at short lags and at long ones, as a random walk's do."""
-    if len(x := x[:_SAMPLE]) < _STRETCHES**2:
+    x = x[:_SAMPLE]
+    if len(x) < _STRETCHES**2:
         return False
     lags = np.geomspace(1, len(x) / 16, 3).round().astype(int)
     changes = np.array([np.median(np.abs(x[lag:] - x[:-lag])) for lag in lags])
@@ -45,7 +46,7 @@ def is_stationary(x: np.ndarray) -> bool:
 
 
 def grid_of(x: np.ndarray) -> float:
-    """The smallest difference between two of its values, or 0 if it changes too seldom to show one."""
+    """Return the smallest difference between two of its values, or 0 if it changes too seldom to show one."""
     return (
         float(np.diff(np.unique(x[:_SAMPLE])).min()) if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
     )

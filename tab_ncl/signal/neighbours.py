@@ -28,13 +28,14 @@ def projected(descriptions: np.ndarray, space: Space) -> np.ndarray:
 
 
 def _sorted_columns(table: np.ndarray) -> np.ndarray:
-    """In place, by odd-even transposition: for a few long rows, that is several times as fast as `np.sort`."""
+    """Sort each column in place, by odd-even transposition.
+
+    For a few long rows, that is several times as fast as `np.sort`.
+    """
     for start in range(0, table.shape[1], step := _DISTANCES_AT_ONCE // GROUPS):
         for turn in range(len(table)):
-            first, second = (
-                table[turn % 2 : -1 : 2, start : start + step],
-                table[turn % 2 + 1 :: 2, start : start + step],
-            )
+            first = table[turn % 2 : -1 : 2, start : start + step]
+            second = table[turn % 2 + 1 :: 2, start : start + step]
             first[:], second[:] = np.minimum(first, second), np.maximum(first, second)
     return table
 
@@ -57,7 +58,9 @@ class Reference:
     def sampled(
         x: np.ndarray, length: int, size: int, describe: Callable, space_of: Callable[[np.ndarray], Space]
     ) -> "Reference":
-        """Of up to `size` windows of `x`, in whole groups, in the space that `space_of` makes of their descriptions."""
+        """Make a reference of up to `size` windows of `x`, in whole groups, in the space that `space_of` makes of their
+        descriptions.
+        """
         candidates = len(x) - length + 1
         ends = length + scattered(min(size, candidates // GROUPS * GROUPS) or candidates, candidates)
         descriptions = described(x, length, ends, describe)
@@ -69,7 +72,9 @@ class Reference:
         return self.centre, self.projection
 
     def best_of_groups(self, queries: np.ndarray, ends: np.ndarray | None, groups: int = GROUPS) -> np.ndarray:
-        """(groups, B), ascending: the distance from each of the projected `queries` to its best match in each group."""
+        """Return the distance (groups, B) from each of the projected `queries` to its best match in each group,
+        ascending.
+        """
         best = np.empty((1 if len(self.ends) % groups else groups, len(queries)), np.float32)
         # With the queries innermost in memory, a group's lowest is one vector operation across them.
         for rows, squares in self._squares(queries, ends, "F"):
@@ -80,13 +85,16 @@ class Reference:
         return found.astype(np.float64)
 
     def nearest(self, queries: np.ndarray, ends: np.ndarray | None, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """For projected `queries`: the mean distance (B,) to the `count` nearest windows, and which (B, count)."""
+        """Return each projected query's mean distance (B,) to the `count` nearest windows, and which those are (B,
+        count).
+        """
         nearest = np.empty((len(queries), min(count, len(self.points))), int)
         allowed = np.empty(nearest.shape, bool)
         for rows, squares in self._squares(queries, ends, "C"):
             for rank in range(nearest.shape[1]):
                 cells = np.arange(len(squares)), squares.argmin(1)
-                nearest[rows, rank], allowed[rows, rank] = cells[1], np.isfinite(squares[cells])
+                nearest[rows, rank] = cells[1]
+                allowed[rows, rank] = np.isfinite(squares[cells])
                 squares[cells] = np.inf
         # Measured again directly: the expanded form loses small distances to rounding.
         distances = np.linalg.norm(queries[:, None] - self.points[nearest], axis=2)
@@ -100,7 +108,7 @@ class Reference:
     def _squares(
         self, queries: np.ndarray, ends: np.ndarray | None, order: Literal["C", "F"]
     ) -> Iterator[tuple[slice, np.ndarray]]:
-        """A few queries at a time: their squared distances to every window, but for each query's own square."""
+        """Yield, for a few queries at a time, their squared distances to every window, less each query's own square."""
         step = max(_DISTANCES_AT_ONCE // len(self.ends), 1)
         queries = np.column_stack([queries, np.ones(len(queries), np.float32)])
         for rows in (slice(start, start + step) for start in range(0, len(queries), step)):

@@ -18,27 +18,32 @@ _BEAT_WIDTH = 3  # rows; of the Gaussian that joins the steps of one beat
 
 
 def cycle_of(x: np.ndarray) -> int:
-    """The period if a window can hold it, or else 0."""
+    """Return the period if a window can hold it, or else 0."""
     period = period_of(x)[0]
     return period * (_SHORTEST_CYCLE <= period <= _LONGEST_CYCLE)
 
 
 def any_cycle_of(x: np.ndarray) -> int:
-    """In a smooth series, part of a long cycle will do, or the rhythm of the steps, which no wandering hides."""
-    if (cycle := cycle_of(x)) or jaggedness(x, 2) > ROUGHEST_WAVEFORM:
+    """Return the length of a cycle, or 0.
+
+    In a smooth series, part of a long cycle will do, or the rhythm of the steps, which no wandering hides.
+    """
+    cycle = cycle_of(x)
+    if cycle or jaggedness(x, 2) > ROUGHEST_WAVEFORM:
         return cycle
     steps = gaussian_filter1d(np.abs(np.diff(x[:_SAMPLE])), _BEAT_WIDTH)
     return _PART_OF_A_CYCLE if period_of(x)[0] > _PART_OF_A_CYCLE else cycle_of(steps)
 
 
 def period_of(x: np.ndarray) -> tuple[int, float]:
-    """The first autocorrelation peak that is nearly as high as any, and its height. (0, 0) if there is none."""
+    """Return the first autocorrelation peak that is nearly as high as any, and its height. (0, 0) if there is none."""
     return _period_of(np.asarray(x[:_SAMPLE], np.float64).tobytes())
 
 
 @lru_cache(maxsize=4)  # several terms ask about each channel in turn
 def _period_of(values: bytes) -> tuple[int, float]:
-    time = np.arange(len(x := np.frombuffer(values)))
+    x = np.frombuffer(values)
+    time = np.arange(len(x))
     if len(x) < 24:
         return 0, 0.0
     x = np.clip(x, *np.quantile(x, [0.005, 0.995]))
@@ -50,7 +55,8 @@ def _period_of(values: bytes) -> tuple[int, float]:
         return 0, 0.0
     correlation = covariance / covariance[0]
     # A peak must rise from a dip before it and fall again after it, or it is only a ripple on a slope.
-    before, after = np.minimum.accumulate(correlation), np.minimum.accumulate(correlation[::-1])[::-1]
+    before = np.minimum.accumulate(correlation)
+    after = np.minimum.accumulate(correlation[::-1])[::-1]
     stands_out = correlation - np.maximum(np.maximum(before, after), 0) > _WEAKEST
     if not stands_out.any():
         return 0, 0.0

@@ -15,21 +15,22 @@ MISFIT_ROWS = 32
 
 
 def regression(rows: np.ndarray) -> np.ndarray:
-    """(D, D) from standardised rows (T, D): column c turns such rows into channel c's residual."""
+    """Return a matrix (D, D) whose column c turns standardised rows (T, D) into channel c's residual."""
     precision = np.linalg.inv(rows.T @ rows / len(rows) + _RIDGE * np.eye(rows.shape[1]))
     return precision / precision.diagonal()
 
 
 def cross_fitted(rows: np.ndarray, folds: int) -> np.ndarray:
-    """Residuals as new rows would have them: each stretch's come from a regression on the other stretches."""
+    """Return residuals as new rows would have them: each stretch's come from a regression on the other stretches."""
     parts = np.array_split(np.arange(len(rows)), folds)
     return np.concatenate([rows[part] @ regression(np.delete(rows, part, 0)) for part in parts])
 
 
 def held_out_residuals(inputs: np.ndarray, targets: np.ndarray, folds: np.ndarray, penalty: float) -> np.ndarray:
-    """Each row's residual from a ridge regression on the rows of the other `folds`, whose numbers ascend."""
+    """Return each row's residual from a ridge regression on the rows of the other `folds`, whose numbers ascend."""
     parts = [(inputs[folds == fold], targets[folds == fold]) for fold in np.unique(folds)]
-    grams, products = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
+    grams = np.array([x.T @ x for x, _ in parts])
+    products = np.array([x.T @ y for x, y in parts])
     slopes = np.linalg.solve(grams.sum(0) - grams + penalty * np.eye(inputs.shape[1]), products.sum(0) - products)
     return np.concatenate([y - x @ own for (x, y), own in zip(parts, slopes, strict=True)])
 

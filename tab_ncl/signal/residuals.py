@@ -13,7 +13,10 @@ _SAMPLE, _REWEIGHTINGS = 8000, 3  # more of either changes the filter little
 
 
 def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
-    """A filter that leaves what a robust regression on `side` points each way cannot explain. It ignores the level."""
+    """Return a filter that leaves what a robust regression on `side` points each way cannot explain.
+
+    It ignores the level.
+    """
     if len(x) < 12 * side:
         return np.array([-0.5, 1, -0.5])
     starts = scattered(_SAMPLE, len(x) - 2 * side)
@@ -33,13 +36,16 @@ def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
 
 
 def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """Near the ends, where one side is missing, the smaller of the misses by a mirrored and by a continued series."""
+    """Return the size of each row's error when its neighbours predict it.
+
+    Near the ends, where one side is missing, the smaller of the errors by a mirrored and by a continued series.
+    """
     side = len(taps) // 2
     mirrored, continued = (np.pad(x, side, "reflect", reflect_type=kind) for kind in ("even", "odd"))
-    misses = np.abs(np.correlate(mirrored, taps))
+    errors = np.abs(np.correlate(mirrored, taps))
     for rows, padded in ((slice(side), slice(3 * side)), (slice(-side, None), slice(-3 * side, None))):
-        misses[rows] = np.minimum(misses[rows], np.abs(np.correlate(continued[padded], taps)))
-    return misses
+        errors[rows] = np.minimum(errors[rows], np.abs(np.correlate(continued[padded], taps)))
+    return errors
 
 
 def local_median(x: np.ndarray) -> np.ndarray:
@@ -60,12 +66,15 @@ def from_median(x: np.ndarray) -> np.ndarray:
 
 
 def from_local_level(x: np.ndarray, width: int) -> np.ndarray:
-    """With its sign."""
+    """Return each row's signed departure from the level of the `width` rows around it."""
     return x - pd.Series(x).rolling(width, center=True, min_periods=1).median().to_numpy()
 
 
 def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:
-    """Against the median of that phase in nearby cycles, less the local level. Causally, the first cycles give 0."""
+    """Return each row's departure from the median of its phase in nearby cycles, less the local level.
+
+    Causally, the first cycles give 0.
+    """
     shifts = period * np.array([shift for shift in range(-CYCLES, 0 if causal else CYCLES + 1) if shift])
     others = np.empty((len(x), len(shifts)), dtype=np.float32)
     for column, shift in enumerate(shifts):

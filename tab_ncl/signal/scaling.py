@@ -15,7 +15,7 @@ def z_scores(scores: np.ndarray, baseline: np.ndarray | None) -> np.ndarray:
 
 
 def robust_deviation(x: np.ndarray) -> float:
-    """From the median distance to the median, scaled to equal the deviation of a normal sample."""
+    """Return the median distance to the median, scaled to equal the deviation of a normal sample."""
     return 1.4826 * float(np.median(np.abs(x - np.median(x))))
 
 

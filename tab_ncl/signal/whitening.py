@@ -9,7 +9,8 @@ _SMALLEST_VARIANCE, _SMALLEST_RADIUS, _SMALLEST_UNIT = 1e-6, 1e-2, 1e-3
 
 
 def whitening(centred: np.ndarray, least_variance: float) -> np.ndarray:
-    """A map (d, d) that stretches the directions in which `centred` (N, d) varies least, as NormSpace would weigh them.
+    """Return a map (d, d) that stretches the directions in which `centred` (N, d) varies least, as NormSpace would
+    weigh them.
 
     `least_variance` is added to each direction's, and so limits the stretch.
     """
@@ -18,7 +19,8 @@ def whitening(centred: np.ndarray, least_variance: float) -> np.ndarray:
 
 
 def unit_whitening(descriptions: np.ndarray, ridge: float, mixed_units: bool = False) -> np.ndarray:
-    """Whitens (N, d) to a radius of about 1, so that two kinds of description can be weighed against each other.
+    """Return a map that whitens (N, d) to a radius of about 1, so that two kinds of description can be weighed against
+    each other.
 
     Args:
         ridge: The limit on the stretch, as a share of the mean variance.

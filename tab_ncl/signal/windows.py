@@ -14,7 +14,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def scattered(count: int, out_of: int) -> np.ndarray:
-    """Evenly spread positions that lock onto no period, and need no seed."""
+    """Return evenly spread positions that lock onto no period, and need no seed."""
     if count >= out_of:
         return np.arange(out_of)
     return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
@@ -46,15 +46,16 @@ class WindowGrid:
 
 
 def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) -> np.ndarray:
-    """The descriptions of the windows of `x`, (T,) or (T, channels), that stop just before `ends`."""
-    step, offsets = max(_VALUES_AT_ONCE // (length * x[0].size), 1), np.arange(-length, 0)[:, None]
+    """Return the descriptions of the windows of `x`, (T,) or (T, channels), that stop just before `ends`."""
+    step = max(_VALUES_AT_ONCE // (length * x[0].size), 1)
+    offsets = np.arange(-length, 0)[:, None]
     # Time is outermost in memory, so that a sum along each window is one vector operation across the windows.
     chunks = (np.moveaxis(x[offsets + ends[at : at + step]], 0, -1) for at in range(0, len(ends), step))
     return np.concatenate([describe(chunk) for chunk in chunks])
 
 
 def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """Scores (T,) from windows that do not overlap, but for a last one that ends with the series.
+    """Return scores (T,) from windows that do not overlap, but for a last one that ends with the series.
 
     `score` takes windows (B, L, ...), and gives (B, L). A series shorter than a window has its first row repeated.
     """

@@ -30,7 +30,8 @@ def test_the_loss_falls_and_only_the_intended_weights_move(backbone, adapter, tm
     detector.method_.encoder.cache = cache = FeatureCache(tmp_path / "cache")
     scores = detector.fit(TRAIN).decision_function(VALUES)
     losses = detector.fit_.state.readout.losses
-    assert losses[-1] < losses[0] and not np.allclose(scores, before)
+    assert losses[-1] < losses[0]
+    assert not np.allclose(scores, before)
     torch.testing.assert_close(dict(shared(plain).model.state_dict()), frozen, rtol=0, atol=0)
     np.testing.assert_array_equal(plain.decision_function(VALUES), before)
     detector.save(tmp_path / "saved")
@@ -42,7 +43,8 @@ def test_the_loss_falls_and_only_the_intended_weights_move(backbone, adapter, tm
     trained, windows = detector.method_.encoder.trained, torch.from_numpy(wave(detector.settings["context"], 3).T)
     moved = {name for name, weight in trained.model.state_dict().items() if not torch.equal(weight, frozen[name])}
     linear = {f"{name}.weight" for name, layer in trained.model.named_modules() if type(layer) is torch.nn.Linear}
-    assert moved and (moved <= linear) == (adapter == "LoRA")
+    assert moved
+    assert (moved <= linear) == (adapter == "LoRA")
     everything = sum(weight.numel() for weight in trained.model.parameters())
     assert (detector.fit_.state.readout.trainable_parameters == everything) == (adapter == "Finetune")
     encoding = trained.encode(windows)

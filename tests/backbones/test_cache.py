@@ -34,7 +34,8 @@ def size(cache):
 def test_warm_equals_cold_equals_no_cache(name, tmp_path):
     cache = FeatureCache(tmp_path)
     (cold, cold_seen), (warm, seen) = scored(cache, name), scored(cache, name)
-    assert cold_seen > 0 and seen == 0
+    assert cold_seen > 0
+    assert seen == 0
     np.testing.assert_array_equal(cold, warm)
     np.testing.assert_array_equal(cold, scored(None, name)[0])
 
@@ -65,7 +66,8 @@ def test_a_damaged_entry_is_a_miss(damage, tmp_path):
     for path in cache.entries():
         path.write_bytes(damage(path.read_bytes()))
     again, seen = scored(cache)
-    assert seen == cold_seen and scored(cache)[1] == 0
+    assert seen == cold_seen
+    assert scored(cache)[1] == 0
     np.testing.assert_array_equal(again, cold)
 
 

@@ -29,7 +29,8 @@ def drifting(backbone, windows, features, forecast):
 @pytest.mark.parametrize("name", ["Toy", "Reconstructing", "Both", "FeaturesOnly"])
 def test_sound_backbones_pass(name, cli):
     result = cli("check-backbone", name)
-    assert result.returncode == 0 and result.stdout.count("passed") == 7 + (name == "Toy")  # it has quantiles
+    assert result.returncode == 0
+    assert result.stdout.count("passed") == 7 + (name == "Toy")
 
 
 @pytest.mark.parametrize(

@@ -34,5 +34,6 @@ def test_a_gpu_scores_as_the_cpu_does_and_its_saved_detector_opens_on_either(nam
 
 def test_workers_share_a_gpu_at_its_own_precision():
     on_cpu, on_gpu = (tab_ncl.run("Chronos+NCL", device=device, seeds=1, jobs=2) for device in ("cpu", "auto"))
-    assert set(on_gpu["device"]) == {"cuda"} and set(on_gpu["status"]) == {"ok"}
+    assert set(on_gpu["device"]) == {"cuda"}
+    assert set(on_gpu["status"]) == {"ok"}
     np.testing.assert_allclose(on_gpu["VUS-PR"], on_cpu["VUS-PR"], atol=0.01)

@@ -52,7 +52,9 @@ def test_hub_trouble_is_one_sentence(checkpoint, offline, message, tmp_path):
     with serving(Hub) as address:
         environment = os.environ | {"HF_ENDPOINT": address, "HF_HUB_OFFLINE": offline, "HF_HOME": str(tmp_path)}
         result = command("tab-ncl", "check-backbone", "Chronos", "--set", f"checkpoint={checkpoint}", env=environment)
-    assert result.returncode == 2 and message in result.stderr and len(result.stderr.splitlines()) == 1
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
 
 
 def test_cached_weights_work_offline(tmp_path):
@@ -95,7 +97,8 @@ def test_cached_pinned_weights_need_no_request():
     create("Chronos").method_.provenance()
     with serving(Listening) as address:
         result = command("tab-ncl", "check-backbone", "Chronos", env=os.environ | {"HF_ENDPOINT": address})
-    assert result.returncode == 0 and not asked
+    assert result.returncode == 0
+    assert not asked
 
 
 def test_a_checkpoint_may_hold_an_optimizer_whose_rate_is_numpys(tmp_path):

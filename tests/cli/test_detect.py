@@ -19,15 +19,22 @@ def plant(tmp_path, monkeypatch):
 
 def test_the_defaults_are_printed_and_find_the_fault(plant, cli, tmp_path):
     result = cli("detect", "plant.csv", "--out", "scores.csv", "--plot", "plot.png", "--events", "events.csv")
-    assert result.returncode == 0 and "Ensemble" in result.stderr and "its own reference" in result.stderr
+    assert result.returncode == 0
+    assert "Ensemble" in result.stderr
+    assert "its own reference" in result.stderr
     top = result.stdout.splitlines()[2]
-    assert "2025-02-0" in top and top.rstrip().endswith("$level$") and "VUS-PR" in result.stdout
+    assert "2025-02-0" in top
+    assert top.rstrip().endswith("$level$")
+    assert "VUS-PR" in result.stdout
     scores = pd.read_csv("scores.csv")
     assert scores["timestamp"].tolist() == plant["time"].tolist()
-    assert scores["flag"][900:931].all() and scores["flag"][:600].mean() < 0.05
-    assert "precision" in result.stdout and scores["flag"].sum() < 60
+    assert scores["flag"][900:931].all()
+    assert scores["flag"][:600].mean() < 0.05
+    assert "precision" in result.stdout
+    assert scores["flag"].sum() < 60
     event = pd.read_csv("events.csv").nlargest(1, "score").iloc[0]
-    assert event["start"] in set(plant["time"][898:901]) and event["end"] in set(plant["time"][930:935])
+    assert event["start"] in set(plant["time"][898:901])
+    assert event["end"] in set(plant["time"][930:935])
     assert event["channels"] == "$level$"
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
@@ -76,7 +83,8 @@ def test_a_mistake_is_one_sentence_and_loses_nothing(arguments, message, plant, 
     (tmp_path / "scores.csv").write_text("earlier")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     result = cli("detect", "plant.csv", "--out", "scores.csv", *arguments.split())
-    assert result.returncode == 2 and message in result.stderr.splitlines()[-1]
+    assert result.returncode == 2
+    assert message in result.stderr.splitlines()[-1]
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -21,8 +21,10 @@ def test_they_never_import_torch(arguments, expected, tsb_run):
     tsb_run("--detector", "Last-1")
     result = command(*arguments.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "PYTHONPATH": ""})
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert result.returncode == 0 and expected in result.stdout
-    assert "tab_ncl" in imported and "torch" not in imported
+    assert result.returncode == 0
+    assert expected in result.stdout
+    assert "tab_ncl" in imported
+    assert "torch" not in imported
 
 
 @pytest.mark.parametrize("program", ["tsb-run", "tab-ncl"])
@@ -30,3 +32,13 @@ def test_the_version_is_the_changelogs_newest(program):
     headings = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())
     assert command(program, "--version").stdout == f"tab-ncl {headings[0]}\n"
     assert tab_ncl.__version__ == headings[0]
+
+
+def test_a_numpy_detector_never_imports_torch(tmp_path):
+    detector = f"{ROOT}/docs/examples/my_detector.py:MyDetector"
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "PYTHONPATH": ""}
+    result = command("tsb-run", "--detector", detector, "--jobs", 1, "--out", tmp_path, env=environment)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert "tab_ncl.benchmark.runs.scoring" in imported
+    assert "torch" not in imported

@@ -67,7 +67,8 @@ HARD = {
 def test_hard_series_get_finite_aligned_scores(name):
     for label, values in HARD.items():
         scores = create(name).fit(values[: len(values) // 4]).decision_function(values)
-        assert scores.shape == (len(values),) and np.isfinite(scores).all(), label
+        assert scores.shape == (len(values),), label
+        assert np.isfinite(scores).all(), label
     assert create(name).fit(wave(300)).decision_function([0.5]).shape == (1,)
 
 
@@ -95,7 +96,8 @@ def test_a_saved_detector_scores_identically_and_nothing_else_is_touched(name, t
         assert restored.threshold_ == detector.threshold_
     pd.testing.assert_frame_equal(frame, original)
     assert random.getstate() == states[0]
-    assert (np.random.get_state()[1] == states[1]).all() and torch.equal(torch.get_rng_state(), states[2])
+    assert (np.random.get_state()[1] == states[1]).all()
+    assert torch.equal(torch.get_rng_state(), states[2])
 
 
 def test_damaged_and_newer_files_are_refused(tmp_path):
@@ -117,7 +119,8 @@ def test_pyod_and_scikit_learn_habits():
     detector = create("Toy+NCL", k=4).fit(pd.Series(values[:300]))
     assert detector.decision_scores_.shape == detector.labels_.shape == (300,)
     flags = detector.predict(values)
-    assert flags[500] == 1 and flags.sum() < 10
+    assert flags[500] == 1
+    assert flags.sum() < 10
     assert clone(detector).get_params() == detector.get_params()
     assert detector.set_params(k=2).get_params()["k"] == 2
     with pytest.raises(TabNclError, match="not fitted"):
@@ -129,7 +132,8 @@ def test_gaps_keep_their_rows_and_are_counted():
     values[[0, 150, 151]] = [np.nan, np.inf, np.nan]
     with pytest.warns(UserWarning, match="3 missing"):
         scores = create("Last-1").fit(wave(50)).decision_function(values)
-    assert scores[[0, 150, 151]].tolist() == [0, 0, 0] and len(scores) == 300
+    assert scores[[0, 150, 151]].tolist() == [0, 0, 0]
+    assert len(scores) == 300
 
 
 @pytest.mark.parametrize(
@@ -157,7 +161,8 @@ def test_a_backbone_that_returns_nan_is_named():
 def test_the_example_script_finds_its_anomaly(tmp_path):
     example = ROOT / "docs" / "examples" / "detect.py"
     printed = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-    assert "2025-03-02" in printed and "pressure" in printed
+    assert "2025-03-02" in printed
+    assert "pressure" in printed
 
 
 def test_a_pipeline_predicts_and_a_mask_is_a_gap():

@@ -30,8 +30,10 @@ def test_tsb_ad_knows_every_detector_and_keeps_its_own(expected):
     tsb_ad.register()
     for name in (identifier(spec.name) for spec in detector_specs()):
         assert model_wrapper.Semisupervise_AD_Pool.count(name) == 1
-        assert name in Optimal_Uni_algo_HP_dict and name in Optimal_Multi_algo_HP_dict
-    assert model_wrapper.run_Chronos is their_chronos and "Chronos" not in model_wrapper.Semisupervise_AD_Pool
+        assert name in Optimal_Uni_algo_HP_dict
+        assert name in Optimal_Multi_algo_HP_dict
+    assert model_wrapper.run_Chronos is their_chronos
+    assert "Chronos" not in model_wrapper.Semisupervise_AD_Pool
     for dispatch in (model_wrapper.run_Semisupervise_AD, IMPORTED_BEFORE_REGISTERING):
         np.testing.assert_array_equal(dispatch("Toy+NCL", VALUES[:100], VALUES, k=4), expected)
 
@@ -90,7 +92,8 @@ def test_tabs_unmodified_runner_agrees_with_tsb_run(strategy, checkout, real_dat
     subprocess.run([sys.executable, "scripts/run_benchmark.py", *flags], cwd=clone, check=True)
     theirs = pd.read_csv(next(clone.glob("result/ours/*.tar.gz")))
     if strategy == "label":
-        assert len(theirs) == 10 and theirs["affiliation_f"].max() > 0.5
+        assert len(theirs) == 10
+        assert theirs["affiliation_f"].max() > 0.5
         return
     tsb_run(
         "--suite", "tab", "--data", real_data / "tab", "--series", series, "--detector", "Chronos+NCL", "--seeds", 1

@@ -32,7 +32,8 @@ def test_each_of_tsb_ads_detectors_runs_or_says_why_not(name):
     detector = create(tsb_ad_specs()[name].name).fit(values[: len(values) * 7 // 10])
     with pytest.raises(TabNclError, match=REFUSALS[name]) if name in REFUSALS else nullcontext():
         scores = detector.decision_function(values)
-        assert scores.shape == (len(values),) and np.ptp(scores) > 0
+        assert scores.shape == (len(values),)
+        assert np.ptp(scores) > 0
 
 
 @pytest.mark.parametrize("name", ["DLinear", "NLinear", "PatchTST"])
@@ -62,7 +63,8 @@ torch.save({{"model_state_dict": TimeSeriesPretrainModel(TimeRCDConfig()).state_
     subprocess.run([sys.executable, "-c", program], cwd=checkout("Time-RCD"), check=True)
     detector = create("TimeRCD", checkout=checkout("Time-RCD"), checkpoint=tmp_path / "a.pth", window=256)
     scores = detector.fit(wave(100)).decision_function(wave(300))
-    assert scores.shape == (300,) and 0 < scores.min() < scores.max() < 1
+    assert scores.shape == (300,)
+    assert 0 < scores.min() < scores.max() < 1
 
 
 def test_dada_runs_on_random_weights(checkout, tmp_path):
@@ -76,4 +78,5 @@ torch.save(DADA(DADAConfig.from_pretrained("DADA")).state_dict(), "DADA/pytorch_
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     scores = create("DADA", checkout=tmp_path).fit(wave(100)).decision_function(wave(250))
-    assert scores.shape == (250,) and np.ptp(scores) > 0
+    assert scores.shape == (250,)
+    assert np.ptp(scores) > 0

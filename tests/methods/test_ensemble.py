@@ -25,7 +25,8 @@ def test_a_spike_peaks_at_its_own_row_and_no_scores_tie(base, live):
     values = {"noise": noise, "cycle": 10 * wave(3000, noise=0.1), "walk": noise.cumsum()}[base]
     values[2001] += 12
     scores = scores_of(values, live)
-    assert scores.argmax() == 2001 and len(np.unique(scores[600:-600])) == 1800
+    assert scores.argmax() == 2001
+    assert len(np.unique(scores[600:-600])) == 1800
 
 
 @EITHER
@@ -62,7 +63,8 @@ def test_commands_do_not_drown_a_sensor():
     values = commanded()
     values[2000:2050, 1] *= 0.5
     scores, by_channel = create("Ensemble").fit(values[:1000]).explain(values)
-    assert 1990 < scores.argmax() < 2060 and by_channel[scores.argmax()].argmax() == 1
+    assert 1990 < scores.argmax() < 2060
+    assert by_channel[scores.argmax()].argmax() == 1
 
 
 @EITHER
@@ -71,7 +73,8 @@ def test_a_stuck_or_flipped_command_shows(fault, live):
     values = commanded()
     values[2000:2100, 2] = 1 if fault == "stuck" else 1 - values[2000:2100, 2]
     scores, by_channel = create("Ensemble", live=live).fit(values[:1000]).explain(values)
-    assert 1990 < scores.argmax() < 2110 and by_channel[2000:2100].mean(0).argmax() == 2
+    assert 1990 < scores.argmax() < 2110
+    assert by_channel[2000:2100].mean(0).argmax() == 2
 
 
 def test_one_fault_among_fifty_sensors_is_found_and_the_terms_add_up():
@@ -79,7 +82,8 @@ def test_one_fault_among_fifty_sensors_is_found_and_the_terms_add_up():
     values[1000:1060, 17] *= 0.2
     detector = create("Ensemble").fit(values[:600])
     (scores, by_channel), by_term = detector.explain(values), detector.explain(values, by="term")[1]
-    assert 990 < scores.argmax() < 1070 and by_channel[1000:1060].mean(0).argmax() == 17
+    assert 990 < scores.argmax() < 1070
+    assert by_channel[1000:1060].mean(0).argmax() == 17
     np.testing.assert_allclose(by_term.sum(axis=1), scores, atol=1e-9)
     assert {"points", "amplitude", "relations"} <= set(by_term)
 
@@ -93,7 +97,8 @@ def test_a_span_far_from_the_training_part_is_flagged_at_any_length(channels):
         assert detector.predict(normal[:rows] + 50).all()
     normal[600:] += 50
     flags = detector.predict(normal)
-    assert flags[700:].all() and flags[:300].mean() < 0.1
+    assert flags[700:].all()
+    assert flags[:300].mean() < 0.1
 
 
 @pytest.mark.parametrize("name", ["Ensemble", "Memory"])
@@ -101,7 +106,8 @@ def test_flags_hug_one_spike(name):
     values = wave(4000, period=50, noise=0.1)
     values[3000] += 5
     flags = create(name).fit(values[:2000]).predict(values)
-    assert flags[3000] and flags.sum() <= 20
+    assert flags[3000]
+    assert flags.sum() <= 20
 
 
 @pytest.mark.parametrize("name", ["Ensemble", "Memory"])
@@ -149,7 +155,8 @@ def test_a_chaotic_series_that_is_nudged_is_found_by_its_dynamics():
     values = np.array(values[500:])
     values[20_000:20_020] += 0.02 * np.hanning(20)
     scores, terms = create("Ensemble").fit(values[:5000]).explain(values, by="term")
-    assert abs(scores.argmax() - 20_000) < 60 and terms.iloc[scores.argmax()].idxmax() == "dynamics"
+    assert abs(scores.argmax() - 20_000) < 60
+    assert terms.iloc[scores.argmax()].idxmax() == "dynamics"
 
 
 def test_the_ensemble_and_the_alarms_need_no_torch():
@@ -225,7 +232,8 @@ def test_a_far_level_is_flagged_however_much_of_the_span_it_fills(start):
     values = np.random.default_rng(0).normal(size=6000)
     values[start:] += 10
     flags = create("Ensemble").fit(values[:1000]).predict(values)
-    assert flags[start:].mean() > 0.95 and flags[:start].mean() < 0.01
+    assert flags[start:].mean() > 0.95
+    assert flags[:start].mean() < 0.01
 
 
 @pytest.mark.parametrize("size", [-10, 2, 5])
@@ -235,7 +243,8 @@ def test_a_new_level_is_flagged_and_outranks_normal_rows_however_much_of_the_spa
     values[start:] += size
     detector = create("Ensemble").fit(values[:1000])
     scores, flags = detector.decision_function(values), detector.predict(values)
-    assert flags[start:].mean() > 0.95 and flags[: start - 50].mean() < 0.01
+    assert flags[start:].mean() > 0.95
+    assert flags[: start - 50].mean() < 0.01
     assert np.median(scores[start:]) > np.quantile(scores[: start - 200], 0.99)
 
 
@@ -253,14 +262,16 @@ def test_a_changed_waveform_is_flagged_however_much_of_the_span_it_fills(fault, 
     values = wave(6000, period=50, noise=0.1)
     values[1800:] = LASTING[fault](values[1800:])
     flags = create("Ensemble").fit(values[:1000]).predict(values[first_scored:])
-    assert flags[-4200:].mean() > 0.95 and flags[:-4250].sum() < 20
+    assert flags[-4200:].mean() > 0.95
+    assert flags[:-4250].sum() < 20
 
 
 def test_noise_that_dies_down_for_good_is_flagged():
     values = np.random.default_rng(0).normal(size=6000)
     values[1800:] /= 20
     flags = create("Ensemble").fit(values[:1000]).predict(values)
-    assert flags[1850:].all() and flags[:1750].mean() < 0.01
+    assert flags[1850:].all()
+    assert flags[:1750].mean() < 0.01
 
 
 @pytest.mark.parametrize("left", [0, 0.02, 0.2])
@@ -322,7 +333,8 @@ def test_the_calm_between_two_flare_ups_belongs_to_the_episode():
     values = wave(3000, 20, noise=0.1)
     values[[2000, 2080]] += 3
     scores, without = with_and_without("episodes", values, 1000)
-    assert scores[2040] > 1.5 * without[2040] and scores[2040] < scores[2000]
+    assert scores[2040] > 1.5 * without[2040]
+    assert scores[2040] < scores[2000]
 
 
 def test_a_short_input_is_judged_by_the_latest_fit():

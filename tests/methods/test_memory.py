@@ -74,7 +74,8 @@ def test_a_broken_relation_between_channels(name):
     values, odd = np.column_stack([shared, shared, shared]) + 0.2 * random.standard_normal((2000, 3)), slice(1400, 1500)
     values[odd, 2] = other[odd]  # just as plausible on its own
     scores, by_channel = create(name).fit(values[:800]).explain(values)
-    assert separation(scores, odd) > 0.98 and by_channel[odd].mean(0).argmax() == 2
+    assert separation(scores, odd) > 0.98
+    assert by_channel[odd].mean(0).argmax() == 2
     assert separation(create(name, relations=False).fit(values[:800]).decision_function(values), odd) < 0.9
 
 

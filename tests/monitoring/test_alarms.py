@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import tab_ncl
-from benchmarks.alarms import NORMAL
-from benchmarks.situations import SITUATIONS
+from benchmarks.studies.alarms import NORMAL
+from benchmarks.studies.situations import SITUATIONS
 from tab_ncl.detectors.calibration import rate_per_row
 from tab_ncl.monitoring.events import spans
 from tests.helpers import wave

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import tab_ncl
-from benchmarks.business import Shop
-from benchmarks.nab import live_score
+from benchmarks.studies.business import Shop
+from benchmarks.studies.nab import live_score
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SEASONS = {"h": 24, "D": 7, "W": 52.18, "MS": 12, "QS": 4}
@@ -72,7 +72,8 @@ def test_a_lasting_step_becomes_normal_unless_a_normal_part_was_stated(seasonal,
         ({"train": frame[:1200], "relearn": True}, False),
     ]:
         flags = tab_ncl.detect(frame[1200:], **options)["flag"]
-        assert flags.iloc[300] and flags[:290].sum() < 3
+        assert flags.iloc[300]
+        assert flags[:290].sum() < 3
         assert flags[600:].mean() > 0.9 if lasts else flags[600:].mean() < 0.01
 
 
@@ -114,7 +115,8 @@ def test_a_nightly_job_gives_the_flags_of_one_long_file():
     shop = Shop.of(0, history=28, nights=12)
     nightly = shop.nightly_rows()
     whole = tab_ncl.detect(shop.table, train_size=28 * 24, relearn=True)[-len(nightly) :]
-    assert shop.is_right(nightly) and nightly["flag"].tolist() == whole["flag"].tolist()
+    assert shop.is_right(nightly)
+    assert nightly["flag"].tolist() == whole["flag"].tolist()
     np.testing.assert_allclose(nightly["expected"], whole["expected"])
 
 
@@ -145,7 +147,8 @@ def test_the_exit_code_and_the_plot_of_many_series(tmp_path, cli):
     assert cli("detect", tmp_path / "calm.csv", "--fail-on-event").returncode == 0
     assert cli("detect", tmp_path / "long.csv", "--fail-on-event", "--plot", tmp_path / "plot.svg").returncode == 1
     picture = (tmp_path / "plot.svg").read_text()
-    assert all(f"shop {n}: sales" in picture for n in range(9)) and picture.count("spike, drop") >= 9
+    assert all(f"shop {n}: sales" in picture for n in range(9))
+    assert picture.count("spike, drop") >= 9
 
 
 def test_a_backbones_quantiles_move_the_last_forecasts_only():
@@ -155,7 +158,8 @@ def test_a_backbones_quantiles_move_the_last_forecasts_only():
     settings = {"forecasts": 16, "checkpoint": "amazon/chronos-bolt-tiny"}
     joined = tab_ncl.detect(frame, detector="Chronos+Alarms", settings=settings)
     moved = joined["expected"] != plain["expected"]
-    assert not moved[:134].any() and moved[134:147].all()
+    assert not moved[:134].any()
+    assert moved[134:147].all()
     assert np.flatnonzero(joined["flag"][100:]).tolist() == [47]
 
 

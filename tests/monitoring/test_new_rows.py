@@ -30,7 +30,8 @@ def test_one_row_at_a_time_goes_on_from_the_saved_history(frame, cli):
     for row in range(1000, 1006):
         frame[row : row + 1].to_csv("new.csv", index=False)
         result = cli("detect", "new.csv", "--load", "saved", "--save", "saved", "--out", "out.csv")
-        assert result.returncode == 0 and "Going on" in result.stderr
+        assert result.returncode == 0
+        assert "Going on" in result.stderr
         flags += pd.read_csv("out.csv")["flag"].tolist()
     assert flags == [0, 0, 0, 0, 0, 1]
 
@@ -103,7 +104,8 @@ def test_standard_input_writes_each_score_once_it_is_final(frame):
         rows = pd.DataFrame(
             [line.strip().split(",") for line in [early[1], *process.stdout]], columns=expected.columns[:-1]
         )
-    assert process.returncode == 0 and early[0] == "timestamp,score,flag,expected,low,high,channel\n"
+    assert process.returncode == 0
+    assert early[0] == "timestamp,score,flag,expected,low,high,channel\n"
     np.testing.assert_allclose(rows["score"].astype(float), expected["score"], atol=0.02)
     assert rows["flag"].astype(int).tolist() == expected["flag"].tolist()
     assert tab_ncl.load("later").stream_.history.values[-1, 0] == pytest.approx(frame["flow"].iloc[-1])

@@ -51,7 +51,8 @@ def encoded(lines):
 
 def test_scores_and_flags_do_not_depend_on_the_batches(lines):
     whole, by_row = piped([b"".join(encoded(lines))]), piped(encoded(lines))
-    assert by_row["flag"].tolist() == whole["flag"].tolist() and whole["flag"].sum() == 13
+    assert by_row["flag"].tolist() == whole["flag"].tolist()
+    assert whole["flag"].sum() == 13
     np.testing.assert_allclose(by_row[["score", "expected"]], whole[["score", "expected"]], atol=1e-3)
 
 
@@ -68,7 +69,8 @@ def test_an_error_still_writes_the_waiting_rows_and_saves(lines):
     with pytest.raises(OSError, match="unplugged"):
         pieces = Pieces([b"".join(encoded(lines[:11])), OSError("unplugged")])
         Pipe(DetectRequest.of(data="-", load="saved", save="later"), written.append).run(pieces)
-    assert len(pd.concat(written)) == 10 and len(tab_ncl.load("later").stream_.history) == 610
+    assert len(pd.concat(written)) == 10
+    assert len(tab_ncl.load("later").stream_.history) == 610
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -79,7 +81,8 @@ def test_so_does_a_signal(stop, lines):
         process.stdin.flush()
         process.stdout.readline()
         process.send_signal(stop)
-        assert len(process.stdout.readlines()) == 100 and process.wait() == 128 + stop
+        assert len(process.stdout.readlines()) == 100
+        assert process.wait() == 128 + stop
     assert len(tab_ncl.load("later").stream_.history) == 700
 
 

@@ -220,3 +220,10 @@ def test_a_plot_of_years_has_no_overprinted_label_and_has_close_ups(monkeypatch)
     assert len(boxes) >= 3
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert sum(np.ptp(axes.get_xlim()) < 10 for axes in figure.axes) == 6
+
+
+def test_an_outage_hides_no_drop_before_or_after_it():
+    frame = hourly()
+    frame.loc[[*range(790, 800), *range(810, 820)], "value"] -= 40
+    events = tab_ncl.detect(frame.drop(range(800, 810))).events
+    assert events["direction"].tolist()[:3] == ["drop", "", "drop"]

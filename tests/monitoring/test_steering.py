@@ -39,19 +39,23 @@ def test_a_lost_or_doubled_day_is_one_long_event_and_the_band_agrees(factor, dir
     values.iloc[DAY] *= factor
     rows = tab_ncl.detect(values)
     (event,) = rows.events.itertuples()
-    assert event.direction == direction and event.end - event.start >= pd.Timedelta("18h")
-    assert (((values < rows["low"]) | (values > rows["high"])) <= rows["flag"]).all() and rows["low"].min() >= 0
+    assert event.direction == direction
+    assert event.end - event.start >= pd.Timedelta("18h")
+    assert (((values < rows["low"]) | (values > rows["high"])) <= rows["flag"]).all()
+    assert rows["low"].min() >= 0
     assert (rows["high"] - rows["low"]).median() < np.ptp(counts())
 
 
 def test_the_result_keeps_the_index_and_has_real_times():
     rows = tab_ncl.detect(frame := spiked().to_frame())
-    assert frame.assign(flag=rows["flag"])["flag"].sum() == 2 and rows["observed"].equals(frame["orders"])
+    assert frame.assign(flag=rows["flag"])["flag"].sum() == 2
+    assert rows["observed"].equals(frame["orders"])
     assert rows.events["peak"].tolist() == TIMES[[RISE, DROP]].tolist()
 
 
 def test_rules():
-    assert flagged(spiked(), only="drop") == [DROP] and flagged(spiked(), only="rise") == [RISE]
+    assert flagged(spiked(), only="drop") == [DROP]
+    assert flagged(spiked(), only="rise") == [RISE]
     assert flagged(spiked(), min_change="100%") == [RISE]
     with pytest.raises(TabNclError, match="20%"):
         flagged(spiked(), min_change=20)
@@ -88,7 +92,8 @@ def test_a_file_of_holidays_is_read_as_any_table(text, tmp_path):
 def test_a_feed_that_died_is_an_event_and_an_unfinished_period_is_no_drop():
     assert tab_ncl.detect(counts(), until=TIMES[-1] + pd.Timedelta("9h")).events["kind"].tolist() == ["missing"]
     (values := counts()).iloc[-1] *= 0.2
-    assert flagged(values) == [len(TIMES) - 1] and not flagged(values, until=TIMES[-1] + pd.Timedelta("12min"))
+    assert flagged(values) == [len(TIMES) - 1]
+    assert not flagged(values, until=TIMES[-1] + pd.Timedelta("12min"))
 
 
 def test_a_holiday_may_be_quiet_but_not_dead():
@@ -141,7 +146,8 @@ def test_saving_keeps_the_mode_and_the_link_and_spares_a_read_only_file(tmp_path
     state.chmod(0o600)
     link.symlink_to(state)
     tab_ncl.detect(counts()[800:900], load=link, save=link)
-    assert link.is_symlink() and stat.S_IMODE(state.stat().st_mode) == 0o600
+    assert link.is_symlink()
+    assert stat.S_IMODE(state.stat().st_mode) == 0o600
     state.chmod(0o400)
     with pytest.raises(TabNclError, match="read-only"):
         tab_ncl.detect(counts()[900:], load=link, save=state)
@@ -152,7 +158,8 @@ def test_a_fifo_is_written_to_and_not_replaced(tmp_path):
     with ThreadPoolExecutor() as pool:
         read = pool.submit(fifo.read_text)
         tab_ncl.detect(counts()[:100], out=fifo)
-        assert read.result().count("\n") == 101 and fifo.is_fifo()
+        assert read.result().count("\n") == 101
+        assert fifo.is_fifo()
 
 
 def test_a_restarted_pipe_writes_each_row_once(tmp_path):

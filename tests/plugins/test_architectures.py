@@ -161,7 +161,8 @@ def test_it_keeps_the_contract_scores_and_refuses_a_partial_checkpoint(name, bui
     values[30] += 50
     for detector in (name, f"{name}+NCL"):
         scores = create(detector, horizon=spec.max_horizon, **location).fit(wave(8)).decision_function(values)
-        assert np.isfinite(scores).all() and scores[30] > np.median(scores)
+        assert np.isfinite(scores).all()
+        assert scores[30] > np.median(scores)
     if name != "Aurora":  # its picture encoder takes seconds for each window
         assert create(f"{name}+NCL-Memory", **location).fit(wave(30)).decision_function(values)[30] > 3
 

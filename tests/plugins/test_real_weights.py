@@ -77,7 +77,8 @@ def test_any_layer_gives_other_features_and_the_same_prediction(name):
         return encoder.encode(wave(2 * encoder.spec.context).reshape(2, -1))
 
     last, first, second = map(encoded, ("encoder", "encoder.0", "encoder.1"))
-    assert first.features.shape == last.features.shape and (first.features - second.features).abs().max() > 0.01
+    assert first.features.shape == last.features.shape
+    assert (first.features - second.features).abs().max() > 0.01
     assert (first.prediction - last.prediction).abs().max() < 1e-5
     with pytest.raises(TabNclError, match="counted from 0"):
         encoded("encoder.99")

@@ -32,7 +32,8 @@ def test_a_row_with_a_timestamp_is_data(word, rows, read):
     frame = FRAME.astype({"flow": object}).assign(late=FRAME["flow"].mask(FRAME.index < 150))
     frame.loc[rows, "flow"] = word
     table = read(frame)
-    assert table.channels.shape == (300, 2) and np.flatnonzero(table.channels["flow"].isna()).tolist() == rows
+    assert table.channels.shape == (300, 2)
+    assert np.flatnonzero(table.channels["flow"].isna()).tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,9 @@ def test_a_second_column_of_labels_is_named_and_left_out(name, read):
 def test_prometheus_and_influxdb(read):
     seconds = FRAME["time"].astype("datetime64[s]").astype("int64")
     table = read(pd.DataFrame({"instance": "10.0.0.1:9100", "timestamp": seconds, "value": FRAME["flow"]}))
-    assert table.clock.dated and table.clock.instants.tolist() == seconds.tolist() and list(table.channels) == ["value"]
+    assert table.clock.dated
+    assert table.clock.instants.tolist() == seconds.tolist()
+    assert list(table.channels) == ["value"]
     stamps = FRAME["time"].dt.strftime("%Y-%m-%dT%H:%M:%SZ")
     notes = "#datatype,string,long,dateTime,dateTime,double,string\n,result,table,_start,_time,_value,_field\n"
     blocks = [
@@ -67,7 +70,8 @@ def test_prometheus_and_influxdb(read):
         for number, field in enumerate(["user", "idle"])
     ]
     by_field = read("\n".join(blocks)).each_series()
-    assert list(by_field) == ["user", "idle"] and by_field["idle"].clock.written.name == "_time"
+    assert list(by_field) == ["user", "idle"]
+    assert by_field["idle"].clock.written.name == "_time"
     np.testing.assert_array_equal(by_field["idle"].channels, FRAME[["flow"]])
 
 
@@ -94,7 +98,8 @@ def test_the_answer_of_prometheus_and_other_json(tmp_path):
     result = [{"metric": {"__name__": "up", "code": code}, "values": samples} for code in ("200", "500")]
     answer = {"status": "success", "data": {"resultType": "matrix", "result": result}}
     by_code = read_json(json.dumps(answer)).each_series()
-    assert list(by_code) == ["200", "500"] and by_code["500"].clock.instants[1] == 1714521660.5
+    assert list(by_code) == ["200", "500"]
+    assert by_code["500"].clock.instants[1] == 1714521660.5
     np.testing.assert_array_equal(by_code["500"].channels, [[1.5], [np.nan], [2]])
     with pytest.raises(TabNclError, match="parse error"):
         read_json('{"status": "error", "errorType": "bad_data", "error": "parse error"}')
@@ -121,7 +126,8 @@ SPRING = pd.date_range("2024-03-30 20:00", periods=300, freq="h", tz="Europe/Ber
 )
 def test_every_time_is_read_an_hour_after_the_last(written, read):
     table = read(FRAME.assign(time=list(written))).in_time_order()
-    assert set(np.diff(table.clock.instants)) == {3600} and table.channels.index.is_monotonic_increasing
+    assert set(np.diff(table.clock.instants)) == {3600}
+    assert table.channels.index.is_monotonic_increasing
 
 
 def test_dates_that_could_be_either_way_name_the_flag(read):
@@ -149,7 +155,8 @@ def test_sensors_with_their_own_clocks_are_told_apart_but_a_status_is_no_series(
 def test_a_users_column_with_one_of_our_names_survives():
     long = pd.concat([FRAME.assign(kind=name, flow=FRAME["flow"].mask(FRAME.index == 200, 9)) for name in "ab"])
     rows = tab_ncl.detect(long.assign(score=long["kind"].str.upper()), id_column="kind,score")
-    assert rows["series_score"].tolist() == ["A"] * 300 + ["B"] * 300 and rows["score"].max() > 9
+    assert rows["series_score"].tolist() == ["A"] * 300 + ["B"] * 300
+    assert rows["score"].max() > 9
     assert [(each["series_kind"], each["kind"]) for each in rows.attrs["events"]] == [("a", "spike"), ("b", "spike")]
 
 
@@ -192,7 +199,8 @@ def test_a_duration_is_a_channel_and_binary_data_is_named(tmp_path):
     FRAME.assign(time=pd.to_timedelta(FRAME["flow"].abs(), "s"), blob=b"\xff").to_parquet(tmp_path / "file.parquet")
     with pytest.warns(UserWarning, match="'blob' holds binary"):
         table = read_table(tmp_path / "file.parquet")
-    assert table.clock is None and list(table.channels) == ["time", "flow"]
+    assert table.clock is None
+    assert list(table.channels) == ["time", "flow"]
 
 
 @pytest.mark.parametrize("suffix", [".csv.gz", ".csv.bz2", ".csv.xz", ".zip", ".xlsx", ".jsonl", ".npy"])

@@ -63,12 +63,14 @@ def test_any_mix_of_forms(tmp_path_factory, seed, channels, marks, switches, mag
 def test_parquet_with_times_in_its_index(tmp_path):
     CLEAN.set_index(pd.to_datetime(CLEAN["time"])).drop(columns="time").to_parquet(tmp_path / "file.parquet")
     table = read_table(tmp_path / "file.parquet")
-    assert list(table.channels) == ["flow", "level"] and str(table.clock.written[0]) == CLEAN["time"][0]
+    assert list(table.channels) == ["flow", "level"]
+    assert str(table.clock.written[0]) == CLEAN["time"][0]
 
 
 def test_gaps_keep_their_rows(read):
     table = read("a,b\n,1.5\n2.5,NaN\ninf,error\n4.5,2.5\n1.5,3.5\n0.5,0.5\n")
-    assert (~np.isfinite(table.channels)).sum().tolist() == [2, 2] and len(table.channels) == 6
+    assert (~np.isfinite(table.channels)).sum().tolist() == [2, 2]
+    assert len(table.channels) == 6
     assert read('a\n1.5\n""\n3.5\n').channels["a"].isna().tolist() == [False, True, False]
 
 

@@ -59,8 +59,10 @@ def main():
     for name in ["Distance", "Memory", "Last-1", *(f"Persistence{variant}" for variant in variants)]:
         detector = tab_ncl.create(name, seed=1, device="cpu", precision="float32").fit(frame[:300], y=None)
         scores, by_channel = detector.explain(frame)
-        assert isinstance(detector, Detector) and abs(scores.argmax() - 450) < 70, name
-        assert by_channel.shape == (600, 2) and by_channel[450].argmax() == 1
+        assert isinstance(detector, Detector), name
+        assert abs(scores.argmax() - 450) < 70, name
+        assert by_channel.shape == (600, 2)
+        assert by_channel[450].argmax() == 1
         assert (detector.predict(frame) <= (scores > detector.threshold_)).all()
         assert detector.decision_scores_.shape == detector.labels_.shape == (300,)
         detector.save(Path("saved"))

@@ -87,10 +87,12 @@ def test_every_series_setting_and_way_of_reading_of_format_3_survives(tmp_path):
     shops()[5000:].to_csv(new := tmp_path / "new.csv", sep=";", decimal=",", index=False)
     with pytest.warns(UserWarning, match="anew") as said:
         rows = tab_ncl.detect(new, load=HERE / "saved_3/shops.safetensors", save=tmp_path / "again")
-    assert len(said) == 1 and rows.index[rows["flag"] == 1].tolist() == [101]
+    assert len(said) == 1
+    assert rows.index[rows["flag"] == 1].tolist() == [101]
     assert rows.attrs["thresholds"].keys() == {"007", "Nord"}
     for detector, saved in load_all(tmp_path / "again", "cpu", None, {}):
-        assert "2025-10-03" in detector.settings["holidays"] and saved["monitor"]["false_alarms"] == "1/5000"
+        assert "2025-10-03" in detector.settings["holidays"]
+        assert saved["monitor"]["false_alarms"] == "1/5000"
 
 
 def test_a_stream_of_format_3_goes_on_with_its_waiting_rows():

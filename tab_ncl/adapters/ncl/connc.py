@@ -10,7 +10,9 @@ _SMALLEST_SQUARE = 1e-12  # keeps the square root's gradient finite
 
 
 def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    """|view_i - c_j| (k, k, N), without forming a view. Patches come last so that every loop over them is long.
+    """Return the distance (k, k, N) from each view i of each patch to each centre j, without forming a view.
+
+    Patches come last so that every loop over them is long.
 
     With m the mean training patch, centre j is m + b_j v_j. `spread` (N,) is |z - m|^2, q (k, N) is V(z - m),
     a (k, N) holds the steps, and b (k,) their training mean. The v_i must be orthonormal.
@@ -23,14 +25,20 @@ def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
 
 
 def contrastive_loss(distances: Tensor, margin: float) -> Tensor:
-    """Eq. 8, from distances (k, k, N). A single view has no other centre, and so no loss."""
+    """Return the margin loss of eq.
+
+    8, from the distances (k, k, N) of views to centres. A single view has no other centre, and so no loss.
+    """
     own = torch.eye(len(distances), dtype=torch.bool)[..., None]
     nearest_other = distances.masked_fill(own, torch.inf).amin(1)
     return (distances.diagonal().T + margin - nearest_other).relu().mean()
 
 
 def misalignment(distances: Tensor) -> Tensor:
-    """Eq. 12 before its maximum over patches: (N,) from distances (k, k, N)."""
+    """Return for each patch (N,) how badly its views match their own centres, from the distances (k, k, N).
+
+    This is eq. 12 before its maximum over patches.
+    """
     nearest = distances.amin(1)
     # A log-softmax in base 2, which PyTorch exponentiates several times faster than base e.
     total = torch.add(nearest[:, None] * _LOG2_E, distances, alpha=-_LOG2_E).exp2_().sum(1)

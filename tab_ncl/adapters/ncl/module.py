@@ -51,7 +51,8 @@ class NCL(nn.Module):
     ) -> None:
         super().__init__()
         k, d = v.shape
-        self.parts, self.head_per_patch = parts, head_per_patch
+        self.parts = parts
+        self.head_per_patch = head_per_patch
         self.register_buffer("v", v)
         self.register_buffer("m", torch.zeros(d))
         self.register_buffer("b", torch.zeros(k))
@@ -60,28 +61,35 @@ class NCL(nn.Module):
         self.gate = nn.Parameter(torch.full((channels,), gate).logit())
 
     def predict(self, z: Tensor, a: Tensor) -> Tensor:
-        """The head (B, H) on the mean view z + aV/k, which is never formed. z is (B, M, d), and a (k, N)."""
+        """Return the head's prediction (B, H) from the mean view z + aV/k, which is never formed.
+
+        z is (B, M, d), and a is (k, N).
+        """
         k, d = self.v.shape
         a = a.T.unflatten(0, z.shape[:2])
         if self.head_per_patch:
-            z, a = z.mean(1, keepdim=True), a.mean(1, keepdim=True)
+            z = z.mean(1, keepdim=True)
+            a = a.mean(1, keepdim=True)
         along = self.head.weight.unflatten(1, (-1, d)) @ self.v.T / k
         return self.head(z.flatten(1)) + a.flatten(1) @ along.flatten(1).T
 
     def fuse(self, own: Tensor, backbone: Tensor, channel: Tensor | int) -> Tensor:
-        """Eq. 9, on (B, H)."""
+        """Mix the head's prediction with the backbone's, both (B, H), by the channel's gate (eq. 9)."""
         if self.parts == "N":
             return backbone
         gate = self.gate.sigmoid()[channel][..., None]
         return gate * own + (1 - gate) * backbone
 
     def distances(self, z: Tensor, p: Tensor, a: Tensor, b: Tensor) -> Tensor:
-        """|view_i - c_j| (k, k, N) for patches z (N, d), with p and a (k, N)."""
+        """Return the distance (k, k, N) from each view of the patches z (N, d) to each centre.
+
+        The projections p and the steps a are (k, N).
+        """
         spread = torch.linalg.vector_norm(z - self.m, dim=1).square()
         return view_distances(spread, p - (self.v @ self.m)[:, None], a, b)
 
     def loss(self, examples: Examples, margin: float) -> Tensor:
-        """Eq. 11."""
+        """Return the training loss of eq. 11: the fused prediction's squared error, plus the contrastive loss."""
         patches = examples.z.flatten(0, 1)
         p, a = self.transform(patches, self.v)
         own = self.predict(examples.z, a) * examples.scale + examples.loc
@@ -92,7 +100,7 @@ class NCL(nn.Module):
         return loss
 
     def fit(self, examples: Examples, epochs: int, learning_rate: float, margin: float) -> None:
-        """Algorithm 1: full-batch Adam steps, then the centres that scoring uses."""
+        """Train by full-batch Adam steps, and then fix the centres that scoring uses (Algorithm 1)."""
         self.m = examples.z.mean((0, 1))
         if self.parts != "N":
             weights: list[Tensor] = [weight for weight in self.parameters() if weight.requires_grad]
@@ -101,7 +109,10 @@ class NCL(nn.Module):
         self.b = self.transform(examples.z.flatten(0, 1), self.v)[1].mean(1)
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor | None]:
-        """The head's output (B, H), and eq. 12 (B,). Without ConNC there are no centres to be misaligned with."""
+        """Return the head's prediction (B, H), and each window's misalignment (B,) by eq.
+
+        12. Without ConNC there are no centres, and so no misalignment.
+        """
         patches = z.flatten(0, 1)
         p, a = self.transform(patches, self.v)
         own = self.predict(z, a)

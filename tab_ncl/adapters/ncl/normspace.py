@@ -5,14 +5,14 @@ from torch import Tensor
 
 
 def principal_directions(z: Tensor) -> tuple[Tensor, Tensor]:
-    """Eq. 1: the singular values (r,) and right singular vectors (r, d) of z (N, d), up to its rank r."""
+    """Return the singular values (r,) and right singular vectors (r, d) of z (N, d), up to its rank r (eq. 1)."""
     _, sigma, v = torch.linalg.svd(z.double(), full_matrices=False)
     rank = max(1, int((sigma > sigma[0] * max(z.shape) * torch.finfo(torch.float32).eps).sum()))
     return sigma[:rank].to(z.dtype), v[:rank].to(z.dtype)
 
 
 def normspace(z: Tensor, k: int, sign: str = "mean") -> Tensor:
-    """Eq. 2: the top k directions (k, d) of z (N, d), or as many as its rank allows.
+    """Return the top k directions (k, d) of z (N, d), or as many as its rank allows (eq. 2).
 
     The sign matters because the target alpha lies in (0, 1). `mean` makes the mean projection positive, and
     `largest` the largest component.
@@ -23,10 +23,10 @@ def normspace(z: Tensor, k: int, sign: str = "mean") -> Tensor:
 
 
 def random_directions(k: int, d: int, generator: torch.Generator) -> Tensor:
-    """Orthonormal directions (k, d) that owe nothing to the data, for the ablations without NormSpace."""
+    """Return orthonormal directions (k, d) that owe nothing to the data, for the ablations without NormSpace."""
     return torch.linalg.qr(torch.randn(d, min(k, d), generator=generator)).Q.T.contiguous()
 
 
 def residual(z: Tensor, v: Tensor) -> Tensor:
-    """The squared distance (...,) of z (..., d) from the span of v (k, d)."""
+    """Return the squared distance (...,) of z (..., d) from the span of v (k, d)."""
     return (z - z @ v.T @ v).square().sum(-1)

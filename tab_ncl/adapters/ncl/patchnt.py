@@ -10,7 +10,7 @@ from tab_ncl.backbones.dense import Dense
 
 
 def seeded_linear(inputs: int, outputs: int, generator: torch.Generator) -> nn.Linear:
-    """A linear layer with PyTorch's default initialisation, drawn from `generator` and not the global one."""
+    """Return a linear layer with PyTorch's default initialisation, drawn from `generator` and not the global one."""
     layer = nn.Linear(inputs, outputs, device="meta")
     layer.weight, layer.bias = (
         nn.Parameter((2 * torch.rand(shape, generator=generator) - 1) * inputs**-0.5)
@@ -23,7 +23,8 @@ class _Projection(nn.Module):
     """Eq. 3 and each layer's output, each (k, N), from one product."""
 
     def project(self, z: Tensor, v: Tensor, *layers: nn.Linear) -> tuple[Tensor, ...]:
-        if packed := vars(self).get("packed"):
+        packed = vars(self).get("packed")
+        if packed:
             return packed(z).T.contiguous().split(len(v))
         weight, bias = _stacked(v, layers)
         return torch.addmm(bias[:, None], weight, z.T).split(len(v))
@@ -45,7 +46,7 @@ class PatchNT(_Projection):
         self.beta = seeded_linear(d, k, generator)
 
     def forward(self, z: Tensor, v: Tensor) -> tuple[Tensor, Tensor]:
-        """Eqs. 3 to 5: the projections p and the steps a, each (k, N), of patches z (N, d) along v (k, d)."""
+        """Return the projections p and the steps a, each (k, N), of patches z (N, d) along v (k, d) (eqs. 3 to 5)."""
         p, alpha_logit, beta_logit = self.project(z, v, self.alpha, self.beta)
         return p, 2 * beta_logit.sigmoid() * (alpha_logit.sigmoid() - p)
 

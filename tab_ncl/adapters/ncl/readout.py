@@ -16,13 +16,14 @@ class NCLReadout(Readout):
     module: NCL
 
     def directions(self, z: Tensor, generator: torch.Generator) -> Tensor:
-        """Orthonormal directions (k, d) from the training patches z (N, d)."""
+        """Return orthonormal directions (k, d) from the training patches z (N, d)."""
         if "N" in self.settings["parts"]:
             return normspace(z, self.settings["k"], self.settings["sign"])
         return random_directions(self.settings["k"], z.shape[1], generator)
 
     def fit(self, shots: Shots) -> Weights:
-        settings, examples = self.settings, self._examples(shots)
+        settings = self.settings
+        examples = self._examples(shots)
         generator = torch.Generator().manual_seed(self.seed)
         v = self.directions(examples.z.flatten(0, 1), generator)
         self.module = module = self._build(v, examples.z.shape[1], len(shots.windows), generator)
@@ -71,7 +72,8 @@ class NCLReadout(Readout):
         return torch.zeros_like(encoding.loc), torch.ones_like(encoding.scale)
 
     def _build(self, v: Tensor, patches: int, channels: int, generator: torch.Generator) -> NCL:
-        settings, outputs = self.settings, len(self.layout.offsets)
+        settings = self.settings
+        outputs = len(self.layout.offsets)
         per_patch = settings["head"] == "per-patch"
         return self.module_type(
             v, patches, outputs, channels, generator, settings["parts"], settings["gate"], per_patch

@@ -105,7 +105,8 @@ def _refuse_mismatch(row: Row, stored_base: Row | None, planned: list[Setup]) ->
     to_run = {setup.label: setup.row() for setup in planned}
     stored = {stored_base["label"]: stored_base} if stored_base else {}
     for other in (stored | to_run).values():
-        if unlike := conflicts(row, other):
+        unlike = conflicts(row, other)
+        if unlike:
             raise TabNclError(f"{row['detector']} and {other['detector']} differ in their {unlike[0]}; run both again.")
 
 

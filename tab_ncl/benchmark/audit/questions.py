@@ -102,7 +102,8 @@ class Audit:
         return FINDINGS[claim(line["gain"], on_series, self.metric)]
 
     def _lines(self) -> Iterator[dict[str, Any]]:
-        protocol, figures = self.results.protocol, self.results.figures(self.metric.name)
+        protocol = self.results.protocol
+        figures = self.results.figures(self.metric.name)
         yield self._line(BASE, self.results.figures(protocol.headline), self.base) | {"metric": protocol.headline}
         if protocol.untied:
             yield self._line(TIES, figures, self.base)

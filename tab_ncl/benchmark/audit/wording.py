@@ -26,7 +26,8 @@ def verdict(audit: Audit) -> list[str]:
 
 
 def _conclusion(audit: Audit) -> str:
-    plain, base = audit.plain, audit.base
+    plain = audit.plain
+    base = audit.base
     if plain["series"] < FEWEST_UNITS:
         return f"{audit.detector} shares too few series with {base} to tell."
     subject = audit.detector
@@ -119,7 +120,8 @@ def _test(audit: Audit, line: pd.Series) -> str:
 
 
 def write_audit(audit: Audit, out: Path) -> None:
-    metric, protocol = audit.metric, audit.results.protocol
+    metric = audit.metric
+    protocol = audit.results.protocol
     curves = pd.concat({width: each.figures(metric.name) for width, each in audit.smoothed.items()}, axis=1)
     curves = plots.curves_of(curves.swaplevel(axis=1), protocol).rename_axis(["", "rows smoothed over"])
     costs = costs_of(audit.results, list(audit.results.detectors))

@@ -31,7 +31,8 @@ def regeneration(board: Results, folder: Path, detectors: Sequence[str], data: P
     chosen = [label for name in detectors for label in matching(name, labels)]
     if not detectors:
         chosen = [row["label"] for row in board.detectors.values() if can_run_here(row)]
-        if left_out := sorted(set(labels) - set(chosen)):
+        left_out = sorted(set(labels) - set(chosen))
+        if left_out:
             warn(f"{listing(left_out)} cannot run here, and will keep the rows that the board has.", stacklevel=1)
     yield from runs_for(board, board.rows[board.rows["label"].isin(chosen)], folder, data)
     new = [name for name in detectors if not matching(name, labels)]

@@ -36,7 +36,8 @@ def write_costs(board: Results, folder: Path, data: Path | None, listener: Liste
     """Time each ranked detector that can run here, with one worker and no cache, and write the board's costs.csv."""
     ranked = [board.detectors[name] for name in Ranking.of(board).ranked]
     rows = [row for row in ranked if can_run_here(row)]
-    if left_out := [row["detector"] for row in ranked if not can_run_here(row)]:
+    left_out = [row["detector"] for row in ranked if not can_run_here(row)]
+    if left_out:
         warn(f"{listing(left_out)} cannot run here, and will have no time.", stacklevel=1)
     if not rows:
         raise TabNclError(f"No ranked detector of {folder} can run here.")

@@ -20,25 +20,31 @@ class Affiliation:
 
         time = np.arange(0.25, len(labels), 0.5)
         self.zone = zone = np.repeat(np.arange(self.zones), (2 * np.diff(borders)).astype(int))
-        low, high = borders[zone], borders[zone + 1]
+        low = borders[zone]
+        high = borders[zone + 1]
         distance = np.maximum(starts[zone] - time, time - ends[zone])
         closer = np.minimum(ends[zone] + distance, high) - np.maximum(starts[zone] - distance, low)
         self.cell_precision = np.where(distance < 0, 1, 1 - closer / (high - low))
 
         self.anomalous = np.flatnonzero(labels)
         zone = np.repeat(np.arange(self.zones), ends - starts)
-        self.low, self.high = borders[zone], borders[zone + 1]
+        self.low = borders[zone]
+        self.high = borders[zone + 1]
         self.recall_weight = 1 / (ends - starts)[zone] / self.zones
 
     def best_f(self, height: np.ndarray) -> float:
-        """NaN for constant scores, as in TSB-AD: nothing is ever flagged."""
+        """Return the best affiliation F-score over the thresholds.
+
+        It is NaN for constant scores, as in TSB-AD, since nothing is ever flagged.
+        """
         cells = self.zone * (STEPS + 1) + np.repeat(height, 2)
         flagged, credit = (
             np.bincount(cells, weights, self.zones * (STEPS + 1)).reshape(self.zones, -1)[:, :0:-1].cumsum(1)[:, ::-1]
             for weights in (None, self.cell_precision)
         )
         precisions = (credit / np.maximum(flagged, 1)).sum(0) / np.maximum(np.count_nonzero(flagged, 0), 1)
-        best, recall = np.nan, 1.0
+        best = np.nan
+        recall = 1.0
         for threshold in distinct_thresholds(height):
             # Recall only falls as the threshold rises, so the last one computed bounds this one.
             if not _f_score(precisions[threshold], recall) <= best:
@@ -48,11 +54,15 @@ class Affiliation:
 
     def _recall(self, flags: np.ndarray) -> float:
         missed = ~flags[self.anomalous]
-        points, low, high = self.anomalous[missed], self.low[missed], self.high[missed]
+        points = self.anomalous[missed]
+        low = self.low[missed]
+        high = self.high[missed]
         flagged = np.concatenate([[-np.inf], np.flatnonzero(flags), [np.inf]])
         following = np.searchsorted(flagged, points)
-        behind, ahead = flagged[following - 1] + 1, flagged[following]
-        behind, ahead = np.where(behind > low, behind, -np.inf), np.where(ahead < high, ahead, np.inf)
+        behind = flagged[following - 1] + 1
+        ahead = flagged[following]
+        behind = np.where(behind > low, behind, -np.inf)
+        ahead = np.where(ahead < high, ahead, np.inf)
         time = points + np.arange(0.125, 1, 0.25)[:, None]
         distance = np.minimum(time - behind, ahead - time)
         closer = np.minimum(time + distance, high) - np.maximum(time - distance, low)

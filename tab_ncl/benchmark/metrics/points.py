@@ -4,13 +4,15 @@ import numpy as np
 
 
 def point_metrics(scores: np.ndarray, ascending: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    """`ascending` is the sorted scores."""
+    """Return AUC-PR, AUC-ROC and the best F1, over single rows. `ascending` is the sorted scores."""
     anomalous = np.sort(scores[labels])
-    count, positives = len(scores), len(anomalous)
+    count = len(scores)
+    positives = len(anomalous)
     below = np.searchsorted(ascending, anomalous, "left")
     not_above = np.searchsorted(ascending, anomalous, "right")
     found = positives - np.searchsorted(anomalous, anomalous, "left")
-    precision, recall = found / (count - below), found / positives
+    precision = found / (count - below)
+    recall = found / positives
     rank_sum = (below + not_above + 1).sum() / 2
     return {
         "AUC-PR": precision.mean(),

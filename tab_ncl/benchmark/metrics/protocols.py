@@ -69,7 +69,7 @@ def tab_buffer(values: np.ndarray | None, labels: np.ndarray) -> int:
 
 
 def tsb_ad_buffer(values: np.ndarray | None, labels: np.ndarray | None = None) -> int:
-    """TSB-AD's estimate of the period of the first channel of (T, D) values: its highest autocorrelation peak.
+    """Return TSB-AD's estimate of the period of the first channel of (T, D) values: its highest autocorrelation peak.
 
     Importing TSB-AD's own function takes over a second in each worker. The tests hold the two equal.
     """

@@ -17,12 +17,12 @@ def heights(scores: np.ndarray) -> np.ndarray:
 
 
 def distinct_thresholds(height: np.ndarray) -> np.ndarray:
-    """One threshold for each different, non-empty set of flagged points."""
+    """Return one threshold for each different, non-empty set of flagged points."""
     return np.flatnonzero(np.bincount(height)[1:])
 
 
 def flagged_weight(height: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """For each threshold, the total weight of what it flags."""
+    """Return for each threshold the total weight of what it flags."""
     return np.bincount(height, weights, minlength=STEPS + 1)[:0:-1].cumsum()[::-1]
 
 

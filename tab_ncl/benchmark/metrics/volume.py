@@ -30,7 +30,8 @@ class Volume:
     """Holds what depends on the labels alone."""
 
     def __init__(self, labels: np.ndarray, largest_buffer: int, convention: Convention) -> None:
-        self.labels, self.convention = labels, convention
+        self.labels = labels
+        self.convention = convention
         self.buffers = np.arange(largest_buffer + 1)
         self.starts, self.ends = runs(labels)
         self.lag = int(convention.buffer_starts_on_last_point)
@@ -50,7 +51,10 @@ class Volume:
         behind = points - last_points[following + 1] + self.lag
         ahead = first_points[following] - points
         near = np.minimum(behind, ahead) <= self.half
-        self.near, following, behind, ahead = points[near], following[near], behind[near], ahead[near]
+        self.near = points[near]
+        following = following[near]
+        behind = behind[near]
+        ahead = ahead[near]
         second = np.minimum.reduce(
             [
                 np.maximum(behind, ahead),
@@ -67,8 +71,9 @@ class Volume:
         self.reached, self.distance, self.saturated = np.array(np.unravel_index(groups, shape))
 
     def areas(self, scores: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The ROC and PR areas for each buffer size."""
-        count, positives = len(scores), self.labels.sum()
+        """Return the ROC and PR areas for each buffer size."""
+        count = len(scores)
+        positives = self.labels.sum()
         thresholds = ascending[::-1][np.linspace(0, count - 1, _THRESHOLDS).astype(int)]
         flagged = count - np.searchsorted(ascending, thresholds)
 
@@ -88,7 +93,7 @@ class Volume:
         return (np.diff(fallout) * _midpoints(recall)).sum(1), (np.diff(recall[:, :-1]) * height).sum(1)
 
     def _flagged_buffer_weight(self, levels: np.ndarray) -> np.ndarray:
-        """(buffers, thresholds)"""
+        """Return the weight of the flagged points that lie in a buffer, as (buffers, thresholds)."""
         groups = len(self.reached)
         counts = coo_array((np.ones(len(levels)), (levels, self.group)), shape=(_THRESHOLDS, groups)).tocsc()
         blocks = []
@@ -104,7 +109,7 @@ class Volume:
         return np.hstack(blocks).T.cumsum(1)
 
     def _peaks(self, scores: np.ndarray) -> np.ndarray:
-        """The highest score in each event and its buffer: (half-buffers, events)."""
+        """Return the highest score in each event and its buffer: (half-buffers, events)."""
         halves = np.arange(self.half + 1)[:, None]
         before = scores.take(self.starts - halves, mode="clip")
         after = scores.take(self.ends - 1 + np.maximum(halves - self.lag, 0), mode="clip")
@@ -112,7 +117,9 @@ class Volume:
         return np.maximum(np.maximum.accumulate(np.maximum(before, after)), inside)
 
     def _share_found(self, levels: np.ndarray) -> np.ndarray:
-        """The share of buffered events with a flagged point, overlapping ones as one: (half-buffers, thresholds)."""
+        """Return the share of buffered events with a flagged point, overlapping ones as one: (half-buffers,
+        thresholds).
+        """
         halves = np.arange(self.half + 1)[:, None]
         reach = self.ends[:-1] - 1 + np.maximum(halves - self.lag, 0) + self.convention.touching_buffers_merge
         opens = np.pad(reach < self.starts[1:] - halves, ((0, 0), (1, 0)), constant_values=True)

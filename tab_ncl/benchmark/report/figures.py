@@ -107,7 +107,8 @@ class _Drawing:
             raise TabNclError(costs.method)
         table = pd.DataFrame({metric.name: results.protocol.mean(figures), "seconds": costs.seconds["mean_seconds"]})
         self.notes.append(f"{metric.name} is over {len(figures)} series. {costs.method}")
-        if untimed := [label for label in labels if label not in costs.seconds.index]:
+        untimed = [label for label in labels if label not in costs.seconds.index]
+        if untimed:
             self.notes.append(f"There is no time for {', '.join(untimed)}.")
         return plots.cost(table.loc[labels].rename(display_names(self.shown_as, labels)), metric)
 

@@ -56,11 +56,12 @@ def _make_room_below(figure: Figure, note_inches: float) -> None:
 
 @rc_context(_STYLE)
 def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
-    """Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
+    """Draw Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
     if min(by_series.shape) < 2:
         raise TabNclError("A critical-difference diagram needs two detectors or more, and two series or more.")
     ranks, critical, friedman = mean_ranks(by_series, metric.sign)
-    values, count = ranks.to_numpy(), len(ranks)
+    values = ranks.to_numpy()
+    count = len(ranks)
     last_alike = np.searchsorted(values, values + critical, "right") - 1
     groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
     names = [_wrapped(name) for name in ranks.index]
@@ -87,7 +88,7 @@ def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
 
 @rc_context(_STYLE)
 def scatter(by_series: pd.DataFrame, metric: Metric) -> Figure:
-    """The first detector against each of the others."""
+    """Draw the first detector against each of the others."""
     first, *others = by_series
     if not others:
         raise TabNclError("A scatter plot needs two detectors or more.")
@@ -110,8 +111,9 @@ def scatter(by_series: pd.DataFrame, metric: Metric) -> Figure:
 
 @rc_context(_STYLE)
 def variances(by_series: pd.DataFrame, metric: Metric) -> Figure:
-    """Each detector against the last three columns, which are moving variances."""
-    detectors, baselines = by_series.columns[: -len(VARIANCES)], by_series.columns[-len(VARIANCES) :]
+    """Draw each detector against the last three columns, which are moving variances."""
+    detectors = by_series.columns[: -len(VARIANCES)]
+    baselines = by_series.columns[-len(VARIANCES) :]
     figure = _figure(0.3 + 1.4 * len(detectors))
     for row, name in zip(figure.subfigures(len(detectors), squeeze=False)[:, 0], detectors, strict=True):
         row.suptitle(_wrapped(f"{name}, on {len(by_series)} series", 2 * _NAME_WIDTH), size=7)
@@ -126,8 +128,9 @@ def variances(by_series: pd.DataFrame, metric: Metric) -> Figure:
 
 @rc_context(_STYLE)
 def correlation(by_metric: pd.DataFrame, detectors: str) -> Figure:
-    """Here a column is a metric, and a row is one detector on one series."""
-    table, figure = _correlations(by_metric), _figure(_WIDTH + 0.1)
+    """Draw the correlations between metrics. Here a column is a metric, and a row is one detector on one series."""
+    table = _correlations(by_metric)
+    figure = _figure(_WIDTH + 0.1)
     axes = figure.subplots()
     axes.imshow(table, cmap="RdBu", vmin=-1, vmax=1)
     for (row, column), value in np.ndenumerate(table.to_numpy()):
@@ -153,8 +156,9 @@ def curves_of(by_series: pd.DataFrame, protocol: Protocol) -> pd.DataFrame:
 
 @rc_context(_STYLE)
 def sensitivity(curves: pd.DataFrame, metric: Metric) -> Figure:
-    """From `curves_of`, whose second level is named for the setting."""
-    lines, values = curves.groupby(level=0), curves.index.unique(1).sort_values()
+    """Draw the means from `curves_of` against the setting, which its second level is named for."""
+    lines = curves.groupby(level=0)
+    values = curves.index.unique(1).sort_values()
     figure = _figure(2.4)
     axes = figure.subplots()
     for (name, line), marker in zip(lines, cycle(_MARKERS)):
@@ -174,8 +178,9 @@ def sensitivity(curves: pd.DataFrame, metric: Metric) -> Figure:
 
 @rc_context(_STYLE)
 def cost(costs: pd.DataFrame, metric: Metric) -> Figure:
-    """Here a row is a detector, with its figure and its `seconds`."""
-    if (timed := costs.dropna()).empty:
+    """Draw accuracy against time. Here a row is a detector, with its figure and its `seconds`."""
+    timed = costs.dropna()
+    if timed.empty:
         raise TabNclError("These detectors have no times on shared series; imported and published figures have none.")
     figure = _figure(2.4)
     axes = figure.subplots()

@@ -91,7 +91,7 @@ def _trace(series: Series, training_rows: int | None, points: int) -> dict[str, 
 
 
 def _thinned(line: np.ndarray, start: int, points: int) -> dict[str, Any]:
-    """In 256 levels: every row or, so that no spike is lost, the lowest and highest of each `width` rows."""
+    """Return a line in 256 levels: every row or, to lose no spike, the lowest and highest of each `width` rows."""
     line, width = (
         np.nan_to_num(line, posinf=0, neginf=0),
         1 if len(line) <= points else -(-2 * len(line) // max(points, 2)),
@@ -100,7 +100,8 @@ def _thinned(line: np.ndarray, start: int, points: int) -> dict[str, Any]:
         starts = np.arange(0, len(line), width)
         line = np.column_stack([np.minimum.reduceat(line, starts), np.maximum.reduceat(line, starts)]).ravel()
     # Levels are spread over the quantiles as well as over the range, so that one huge peak leaves the rest its detail.
-    low, rises = float(line.min()), np.append(np.quantile(line, _QUANTILES), np.linspace(line.min(), line.max(), 7))
+    low = float(line.min())
+    rises = np.append(np.quantile(line, _QUANTILES), np.linspace(line.min(), line.max(), 7))
     knots = np.unique([float(f"{rise:.5g}") for rise in rises - low])
     levels = np.round(np.interp(line - low, knots, np.linspace(0, 255, len(knots)))).astype(np.uint8)
     return {

@@ -126,7 +126,8 @@ class Pools:
         searched = [OWN, COMMITTED, PUBLISHED]
         prefix, _, rest = name.partition(":")
         if prefix in (COMMITTED, PUBLISHED):
-            searched, name = [prefix], rest
+            searched = [prefix]
+            name = rest
         for pool in searched:
             if labels_called(name, self._labels(pool, metric)):
                 return pool, one_label(name, self._labels(pool, metric))
@@ -135,7 +136,8 @@ class Pools:
 
     def figures(self, pool: str, label: str, metric: str) -> pd.Series:
         if pool == PUBLISHED:
-            assert self.published is not None and self.published.by_series is not None
+            assert self.published is not None
+            assert self.published.by_series is not None
             figures = self.published.by_series[label]
             return figures if metric == self.protocol.headline else figures * np.nan
         results = self.results(pool)
@@ -187,7 +189,8 @@ class Pools:
             if results:
                 words = _differences(results.detectors[label], rows)
                 own = results.rows[(results.rows["detector"] == label) & (results.rows["status"] == "failed")]
-                if failed := len(set(own["series"]) & set(series.get_level_values("series"))):
+                failed = len(set(own["series"]) & set(series.get_level_values("series")))
+                if failed:
                     words.append(f"failed on {failed} series, which count as the worst figure")
                 if label in results.stale:
                     words.append(f"stale, since {results.stale[label]}")
@@ -232,7 +235,8 @@ def comparison(shared: Shared, groups: pd.Series | None = None) -> pd.DataFrame:
     """
     if len(shared.about) < 2:
         raise TabNclError("Name two different detectors or more, each once.")
-    protocol, metric = shared.protocol, shared.metric
+    protocol = shared.protocol
+    metric = shared.metric
     scopes = "dataset" if groups is None else groups.reindex(shared.figures.index.get_level_values("series")).array
     lines = []
     for scope, part in [(OVERALL, shared.figures), *shared.figures.groupby(scopes, observed=True)]:

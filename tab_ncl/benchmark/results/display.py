@@ -13,10 +13,12 @@ UNTRAINED = {"epochs": "0"}
 
 def labels_called(name: str, labels: Sequence[str]) -> list[str]:
     """Return the label that `name` spells, or else its versions, or else that detector with any settings."""
-    if exact := matching(name, labels):
+    exact = matching(name, labels)
+    if exact:
         return exact
     for mark in "#[":
-        if found := [label for label in labels if plain(label.partition(mark)[0]) == plain(name)]:
+        found = [label for label in labels if plain(label.partition(mark)[0]) == plain(name)]
+        if found:
             return found
     return []
 

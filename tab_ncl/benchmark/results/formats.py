@@ -45,12 +45,15 @@ def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: Cells, in_bo
 
 
 def markdown_lines(heading: Sequence[str], *rows: Sequence[str]) -> list[str]:
-    """From cells that are escaped already."""
+    """Return the lines of a Markdown table, from cells that are escaped already."""
     return [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
 
 
 def latex_lines(alignment: str, *rows: Sequence[str]) -> list[str]:
-    """From cells that are escaped already, the heading first. It needs the package booktabs."""
+    """Return the lines of a LaTeX table, from cells that are escaped already, the heading first.
+
+    It needs the package booktabs.
+    """
     heading, *body = (" & ".join(row) + r" \\" for row in rows)
     return [
         rf"\begin{{tabular}}{{{alignment}}}",

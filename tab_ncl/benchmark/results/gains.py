@@ -24,7 +24,8 @@ def pairs(results: Results) -> Iterator[tuple[str, str]]:
         by_method[row["method"]].append(row)
     for ours in current:
         for method in rivals_of(ours):
-            if rival := _closest_rival(ours, by_method[method]):
+            rival = _closest_rival(ours, by_method[method])
+            if rival:
                 yield ours["detector"], rival["detector"]
 
 

@@ -126,7 +126,8 @@ def rivals_of(row: Row) -> list[str]:
 
 def conflicts(first: Row, second: Row) -> list[str]:
     """Return what two detectors' rows should share and do not: a part's version, or one checkpoint's weights."""
-    ours, theirs = code_parts(first["code"]), code_parts(second["code"])
+    ours = code_parts(first["code"])
+    theirs = code_parts(second["code"])
     found = [part for part in ours if theirs.get(part, ours[part]) != ours[part]]
     if first["backbone"] and all(first[name] == second[name] for name in ("backbone", "checkpoint")):
         found += [name for name in ("weights", "precision") if first[name] != second[name]]

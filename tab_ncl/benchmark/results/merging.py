@@ -50,7 +50,10 @@ def read_results(sources: Sequence[Path], more: Sequence[Row] = ()) -> pd.DataFr
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Where the tables are of different versions of a series, that of the later table counts."""
+    """Join tables of one suite.
+
+    Where the tables are of different versions of a series, that of the later table counts.
+    """
     tables = [table for table in tables if len(table)]
     suites = sorted({suite for table in tables for suite in table["suite"].unique()})
     if not suites:

@@ -69,7 +69,10 @@ def _of_own_detector(old: Row, method: str, settings: Mapping[str, Any]) -> dict
 def _if_defaults_are_todays(
     old: Row, spec: DetectorSpec, settings: Mapping[str, Any], perturbation: Mapping[str, Any]
 ) -> dict[str, str]:
-    """The old digest covers the defaults of its day. If today's give the same digest, the settings are known."""
+    """Return the key's settings and code, if they can be known.
+
+    The old digest covers the defaults of its day. If today's give the same digest, the settings are known.
+    """
     try:
         keyed = spec.keyed(resolve(spec.name, spec.settings, settings))
     except TabNclError:

@@ -41,7 +41,8 @@ class Ranking:
     @cached_property
     def obstacles(self) -> dict[str, str]:
         """For each detector that cannot be ranked: why not."""
-        results, count = self.results, len(self.series)
+        results = self.results
+        count = len(self.series)
         rows = results.rows[pd.MultiIndex.from_frame(results.rows[SERIES_INDEX]).isin(self.series)]
         current = rows[rows["status"] != "stale"]
         series_run = current.groupby("detector")["series"].nunique()
@@ -103,7 +104,8 @@ class Ranking:
 
     def _unranked(self) -> pd.DataFrame:
         """Return each unranked detector's figure on its own series, beside the leader's on the same series."""
-        protocol, lines = self.results.protocol, {}
+        protocol = self.results.protocol
+        lines = {}
         for name, obstacle in self.obstacles.items():
             metric = self.metric.name
             if self.figures(metric)[name].count() < self.figures(protocol.headline)[name].count():

@@ -139,7 +139,8 @@ class Store:
 
     def records_of(self, label: str) -> Iterator[Record]:
         for path in (self.folder / "records" / folder_name(label)).rglob("*.json"):
-            if record := _read(path):
+            record = _read(path)
+            if record:
                 yield record
 
     def stored(self, record: Record) -> Record | None:
@@ -151,7 +152,8 @@ class Store:
 
     def versions_of(self, wanted: Record) -> Iterator[tuple[Record, Path]]:
         """Yield what is or was in that record's place, each with the path of its scores. The current one is first."""
-        if current := self.stored(wanted):
+        current = self.stored(wanted)
+        if current:
             yield current, self.paths(wanted)[1]
         yield from self._superseded[wanted.place]
 
@@ -159,12 +161,16 @@ class Store:
     def _superseded(self) -> dict[tuple[str, int, str], list[tuple[Record, Path]]]:
         by_place = defaultdict(list)
         for path in sorted(self.folder.glob("superseded/*.json")):
-            if record := _read(path):
+            record = _read(path)
+            if record:
                 by_place[record.place].append((record, path.with_suffix(".npy")))
         return by_place
 
     def write(self, outcome: Outcome) -> None:
-        """A finished result that it displaces is set aside. A failure never displaces a success of the same work."""
+        """Store a result.
+
+        A finished result that it displaces is set aside. A failure never displaces a success of the same work.
+        """
         record = outcome.record
         stored = self.stored(record)
         _, scores_path = self.paths(record)
@@ -214,7 +220,10 @@ class Store:
         (self.folder / _UNFINISHED).unlink(missing_ok=True)
 
     def require_own(self, suite: str) -> None:
-        """The tables are written from the records alone, so rows that have none would be erased."""
+        """Refuse a folder that holds anything but a run of this suite.
+
+        The tables are written from the records alone, so rows that have none would be erased.
+        """
         first = next(filter(None, map(_read, self.folder.glob(_RECORDS))), None)
         if first and first.suite != suite:
             raise TabNclError(
@@ -236,7 +245,10 @@ class Store:
         return any(not result_path(self.folder, "records", *place).exists() for place in places)
 
     def require_origin(self, labels: Collection[str], origin: str) -> None:
-        """Imported scores and computed ones never share a name."""
+        """Refuse names that the folder holds with another origin.
+
+        Imported scores and computed ones never share a name.
+        """
         for label in labels:
             first = next(self.records_of(label), None)
             if first and first.provenance.get("origin", "") != origin:

@@ -107,7 +107,8 @@ class Results:
         reasons = stale_evaluations(self.rows, known_metrics(self.protocol))
         found = reasons[reasons != ""].groupby(self.rows["detector"]).first().to_dict()
         for row in self.rows.drop_duplicates(["detector", "sources"]).to_dict("records"):
-            if reason := why_stale(row):
+            reason = why_stale(row)
+            if reason:
                 found[row["detector"]] = reason
         return found
 

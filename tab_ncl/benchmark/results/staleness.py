@@ -42,7 +42,7 @@ def why_stale(row: Row) -> str:
 
 
 def _why_own_code_is_stale(row: Row) -> str:
-    """The source is only read, and never run."""
+    """Return why the user's own code would not give the row. The source is only read, and never run."""
     if code_parts(row["code"]).get("scoring", str(SCORING_VERSION)) != str(SCORING_VERSION):
         return "the scoring has changed"
     if row["sources"]:
@@ -85,7 +85,8 @@ def stale_data(rows: pd.DataFrame, current: Mapping[str, CurrentSeries], suite_v
     for _, alike in rows[rows["status"] == "ok"].groupby(columns):
         row = alike.iloc[0]
         if row["series"] in current:
-            if change := current[row["series"]].change_since(row):
+            change = current[row["series"]].change_since(row)
+            if change:
                 reasons[alike.index] = f"the series has other {change}" if change != "file" else "the file has changed"
         elif row["suite_version"] != suite_version:
             reasons[alike.index] = f"the suite had version {row['suite_version']} and has {suite_version}"

@@ -126,7 +126,8 @@ def tests_of(line: "dict[str, float] | pd.Series") -> tuple[Test, Test]:
 def in_words(line: "dict[str, float] | pd.Series", metric: Metric) -> str:
     """Return what `paired` gave as a clause, with both tests."""
     on_series, on_datasets = tests_of(line)
-    series, datasets = int(line["series"]), int(line["datasets"])
+    series = int(line["series"])
+    datasets = int(line["datasets"])
     first = f"too few series ({series}) to tell"
     if series >= FEWEST_UNITS:
         first = f"on these {series} series, {_test_in_words(line['gain'], on_series, metric)}"

@@ -35,10 +35,12 @@ def export(results: Results, detector: str | None, seed: int, folder: Path, name
     by_label = dict(list(results.rows.groupby("detector")))
     if detector is not None:
         by_label = {(label := one_label(detector, by_label)): by_label[label]}
-    if harder := [label for label in by_label if results.detectors[label]["perturbation"]]:
+    harder = [label for label in by_label if results.detectors[label]["perturbation"]]
+    if harder:
         raise TabNclError(f"{harder[0]} was run on changed series, and is no submission; name another with --detector.")
     spelt = pd.Series({label: identifier(name) for label, name in display_names(names, by_label).items()})
-    if (alike := spelt.str.lower().duplicated(keep=False) | (spelt == "")).any():
+    alike = spelt.str.lower().duplicated(keep=False) | (spelt == "")
+    if alike.any():
         raise TabNclError(f"The files of {' and '.join(spelt.index[alike])} need another name; give one with --name.")
     written = [
         path for label, rows in by_label.items() for path in _export_one(spelt[label], rows, track, seed, folder)
@@ -75,7 +77,8 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
         params["precision"] = first["precision"]
     detector, needs, copies = _carried(first, folder) if first["address"] else (repr(first["method"]), "", [])
     # Among TSB-AD's models, the user's files get a folder of their own, so that they replace none of those.
-    model, in_package = folder / "TSB_AD/models" / f"{name}.py", detector
+    model = folder / "TSB_AD/models" / f"{name}.py"
+    in_package = detector
     if copies:
         in_package, _, more = _carried(first, model.with_name(f"{name}_source"), f"{name}_source/")
         copies += more
@@ -84,7 +87,8 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
     elif not first["address"] and first["method"] not in _built_in():
         needs = f", and the package that registers {identifier(first['method'])}"
     fields = {"name": name, "params": repr(params), "metrics": repr(_METRICS), "needs": needs, "track": track[0]}
-    write_text(entry := folder / "entries" / f"{track}_{name}.json", json.dumps(params) + "\n")
+    entry = folder / "entries" / f"{track}_{name}.json"
+    write_text(entry, json.dumps(params) + "\n")
     return [
         *written,
         entry,
@@ -101,7 +105,7 @@ def _built_in() -> set[str]:
 
 
 def _carried(row: pd.Series, folder: Path, prefix: str = "") -> tuple[str, str, list[Path]]:
-    """For a user's own detector: the code that names it, what else the script needs, and the files copied for it."""
+    """Copy a user's own detector. Return the code that names it, what else the script needs, and the files copied."""
     location, _, name = row["address"].rpartition(":")
     if location == IN_MEMORY:
         raise TabNclError(f"{name} was run from memory. Put it in a file, and run it as FILE.py:{name} to export it.")

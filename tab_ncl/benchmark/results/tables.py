@@ -29,8 +29,10 @@ TWO_TESTS = (
 
 def leaderboard(ranking: Ranking) -> pd.DataFrame:
     """Return a row for each detector. Only a ranked one has figures in the columns of the metrics."""
-    results, protocol = ranking.results, ranking.results.protocol
-    rows, board = results.rows, ranking.table()
+    results = ranking.results
+    protocol = ranking.results.protocol
+    rows = results.rows
+    board = ranking.table()
 
     def count_series(chosen: pd.Series) -> pd.Series:
         return rows[chosen].groupby("detector")["series"].nunique().reindex(board.index, fill_value=0)
@@ -40,7 +42,8 @@ def leaderboard(ranking: Ranking) -> pd.DataFrame:
     scored = count_series(rows["status"] != "stale") - failed - unscorable
     suite_size = max(rows["suite_size"].fillna(0).max(), rows["series"].nunique())
     board["coverage"] = scored.astype(str) + f" of {suite_size}"
-    board["failed"], board["unscorable"] = failed, unscorable
+    board["failed"] = failed
+    board["unscorable"] = unscorable
     board["flagged"] = count_series((rows["flag"] != "") & (rows["status"] == "ok"))
     board["seeds"] = rows.groupby("detector")["seed"].nunique()
     board["stale"] = board.index.isin(list(results.superseded))
@@ -200,7 +203,8 @@ def write_evidence(rows: pd.DataFrame, folder: Path, by_detector: bool) -> None:
 
 
 def _page(ranking: Ranking, tables: dict[str, pd.DataFrame]) -> str:
-    results, board = ranking.results, tables["leaderboard"]
+    results = ranking.results
+    board = tables["leaderboard"]
     headline = results.protocol.headline
     parts = [
         f"# {escape_markdown(results.suite_name)}",

@@ -96,7 +96,8 @@ def _notes(
 
 
 def _cells(part: pd.DataFrame, style: _Style) -> Iterator[str]:
-    metric, untied = part.attrs["metric"], part.attrs["untied"]
+    metric = part.attrs["metric"]
+    untied = part.attrs["untied"]
     is_tied = gains_from_ties(part)
     deciding = deciding_column(part) if is_tied.any() else metric
     # Figures that read alike are marked alike.
@@ -118,11 +119,15 @@ def _cells(part: pd.DataFrame, style: _Style) -> Iterator[str]:
 
 
 def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: list[str]) -> str:
-    """Columns that do not fit the line go on in a block below. It needs the package booktabs."""
+    """Return the table as LaTeX.
+
+    Columns that do not fit the line go on in a block below. It needs the package booktabs.
+    """
     blocks: list[list[list[str]]] = []
     room = 0
     for column in columns:
-        if (width := max(len(column[0]), _FIGURE_WIDTH * (1 + any(" " in x for x in column[1:]))) + _GAP) > room:
+        width = max(len(column[0]), _FIGURE_WIDTH * (1 + any(" " in x for x in column[1:]))) + _GAP
+        if width > room:
             blocks.append([names])
             room = _LINE - max(name_width, len(names[0]))
         blocks[-1].append(column)

@@ -16,21 +16,24 @@ _QUEUED_PER_CORE = 2
 
 
 def work_on_node(job: Job, series: Series) -> list[Outcome]:
-    """Ray shows every GPU to a task that asked for none, so the device follows from what the task was given."""
+    """Run a job on a node.
+
+    Ray shows every GPU to a task that asked for none, so the device follows from what the task was given.
+    """
     import ray
 
     return work(job.on("cuda" if ray.get_gpu_ids() else "cpu"), series)
 
 
 def work_once_on_node(job: Job, series: Series) -> list[Outcome]:
-    """The same under another name, since Ray keeps `max_calls` by function."""
+    """Do as `work_on_node` does, under another name, since Ray keeps `max_calls` by function."""
     return work_on_node(job, series)
 
 
 def run_on_ray(
     jobs: list[Job], address: str, gpus: float, deadline: float
 ) -> Generator[tuple[Job, list[Outcome]], None, None]:
-    """Stops when `time.monotonic` reaches `deadline`."""
+    """Yield each job as it ends on the cluster. Stop when `time.monotonic` reaches `deadline`."""
     try:
         import ray
     except ImportError as error:
@@ -57,7 +60,8 @@ def run_on_ray(
                 except Exception as error:
                     yield job, job.failed(describe(error))
                 continue
-            if not (done := ray.wait(list(running), timeout=1)[0]):
+            done = ray.wait(list(running), timeout=1)[0]
+            if not done:
                 continue
             (finished,) = done
             job = running.pop(finished)

@@ -35,7 +35,8 @@ class Trials:
         found = Estimate(1)
         methods = [create(task.spec, **task.params).method_ for task in job.tasks]
         for method in {method.pass_key: method for method in methods}.values():
-            if encoder := method.encoder:
+            encoder = method.encoder
+            if encoder:
                 for load in method.workload(training_rows, scored_rows):
                     windows = load.windows * len(job.part.channels(channels))
                     size, seconds = self._of_a_window(encoder, load)
@@ -45,7 +46,8 @@ class Trials:
         return found
 
     def _of_a_window(self, encoder: Encoder, load: Workload) -> tuple[float, float]:
-        if (key := (encoder.identity, load.length, load.pooled)) not in self._costs:
+        key = (encoder.identity, load.length, load.pooled)
+        if key not in self._costs:
             windows = np.random.default_rng(0).standard_normal((_TRIAL_WINDOWS, load.length))
             encoder.encode(windows, load.pooled)  # kernels are built for each shape as it is first met
             started = perf_counter()
@@ -55,14 +57,19 @@ class Trials:
 
 
 def estimate(plan: Plan) -> Estimate:
-    """The trial runs in a worker, whose allocator settings change the speed greatly."""
+    """Estimate what the plan will cost.
+
+    The trial runs in a worker, whose allocator settings change the speed greatly.
+    """
     jobs = [job.on("cpu") if plan.options.ray else job for job in plan.jobs]
     with closing(Worker()) as worker:
         return worker.pool.submit(_estimate, jobs, plan.options.workers).result()
 
 
 def _estimate(jobs: list[Job], workers: int) -> Estimate:
-    found, longest, trials = Estimate(len({job.entry for job in jobs})), 0.0, Trials()
+    found = Estimate(len({job.entry for job in jobs}))
+    longest = 0.0
+    trials = Trials()
     for job in (job for job in jobs if job.tasks[0].spec.backbone):
         series = job.suite.load(job.entry)
         own = trials.of_job(job, series.train_length, len(series.scored_labels), series.values.shape[1])

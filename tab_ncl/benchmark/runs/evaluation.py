@@ -52,7 +52,8 @@ class Evaluation:
     def apply(self, outcome: Outcome, evaluator: Evaluator, debug: bool = False) -> None:
         """Give the record its missing figures. A metric that fails leaves a gap and an error, and the scores stay."""
         assert outcome.scores is not None
-        record, started = outcome.record, perf_counter()
+        record = outcome.record
+        started = perf_counter()
         missing = self.missing(record)
         built_in = [metric for metric in missing if isinstance(metric.compute, FromPass)]
         record.error = ""
@@ -66,7 +67,8 @@ class Evaluation:
                 if debug:
                     raise
                 prefix = "" if isinstance(error, TabNclError) else f"The metric {together[0].name} failed with "
-                record.error, outcome.frames = prefix + describe(error), users_frames(error)
+                record.error = prefix + describe(error)
+                outcome.frames = users_frames(error)
             else:
                 record.metric_versions |= {metric.name: metric.stamp for metric in together}
         record.timings.setdefault("metric_seconds", perf_counter() - started)
@@ -75,7 +77,8 @@ class Evaluation:
             "labels_digest": array_digest(evaluator.labels),
             "metrics_by": self.metrics_by,
         }
-        record.status, record.flag = "ok", suspicion(outcome.scores)
+        record.status = "ok"
+        record.flag = suspicion(outcome.scores)
 
 
 def evaluator_for(series: Series, protocol: Protocol) -> Evaluator:
@@ -126,11 +129,14 @@ class EvaluationJob:
             record.timings = stored.timings
             outcome = Outcome(record, scores)
             if evaluator is None:
-                record.status, record.error, record.flag = "unscorable", UNSCORABLE, ""
+                record.status = "unscorable"
+                record.error = UNSCORABLE
+                record.flag = ""
             else:
                 has_same_labels = stored.provenance["labels_digest"] in ("", series.labels_digest)
                 if has_same_labels and stored.provenance["buffer"] == evaluator.buffer:
-                    record.metrics, record.metric_versions = dict(stored.metrics), dict(stored.metric_versions)
+                    record.metrics = dict(stored.metrics)
+                    record.metric_versions = dict(stored.metric_versions)
                 evaluation.apply(outcome, evaluator, self.debug)
             outcomes.append(replace(outcome, scores=None))
         return outcomes

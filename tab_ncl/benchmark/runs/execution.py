@@ -40,7 +40,7 @@ class Listener:
             warn(f"{detector} on {job.entry.name}: {outcome.record.error}\n{outcome.frames}".rstrip(), stacklevel=1)
 
     def counted(self, series: Iterator[Any], total: int) -> Iterator[Any]:
-        """For work on each series that is no job, such as smoothing stored scores."""
+        """Yield the items of some work on each series that is no job, such as smoothing stored scores."""
         return series
 
     def out_of_time(self, jobs_left: int) -> None:

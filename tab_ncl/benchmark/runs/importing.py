@@ -124,7 +124,8 @@ def _evaluated(plan: Plan, entry: Entry, source: Any, name: str, seed: int) -> O
         record.error = describe(error)
         return Outcome(record)
     if not series.scorable:
-        record.status, record.error = "unscorable", UNSCORABLE
+        record.status = "unscorable"
+        record.error = UNSCORABLE
         return Outcome(record)
     outcome = Outcome(record, scores)
     plan.evaluation.apply(outcome, evaluator_for(series, plan.suite.protocol), plan.options.debug)

@@ -121,7 +121,8 @@ class _Pool:
 
     def start_what_fits(self, waiting: list[AnyJob]) -> None:
         """Start jobs in their order, and take them out of `waiting`. One whose GPUs are all busy is passed over."""
-        place, busy_devices = 0, set()
+        place = 0
+        busy_devices = set()
         while place < len(waiting) and len(self.running) < self.limits.workers:
             job = waiting[place]
             assignment = None if job.device in busy_devices else self._assignment_for(job)
@@ -185,7 +186,8 @@ def run_locally(
     jobs: Sequence[AnyJob], limits: Limits, deadline: float, started: Sequence[Worker]
 ) -> Generator[tuple[AnyJob, list[Outcome]], None, None]:
     """Yield each job as it ends, with the `started` workers first. Stop when `time.monotonic` reaches `deadline`."""
-    waiting, pool = list(jobs), _Pool(limits, started)
+    waiting = list(jobs)
+    pool = _Pool(limits, started)
     try:
         while (waiting or pool.running) and time.monotonic() < deadline:
             pool.start_what_fits(waiting)
@@ -200,7 +202,10 @@ def _start(lifeline: Connection) -> None:
 
 
 def _stop_with_the_parent(lifeline: Connection) -> None:
-    """Nothing is ever sent. The system closes the other end when the parent ends, on Windows too."""
+    """End this process when its parent ends.
+
+    Nothing is ever sent. The system closes the other end when the parent ends, on Windows too.
+    """
     with suppress(EOFError, OSError):
         lifeline.recv_bytes()
     os._exit(1)

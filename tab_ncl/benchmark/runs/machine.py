@@ -16,7 +16,8 @@ def software() -> str:
     root = Path(__file__).parents[3]
     if (root / ".git").exists() and shutil.which("git"):
         command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--exclude=*"]
-        if commit := run(command, capture_output=True, text=True, check=False).stdout.strip():
+        commit = run(command, capture_output=True, text=True, check=False).stdout.strip()
+        if commit:
             ours += f"+{commit}"
     return f"tab-ncl {ours} torch {version('torch')}"
 

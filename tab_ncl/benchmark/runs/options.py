@@ -124,7 +124,7 @@ def _require_suits_ray(options: Options) -> None:
 
 
 def _named(content: Any, what: str) -> dict[str, Any]:
-    """The options that are given, under their own names."""
+    """Return the options that are given, under their own names."""
     known = [
         *(option.name for option in fields(Options) if option.name not in ("reading", "perturbations")),
         *_READING,
@@ -158,7 +158,10 @@ def _grid(item: Any) -> dict[str, Any]:
 
 
 def _choices(item: Any) -> list[DetectorChoice]:
-    """A name, a label such as `TTM[horizon=8]`, or a mapping with `name` and settings, where a list asks for each."""
+    """Return the detectors that one item asks for.
+
+    It is a name, a label such as `TTM[horizon=8]`, or a mapping with `name` and settings, where a list asks for each.
+    """
     if isinstance(item, str):
         return [DetectorChoice(*parse_label(item))]
     settings = _grid(item)

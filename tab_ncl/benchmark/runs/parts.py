@@ -24,7 +24,8 @@ def _path(folder: Path, record: Record, part: Part) -> Path:
 
 
 def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
-    assert outcome.scores is not None and outcome.labels is not None
+    assert outcome.scores is not None
+    assert outcome.labels is not None
     arrays = {"scores": outcome.scores, "labels": np.ascontiguousarray(outcome.labels)}
     record = replace(outcome.record, scores_digest=array_digest(np.append(outcome.scores, outcome.labels)))
     with replacing(_path(folder, record, part)) as partial:
@@ -35,7 +36,8 @@ def _read(path: Path) -> Outcome | None:
     try:
         with safe_open(path, "np") as file:
             record = Record.from_stored(json.loads(file.metadata()["record"]))
-            scores, labels = file.get_tensor("scores"), file.get_tensor("labels")
+            scores = file.get_tensor("scores")
+            labels = file.get_tensor("labels")
     except (OSError, SafetensorError, KeyError, ValueError, TypeError):
         return None
     whole = record.scores_digest in ("", array_digest(np.append(scores, labels)))
@@ -55,7 +57,7 @@ def remove_parts(folder: Path, record: Record) -> None:
 
 
 def joined(folders: Sequence[Path]) -> Iterator[Outcome]:
-    """For each result with a part in these folders: the result if all its parts are there, or else a failure."""
+    """Yield each result with a part in these folders: whole if all its parts are there, or else as a failure."""
     found: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
     for path in (path for folder in folders for path in folder.glob("parts/*.safetensors")):
         key, count, number = path.stem.split("-")
@@ -64,7 +66,8 @@ def joined(folders: Sequence[Path]) -> Iterator[Outcome]:
         parts = [part for number in sorted(paths) if (part := _read(paths[number]))]
         if not parts:
             continue
-        record, labels = parts[0].record, parts[0].labels
+        record = parts[0].record
+        labels = parts[0].labels
         if len(parts) < expected:
             yield Outcome(
                 replace(

@@ -138,7 +138,8 @@ def units(extents: dict[Entry, Extent], chosen: list[Setup]) -> tuple[dict[Unit,
 
 
 def _add_jobs(plan: Plan, entry: Entry, part: Part, chosen: list[Setup], cache: FeatureCache | None) -> None:
-    options, data_columns = plan.options, plan.data_columns(entry)
+    options = plan.options
+    data_columns = plan.data_columns(entry)
     together = defaultdict(list)
     for setup in chosen:
         for task in setup.tasks(plan.suite.name, entry, data_columns):
@@ -152,7 +153,8 @@ def _add_jobs(plan: Plan, entry: Entry, part: Part, chosen: list[Setup], cache: 
 
 def _is_stored(plan: Plan, task: Task) -> bool:
     """Whether the task's scores are stored. If they were set aside for another version, they come back."""
-    wanted, current = task.record, plan.series[task.record.series]
+    wanted = task.record
+    current = plan.series[task.record.series]
     for stored, scores_path in plan.store.versions_of(wanted):
         if stored.key.configuration != wanted.key.configuration or stored.dataset != wanted.dataset:
             continue
@@ -181,7 +183,8 @@ def evaluation_jobs(plan: Plan) -> list[EvaluationJob]:
         if record.status != "ok" or record.series not in plan.series or record.place in to_compute:
             continue
         evaluation = plan.evaluation if record.place in plan.reused else plan.evaluation.as_for(record)
-        current, row = plan.series[record.series], record.row()
+        current = plan.series[record.series]
+        row = record.row()
         if current.change_since(row) not in ("", "labels"):
             continue  # its scores are of other values
         # A record of version 0.1 gets its digests now, so that a later correction of its labels runs no detector.

@@ -17,7 +17,8 @@ class _Loader(yaml.SafeLoader):
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if twice := [key for key, count in Counter(keys).items() if count > 1]:
+        twice = [key for key, count in Counter(keys).items() if count > 1]
+        if twice:
             raise yaml.YAMLError(f"the key {twice[0]!r} is given twice; join the two into one")
         return node
 
@@ -34,8 +35,12 @@ def read_run_file(path: Path) -> Any:
 
 
 def _check_size(content: bytes, path: Path) -> None:
-    """Count on the stream of events, before anything is built. An alias counts as all that it stands for."""
-    items, sizes = 0, {}
+    """Refuse a run file that is too deep or too large.
+
+    Count on the stream of events, before anything is built. An alias counts as all that it stands for.
+    """
+    items = 0
+    sizes = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(content, yaml.SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):

@@ -63,7 +63,8 @@ def scores_for(series: Series, source: Any) -> np.ndarray:
 
     A series with timestamps is scored in time order. Scores with timestamps are put in that order too.
     """
-    rows, sorts = len(series.scored_labels), series.times != "none"
+    rows = len(series.scored_labels)
+    sorts = series.times != "none"
     if isinstance(source, Path) and source.suffix.lower() == ".csv":
         scores, has_times = _from_table(source, rows, sorts)
     else:

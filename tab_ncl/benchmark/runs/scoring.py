@@ -36,7 +36,10 @@ class _Fitted:
 
 
 def run_job(job: Job, series: Series | None = None) -> list[Outcome]:
-    """Unless the job is being debugged, whatever goes wrong becomes the error of the records that it affects."""
+    """Score one series with the job's detectors.
+
+    Unless the job is being debugged, whatever goes wrong becomes the error of the records that it affects.
+    """
     try:
         series = series or job.suite.load(job.entry)
         outcomes = [Outcome(on_series(task.record, series), notes=series.notes) for task in job.tasks]
@@ -86,7 +89,10 @@ def _clock(method: Method) -> float:
 
 
 def _warm_up(task: Task, train: np.ndarray, values: np.ndarray) -> dict[str, float]:
-    """Someone else's detector first scores a few rows in each process, so that no series pays for its compiling."""
+    """Return the time of a first, small call.
+
+    Someone else's detector first scores a few rows in each process, so that no series pays for its compiling.
+    """
     configuration = task.record.key.configuration
     if task.spec.backbone or not task.spec.owner or configuration in _warmed_up:
         return {}
@@ -125,7 +131,8 @@ def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
 
 def _fit(job: Job, task: Task, outcome: Outcome, train: Rows, rows: Rows) -> Fit:
     detector = create(task.spec, **task.params)
-    method, record = detector.method_, outcome.record
+    method = detector.method_
+    record = outcome.record
     if method.encoder:
         method.encoder.cache = job.cache
     made_with = method.provenance()

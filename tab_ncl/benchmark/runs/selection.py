@@ -54,8 +54,9 @@ def _matches(entry: Entry, globs: tuple[str, ...]) -> bool:
 
 
 def _read_file_list(path: Path) -> list[str]:
-    """Its column `file_name`, or the `series` of a results file."""
+    """Return the names in a file's column `file_name`, or in the column `series` of a results file."""
     table = read_names(path)
-    if not (found := [name for name in table if plain(name) in ("file_name", "series")]):
+    found = [name for name in table if plain(name) in ("file_name", "series")]
+    if not found:
         raise TabNclError(f"{path} must have a file_name column, but its columns are {', '.join(table)}.")
     return [unguard(name) for name in table[found[0]].str.strip().unique() if name]

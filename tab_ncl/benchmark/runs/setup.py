@@ -26,14 +26,18 @@ class Setup:
     """
 
     def __init__(self, detector: Detector, options: Options, perturbation: Perturbation) -> None:
-        spec, method = detector.spec, detector.method_
-        self.spec, self.settings, self.perturbation = spec, detector.settings, perturbation
+        spec = detector.spec
+        method = detector.method_
+        self.spec = spec
+        self.settings = detector.settings
+        self.perturbation = perturbation
         self.changed = spec.changed(self.settings)
         self.label = label_of(spec.name, {**spec.variant, **self.changed, **perturbation.changed})
         self.seeds = range(options.seeds if spec.random else 1)
         self.splits = method.averages_channels
         made_with = method.provenance()
-        weights, precision = made_with.get("weights", ""), made_with.get("precision", "")
+        weights = made_with.get("weights", "")
+        precision = made_with.get("precision", "")
         self.key = ResultKey.of_detector(spec, self.settings, weights, precision, as_cell(perturbation.changed))
         self.params = detector.get_params() | {"device": options.device}
         if method.encoder:  # so that every worker uses the weights and the precision that the key names

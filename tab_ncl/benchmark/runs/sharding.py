@@ -28,7 +28,7 @@ def parts_of(extent: Extent) -> list[Part]:
 
 
 def balanced(costs: Mapping[Unit, float], shards: int) -> list[list[Unit]]:
-    """The costliest unit first, each to the shard that has least so far."""
+    """Share the units among shards: the costliest first, each to the shard that has least so far."""
     loads: list[tuple[float, int]] = [(0.0, shard) for shard in range(shards)]
     shares: list[list[Unit]] = [[] for _ in loads]
     for unit in sorted(costs, key=lambda unit: -costs[unit]):

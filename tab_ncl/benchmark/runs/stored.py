@@ -73,7 +73,10 @@ class RowSeries:
 
     @classmethod
     def of(cls, results: Results, data: Any, **flags: Any) -> "RowSeries":
-        """For a folder of the user's own, `data` is that folder."""
+        """Find the rows' series, and refuse any that has changed.
+
+        For a folder of the user's own, `data` is that folder.
+        """
         options = options_of(results, data, **flags)
         current = series_at_hand(results, options)
         for row in results.rows.query("status != 'stale'").drop_duplicates("series").to_dict("records"):

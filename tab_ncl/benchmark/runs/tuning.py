@@ -59,7 +59,10 @@ def tune(options: Options, space: Mapping[str, Any], budget: int | None, listene
 
 
 def _ranked(results: Results) -> pd.DataFrame:
-    """A failure counts as the worst figure, so that no candidate wins by skipping a series."""
+    """Return the candidates, best first.
+
+    A failure counts as the worst figure, so that no candidate wins by skipping a series.
+    """
     protocol = results.protocol
     metric = results.metric(protocol.ranked_by)
     figures = results.figures(metric.name).dropna(axis=1)
@@ -73,7 +76,8 @@ def _ranked(results: Results) -> pd.DataFrame:
 
 
 def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    valid, problems = [], {}
+    valid = []
+    problems = {}
     for candidate in candidates:
         try:
             resolve(spec.name, spec.settings, candidate)
@@ -101,7 +105,7 @@ def _refuse_evaluation_lists(options: Options) -> None:
 
 
 def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None) -> list[dict[str, Any]]:
-    """The whole grid, or a seeded sample that only grows as the budget does."""
+    """Return the whole grid, or a seeded sample that only grows as the budget does."""
     if not space:
         raise TabNclError("Say what to search, as in --grid k=8,16,24 learning_rate=1e-5..1e-2 --budget 20.")
     resolve(spec.name, spec.settings, dict.fromkeys(space))
@@ -114,7 +118,8 @@ def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None
         if name not in ranges
     }
     size = math.inf if ranges else math.prod(map(len, lists.values()))
-    if not 1 <= (count := min(size, math.inf if budget is None else budget)) <= MAX_CONFIGURATIONS:
+    count = min(size, math.inf if budget is None else budget)
+    if not 1 <= count <= MAX_CONFIGURATIONS:
         raise TabNclError(
             f"A search takes 1 to {MAX_CONFIGURATIONS:,} candidates, so give a --budget within that limit."
         )
@@ -128,14 +133,18 @@ def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None
 
 
 def _draws(spec: DetectorSpec, lists: dict[str, list[Any]], limits: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
-    """A range that spans a factor of ten or more is drawn from on a logarithmic scale."""
+    """Yield random candidates for ever.
+
+    A range that spans a factor of ten or more is drawn from on a logarithmic scale.
+    """
     random = np.random.RandomState(0)
     while True:
         candidate = {name: values[random.randint(len(values))] for name, values in lists.items()}
         for name, (low, high) in limits.items():
             if isinstance(low, str | bool):
                 raise TabNclError(f"{name} is not a number, so list its values with commas.")
-            share, step = random.uniform(), spec.settings[name].step
+            share = random.uniform()
+            step = spec.settings[name].step
             value = low * (high / low) ** share if 0 < 10 * low <= high else low + (high - low) * share
             candidate[name] = (
                 round(value / step) * step if isinstance(spec.settings[name].default, int) else float(f"{value:.3g}")

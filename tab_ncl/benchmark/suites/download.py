@@ -47,7 +47,10 @@ class Fetched:
 
 
 def _download(url: str, path: Path, restarts: bool = True) -> None:
-    """`path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call."""
+    """Download a file.
+
+    `path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call.
+    """
     try:
         gdown.download(url, str(path), resume=True, use_cookies=False, timeout=TIMEOUT_SECONDS, retries=RETRIES)
     except (OSError, gdown.exceptions.DownloadError) as error:
@@ -59,7 +62,10 @@ def _download(url: str, path: Path, restarts: bool = True) -> None:
 
 
 def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> Fetched:
-    """`source` is a URL or a zip file, in place of the official one."""
+    """Download a suite's series, check them, and store them.
+
+    `source` is a URL or a zip file, in place of the official one.
+    """
     archives = {name: archive for archive in _ARCHIVES for name in archive.suites}
     if suite not in archives:
         raise TabNclError(f"There is nothing to fetch for {suite!r}. {suggest(suite, archives)}")
@@ -92,11 +98,13 @@ def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path)
         raise TabNclError(f"{source} is not a complete zip archive.")
     manifests = [manifest(name) for name in archive.suites if name != TAB_ALL.name]
     known = pd.concat(manifests).set_index("file_name").reindex(columns=["length", "digest"])
-    lengths, digests = known["length"], known["digest"].dropna()
+    lengths = known["length"]
+    digests = known["digest"].dropna()
     listed = find_suite(suite).official_names()
     try:
         with ZipFile(path) as zipped, TemporaryDirectory(dir=folder) as temporary:
-            members, staging = _by_file_name(zipped, source), Path(temporary)
+            members = _by_file_name(zipped, source)
+            staging = Path(temporary)
             if suite == TAB_ALL.name and META in members:
                 listed = set(pd.read_csv(zipped.open(members[META]), usecols=["file_name"])["file_name"])
             fetched = Fetched(folder, len(listed))

@@ -36,11 +36,17 @@ class Folder(Suite):
     def __init__(
         self, folder: Path, train_size: float | None = None, reading: ReadOptions | None = None, out: Path | None = None
     ) -> None:
-        self.folder, self.train_size = folder.resolve(), DEFAULT_TRAIN_SIZE if train_size is None else train_size
-        self.name, self.reading, self.out = PREFIX + self.folder.name, reading or ReadOptions(), out and out.resolve()
+        self.folder = folder.resolve()
+        self.train_size = DEFAULT_TRAIN_SIZE if train_size is None else train_size
+        self.name = PREFIX + self.folder.name
+        self.reading = reading or ReadOptions()
+        self.out = out and out.resolve()
 
     def _files(self) -> list[Path]:
-        """Relative paths. Hidden files and folders, and what any run has written here, are no series."""
+        """Return the series' relative paths.
+
+        Hidden files and folders, and what any run has written here, are no series.
+        """
         runs = {seed.parents[2] for seed in self.folder.glob("**/records/*/seed0")} | {self.out or self.folder}
         outputs = [run for run in runs if self.folder in run.parents] + [self.folder / "scores"] * (
             (self.folder / "records").is_dir()
@@ -55,7 +61,8 @@ class Folder(Suite):
         ]
 
     def entries(self, data: Path | None) -> list[Entry]:
-        if not (files := self._files()):
+        files = self._files()
+        if not files:
             raise TabNclError(f"{self.folder} holds no CSV, Parquet or other table.")
         stems = Counter(file.stem for file in files)
         by_name: dict[Path, Entry] = {}
@@ -63,7 +70,8 @@ class Folder(Suite):
             name = file.name if stems[file.stem] == 1 else file.as_posix()
             dataset = file.parent.as_posix() if file.parent.name else self.folder.name
             entry = Entry(name, dataset, 0, self.folder / file)
-            if (other := by_name.setdefault(Path(name).with_suffix(""), entry)) != entry:
+            other = by_name.setdefault(Path(name).with_suffix(""), entry)
+            if other != entry:
                 raise TabNclError(f"{other.path} and {entry.path} would share a name in the results; rename one.")
         return list(by_name.values())
 

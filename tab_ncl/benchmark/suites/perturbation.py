@@ -24,17 +24,24 @@ class Perturbation:
         return {flag_of(name): x for name, x in asdict(self).items() if x != usual[name]}
 
     def applied(self, series: Series, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """What to fit on, and the whole series. The series' name is the seed, so every detector meets the same."""
-        values, train = series.values, series.values[: series.train_length]
+        """Return what to fit on, and the whole series.
+
+        The series' name is the seed, so every detector meets the same.
+        """
+        values = series.values
+        train = series.values[: series.train_length]
         if not self.changed:
             return train, values
-        random, unit = np.random.default_rng(zlib.crc32(name.encode())), np.nanstd(train, 0)
+        random = np.random.default_rng(zlib.crc32(name.encode()))
+        unit = np.nanstd(train, 0)
         if self.noise:
             values = values + self.noise * unit * random.standard_normal(values.shape)
         train = values[: series.train_length][-max(round(self.train_share * len(train)), 1) :].copy()
-        longest, left = int(np.clip(len(train) // 50, 1, _FAULT_ROWS)), round(self.contaminate * len(train))
+        longest = int(np.clip(len(train) // 50, 1, _FAULT_ROWS))
+        left = round(self.contaminate * len(train))
         for start in random.permutation(len(train) // longest) * longest if left else ():
-            rows, kind = train[start : start + min(longest, left)], random.integers(3)
+            rows = train[start : start + min(longest, left)]
+            kind = random.integers(3)
             size = random.uniform(*_FAULT_SIZES) * np.where(unit > 0, unit, 1)
             shapes = (
                 random.choice([-1, 1]),
@@ -42,6 +49,7 @@ class Perturbation:
                 np.linspace(0.5, 1, len(rows))[:, None],
             )
             rows += size * shapes[kind]  # a shift, a burst of noise or a ramp
-            if not (left := left - len(rows)):
+            left = left - len(rows)
+            if not left:
                 break
         return train, values

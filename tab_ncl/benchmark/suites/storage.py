@@ -13,7 +13,7 @@ def download_folder(family: str) -> Path:
 
 
 def locate(data: Path | None, family: str, landmark: str, suite: str) -> Path:
-    """`landmark` inside the given folder, or inside the one that `fetch` fills."""
+    """Return the path of `landmark` inside the given folder, or inside the one that `fetch` fills."""
     path = (data or download_folder(family)) / landmark
     if path.exists():
         return path

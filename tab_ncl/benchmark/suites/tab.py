@@ -92,7 +92,8 @@ class Tab(TabAll):
 
 
 def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A block of rows for each channel, and a last one for the labels.
+    """Read the values and labels of a TAB file, which has a block of rows for each channel and a last one for the
+    labels.
 
     As in TAB, the commonest name sets the length of a block, and blocks are cut by position. So the rows of the last
     one may have several names, as SMD's do.

@@ -43,7 +43,8 @@ class TsbAd(Suite):
         folder = locate(data, "tsb-ad", self.folder, self.name)
         entries = []
         for name in names:
-            if not (parts := _FILE_NAME.fullmatch(name)):
+            parts = _FILE_NAME.fullmatch(name)
+            if not parts:
                 raise TabNclError(f"{name} is not named as TSB-AD's files are: 001_NAB_id_1_Web_tr_1007_1st_2014.csv.")
             entries.append(Entry(name, parts["dataset"], int(parts["train"]), folder / name))
         return entries

@@ -24,14 +24,15 @@ class DLinear(Method[Arrays]):
     @torch.enable_grad()
     def fit(self, train: Rows) -> Arrays:
         train = Rows.for_training(train.values[: max(int(_TRAINING_SHARE * len(train)), 1)])
-        several, random = train.channels > 1, np.random.default_rng(self.recipe.seed)
-        length, epochs = min(self.settings["window"], len(train)), self.settings["epochs"]
+        several = train.channels > 1
+        random = np.random.default_rng(self.recipe.seed)
+        length = min(self.settings["window"], len(train))
+        epochs = self.settings["epochs"]
         by_channel = [sliding_window_view(x.astype(np.float32), length) for x in train.each_channel()]
-        weights, bias = (
-            torch.full((2, length, length), 1 / length, requires_grad=True),
-            torch.zeros(length, requires_grad=True),
-        )
-        optimiser, count = torch.optim.Adam([weights, bias], self.settings["learning_rate"]), len(by_channel[0])
+        weights = torch.full((2, length, length), 1 / length, requires_grad=True)
+        bias = torch.zeros(length, requires_grad=True)
+        optimiser = torch.optim.Adam([weights, bias], self.settings["learning_rate"])
+        count = len(by_channel[0])
         for epoch in range(_EPOCHS[several] if epochs < 0 else epochs):
             optimiser.param_groups[0]["lr"] = self.settings["learning_rate"] / 2 ** max(epoch - 1, 0)
             for rows in np.array_split(random.permutation(count), -(-count // _BATCH[several])):

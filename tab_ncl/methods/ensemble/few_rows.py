@@ -27,7 +27,10 @@ class FewRows:
 
     @classmethod
     def of(cls, live: Fit, span: Fit) -> "FewRows":
-        """`live` and `span` are the two kinds of ensemble, fitted on the same rows."""
+        """Work out how live scores map onto a span's.
+
+        `live` and `span` are the two kinds of ensemble, fitted on the same rows.
+        """
         normal = np.concatenate([live.training_scores, live.held_out_scores])
         centre = normal.mean()
         factor = span.training_scores.std() / (normal.std() + SMALLEST_SPREAD)

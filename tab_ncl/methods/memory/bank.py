@@ -17,7 +17,7 @@ class Bank(Reference):
 
     @staticmethod
     def fit(amplitudes: np.ndarray, shapes: np.ndarray, ends: np.ndarray, length: int, params: Parameters) -> "Bank":
-        """Without the windows that are far from all the others."""
+        """Remember the training windows, without those that are far from all the others."""
         blocks = [unit_whitening(amplitudes, params.amplitude_ridge, mixed_units=True)]
         if shapes.shape[1]:
             blocks.append(params.shape_weight * unit_whitening(shapes, params.ridge))
@@ -33,7 +33,7 @@ class Bank(Reference):
         return replace(bank, spacing=spacing)
 
     def distances(self, queries: np.ndarray, ends: np.ndarray | None, params: Parameters) -> np.ndarray:
-        """(2, B): the mean distance to the nearest windows, and the same relative to those windows' own spacing."""
+        """Return the mean distance to the nearest windows, and the same over those windows' own spacing (2, B)."""
         distance, nearest = self.nearest(queries, ends, params.neighbours)
         local = self.spacing[nearest].mean(1) + self.spacing.mean() + params.smallest_spacing
         return np.stack([distance, distance / local])

@@ -112,7 +112,8 @@ class WindowMemory:
         self, x: np.ndarray, length: int, ends: np.ndarray, keep_level: bool
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the amplitudes and the shapes of the windows that stop at `ends`, a chunk at a time."""
-        unique_ends, place = ends, np.arange(len(ends))
+        unique_ends = ends
+        place = np.arange(len(ends))
         if self.encoder and self.params.shape_weight:  # a backbone is costly enough to look for identical windows
             unique_ends, place = distinct(windows_by_end(x, length), ends)
         for start in range(0, len(ends), CHUNK):

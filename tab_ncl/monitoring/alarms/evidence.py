@@ -33,7 +33,7 @@ class Evidence:
         return replace(self, rarities=weight * self.rarities)
 
     def _sums_before(self, signal: np.ndarray, rows: int) -> list[np.ndarray]:
-        """For each length: the sum (rows,) of the capped signal over the rest of each last row's window."""
+        """Return for each length the sum (rows,) of the capped signal over the rest of each last row's window."""
         ends = np.arange(len(signal) - rows, len(signal))
         signal = np.where(np.abs(signal) > self.forced_flags, 0, signal)
         totals = (np.append(0, np.clip(signal, -cap, cap).cumsum()) for cap in self.caps[1:])
@@ -41,8 +41,10 @@ class Evidence:
         return [np.zeros(rows), *sums]
 
     def rarity(self, signal: np.ndarray, rows: int, still_shows: float) -> np.ndarray:
-        """Of the last `rows` of `signal`."""
-        own, rarest, shorter = signal[-rows:], np.zeros(rows), np.full((2, rows), np.inf)
+        """Return how rare each of the last `rows` of `signal` is, as the logarithm of its return period in rows."""
+        own = signal[-rows:]
+        rarest = np.zeros(rows)
+        shorter = np.full((2, rows), np.inf)
         for n, cap, before, tables in zip(
             self.lengths, self.caps, self._sums_before(signal, rows), self.rarities, strict=True
         ):
@@ -53,8 +55,9 @@ class Evidence:
         return rarest
 
     def limits(self, signal: np.ndarray, rows: int, still_shows: float, threshold: float) -> np.ndarray:
-        """(2, rows): the lowest and highest that each of those rows could be, with a rarity under the threshold."""
-        sums, nearest = self._sums_before(signal, rows), np.full((2, rows), np.inf)
+        """Return the lowest and highest (2, rows) that each of those rows could be, and stay under the threshold."""
+        sums = self._sums_before(signal, rows)
+        nearest = np.full((2, rows), np.inf)
         for index, tables in enumerate(self.rarities):
             size = np.array([[np.interp(threshold, x, SIZES) if x[-1] > threshold else np.inf] for x in tables])
             needed = np.full((2, rows), -np.inf)
@@ -70,12 +73,13 @@ def of_single_rows(rarities: np.ndarray) -> Evidence:
 
 
 def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, params: Parameters) -> Evidence:
-    """Student's t, or on each side the tail of its own peaks if that is heavier.
+    """Calibrate single rows' errors by Student's t, or on each side by the tail of its own peaks if that is heavier.
 
     Faults are mostly on one side, and would be its whole tail, so no side's is heavier than that of both together.
     In a channel that mostly `rests` on one value, bursts are its way of working, and are no faults.
     """
-    student, tails = _student(signal, params), []
+    student = _student(signal, params)
+    tails = []
     for sizes in (np.abs(signal), *np.maximum(SIDES * signal, 0)):
         sizes = sizes if rests else _without_faults(sizes, params)
         heavy = len(sizes) >= params.tail_rows[slow_rows] and len(runs(sizes > params.fault)[0]) >= params.tail_faults
@@ -90,15 +94,20 @@ def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, params: Parameter
 
 
 def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
-    """For a signal that is never negative, and that only its own peaks can calibrate."""
+    """Calibrate a signal that is never negative, by the tail of its own peaks."""
     return of_single_rows(np.array([0 * SIZES, Tail.of(sizes, max(apart, JOINED_GAP), floor).surprise(SIZES)]))
 
 
 def of_means(
     signal: np.ndarray, lengths: list[int], shortest: int, doubt: float, habit: int, params: Parameters
 ) -> Evidence:
-    """Means over fewer rows than `shortest` raise nothing. `doubt` and `habit` are as for one side."""
-    totals, student, tables = np.append(0, np.clip(signal, -1e6, 1e6).cumsum()), _student(signal, params), []
+    """Calibrate a signal's means over several lengths.
+
+    Those over fewer rows than `shortest` raise nothing. `doubt` and `habit` are as for `_of_one_side`.
+    """
+    totals = np.append(0, np.clip(signal, -1e6, 1e6).cumsum())
+    student = _student(signal, params)
+    tables = []
     lengths = [n for n in lengths if n == 1 or params.fewest_blocks * max(2 * n, params.block_rows) <= len(signal)]
     for length in lengths:
         means = (totals[length:] - totals[:-length]) / length
@@ -114,13 +123,15 @@ def of_means(
 def _of_one_side(
     means: np.ndarray, length: int, student: np.ndarray, doubt: float, habit: int, bursts: bool, params: Parameters
 ) -> np.ndarray:
-    """Student's t, or an exponential tail from its blocks' peaks if that is heavier, falling `doubt` times as slowly.
+    """Return the rarity of each of `SIZES` by Student's t, or by an exponential tail from the blocks' peaks if that is
+    heavier. That tail falls `doubt` times as slowly.
 
     Whatever the tail says, a size that `habit` events reached is no alarm. In a signal that can have `bursts`, one that
     dwarfs all but a few is an alarm.
     """
     quartile = np.quantile(means, 0.75) - np.median(means)
-    unit, block = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1, max(2 * length, params.block_rows)
+    unit = max(quartile / ndtri(0.75), length**-0.5) if length > 1 else 1
+    block = max(2 * length, params.block_rows)
     # Windows that overlap are not so many chances of a false alarm as rows are.
     table = lightest = np.interp(SIZES / unit, SIZES, student) + params.overlap * math.log(length) * np.tanh(
         SIZES / unit
@@ -128,7 +139,8 @@ def _of_one_side(
     if len(means) >= params.fewest_blocks * block / 2:
         middle, high = np.quantile(means[len(means) % block :].reshape(-1, block).max(1), [0.5, params.high_peaks])
         fall = doubt * max(high - middle, 0.3 * unit) / math.log(0.5 / (1 - params.high_peaks))
-        rarity, high = math.log(params.block_rows / (1 - params.high_peaks)), max(high, unit)
+        rarity = math.log(params.block_rows / (1 - params.high_peaks))
+        high = max(high, unit)
         table = np.minimum(table, np.minimum(rarity * SIZES / high, rarity + np.maximum(SIZES - high, 0) / fall))
     heights = _heights(means, length, params)
     if bursts:
@@ -137,12 +149,12 @@ def _of_one_side(
 
 
 def _heights(sizes: np.ndarray, length: int, params: Parameters) -> np.ndarray:
-    """Of the separate events, highest first."""
+    """Return the heights of the separate events, highest first."""
     return np.maximum(np.append(sizes[peaks(sizes, max(length, params.burst_apart))], 0), 1e-9)
 
 
 def _outstanding(heights: np.ndarray, unit: float, rows: int, params: Parameters) -> np.ndarray:
-    """The least rarity of each size: however heavy the tail, an event that dwarfs all but a few is an alarm."""
+    """Return the least rarity of each size: however heavy the tail, an event that dwarfs all but a few is an alarm."""
     usual = max(heights[min(params.usual_rank, len(heights) - 1)], params.least_usual * unit)
     if rows < params.ranked_rows:
         return np.zeros(len(SIZES))
@@ -151,10 +163,8 @@ def _outstanding(heights: np.ndarray, unit: float, rows: int, params: Parameters
 
 def _student(signal: np.ndarray, params: Parameters) -> np.ndarray:
     # A fault says nothing of the normal errors. Each t is scaled to hold as many within one spread as a normal.
-    freedoms, ordinary = (
-        np.array(params.tail_freedoms)[:, None],
-        signal[np.abs(signal) < params.fault][-params.search_rows :],
-    )
+    freedoms = np.array(params.tail_freedoms)[:, None]
+    ordinary = signal[np.abs(signal) < params.fault][-params.search_rows :]
     scales = 1 / stdtrit(freedoms, ndtr(1))
     density = -(freedoms + 1) / 2 * np.log1p((ordinary / scales) ** 2 / freedoms)
     density -= np.log(scales * np.sqrt(freedoms)) + betaln(0.5, freedoms / 2)
@@ -164,7 +174,10 @@ def _student(signal: np.ndarray, params: Parameters) -> np.ndarray:
 
 
 def _without_faults(sizes: np.ndarray, params: Parameters) -> np.ndarray:
-    """A heavy tail has peaks of every height. Those beyond a wide gap are of another kind, and must not hide."""
+    """Return the sizes with those of faults set to 0.
+
+    A heavy tail has peaks of every height. Those beyond a wide gap are of another kind, and must not hide.
+    """
     heights = np.maximum(sizes[peaks(sizes, params.burst_rows)], params.fault)
     few = heights[:-1] >= np.quantile(sizes, 1 - params.most_faults)
     gaps = np.flatnonzero(few & (heights[:-1] > params.gap * heights[1:]))

@@ -41,7 +41,7 @@ class Expected(NamedTuple):
     """(2, T): how far below and above the centre a value is no error at all."""
 
     def sizes(self, y: np.ndarray) -> np.ndarray:
-        """With their signs, and 0 for a gap."""
+        """Return the errors of `y` in spreads, with their signs. A gap gets 0."""
         return np.nan_to_num((y - self.centre - np.clip(y - self.centre, *self.room)) / self.spread)
 
 
@@ -93,12 +93,14 @@ def patience_of(by_calendar: bool, step: float | None, params: Parameters) -> in
 
 
 def learn(raw: np.ndarray, timeline: Timeline, step: float | None, params: Parameters) -> Channel:
-    """`raw` is NaN where blank."""
+    """Choose one channel's models on its training values `raw` (T,), which are NaN where blank."""
     low, middle, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
     grid = grid_of(raw[np.isfinite(raw)]) or params.rounding * abs(middle)
-    grid, times = max(grid, _FINEST * (high - low), 1e-100), timeline.steps
+    grid = max(grid, _FINEST * (high - low), 1e-100)
+    times = timeline.steps
     ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays
-    x, slow_rows = np.where(ordinary, raw, np.nan) if ordinary.any() else raw, bool(step and step >= DAY)
+    x = np.where(ordinary, raw, np.nan) if ordinary.any() else raw
+    slow_rows = bool(step and step >= DAY)
     if params.period > 1:
         has_enough_cycles = FEWEST_CYCLES * params.period <= times[-1] + 1
         seasons = [Season(params.period, params.period)] if has_enough_cycles else []
@@ -111,14 +113,16 @@ def learn(raw: np.ndarray, timeline: Timeline, step: float | None, params: Param
     start = np.flatnonzero(np.isfinite(x))[-recent:][0]
     search = Search(x[start:], times[start:], grid, params)
     quick = search.choose(Scale(middle, max(high - low, grid)), seasons, slow_rows)
-    by_calendar, models = slow_rows or quick.periods[1] > 1 or shut is not None, [quick]
+    by_calendar = slow_rows or quick.periods[1] > 1 or shut is not None
+    models = [quick]
     if (step or 0) <= DAY if by_calendar else not keeps_moving(x[np.isfinite(x)]):
         rows = params.lasting_days * max(DAY / step, 4) if step and by_calendar else params.lasting_rows
         gains = Gains(1 / rows, params.lasting_season_gain, min(quick.gains.slope, 0.1 / rows), params.baseline_rows)
         lasting = replace(quick, gains=gains, noise=np.ones(len(quick.noise)))
         patience = patience_of(by_calendar, step, params)
         models.append(search.with_noise(search.run(lasting, patience), patience))
-    y, seconds = quick.scale.transformed(x), timeline.seconds
+    y = quick.scale.transformed(x)
+    seconds = timeline.seconds
     yearly = yearly_offsets(y, seconds, params) if seconds is not None and step and step <= DAY else np.empty(0)
     shares = holiday_shares(np.empty(0), np.empty(0), params)
     steadiness = 0 if slow_rows else params.steadiness
@@ -149,8 +153,9 @@ def forecast(
     step: float | None,
     params: Parameters,
 ) -> Smoothed:
-    """Each smoother's forecasts as for ordinary days."""
-    offsets, found = channel.offsets(timeline), Smoothed(raw, timeline.steps, states, [], [])
+    """Run each smoother over the rows, and return its forecasts as for ordinary days."""
+    offsets = channel.offsets(timeline)
+    found = Smoothed(raw, timeline.steps, states, [], [])
     y = np.where(timeline.holidays | channel.idle(raw, timeline), np.nan, channel.scale.transformed(raw)) - offsets
     # Unless it relearns, the last smoother of a channel that has a level keeps a lasting change flagged.
     holds = channel.by_calendar and len(states) == 1
@@ -170,7 +175,9 @@ def forecast(
 
 
 def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, params: Parameters) -> list[Expected]:
-    """With the room that a holiday has, and that a step back to the lasting expectation has."""
+    """Return each forecast with its room for error: that of a holiday, and that of a step back to the lasting
+    expectation.
+    """
     found = list[Expected]()
     for centre, spread, baseline_scale in forecasts:
         spread = spread * (baseline_scale / spread) ** (0 if found else channel.steadiness)
@@ -188,15 +195,20 @@ def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, 
 
 
 def aligned_start(channel: Channel, last: State, raw: np.ndarray) -> float:
-    """For rows of unknown time: the step after `last` at which they fit the season best."""
-    model, known = channel.models[0], np.flatnonzero(np.isfinite(raw))[:_ALIGNED_ROWS]
+    """Return the step after `last` at which rows of unknown time fit the season best."""
+    model = channel.models[0]
+    known = np.flatnonzero(np.isfinite(raw))[:_ALIGNED_ROWS]
     places = last.time + 1 + np.arange(0, model.periods[1], -(-model.periods[1] // 2000))
     return min(places, key=lambda place: np.abs(_levels(model, last, raw[known], place + known) - last.level).sum())
 
 
 def restarted(channel: Channel, states: list[State], raw: np.ndarray, steps: np.ndarray, relearns: bool) -> list[State]:
-    """The smoothers before rows that no history leads up to. One that would follow a change starts at their level."""
-    known, found = np.flatnonzero(np.isfinite(raw))[:_STARTING_ROWS], []
+    """Return the smoothers before rows that no history leads up to.
+
+    One that would follow a change starts at their level.
+    """
+    known = np.flatnonzero(np.isfinite(raw))[:_STARTING_ROWS]
+    found = []
     for model, state in zip(channel.models, states, strict=True):
         is_last = model is channel.models[-1] and (channel.by_calendar or len(states) > 1)
         keeps = not len(known) or (is_last and not (channel.by_calendar and (relearns or steps[0] <= state.time)))

@@ -22,10 +22,14 @@ _YEARS = range(1970, 2100)
 
 
 def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
-    """From one or several countries' codes, files and dates: the codes and the dates, which outlast any file."""
+    """Return the countries' codes and the dates in one or several codes, files and dates.
+
+    Unlike a file, these can be saved.
+    """
     found: list[str] = []
     for each in [wanted] if isinstance(wanted, str | PathLike) or not np.iterable(wanted) else wanted:
-        if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00.*)?", text := str(each)):
+        text = str(each)
+        if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00.*)?", text):
             found.append(text[:10])
         elif Path(text).is_file():
             found += _dates(_cells_of(Path(text)), date_order)
@@ -39,7 +43,7 @@ def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
 
 @cache
 def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
-    """In days since 1970, from what `calendars` gave."""
+    """Return the days, counted from 1970, that the entries from `calendars` name."""
     dates = [date for entry in entries for date in ([entry] if entry[0].isdigit() else _of_country(entry))]
     return np.array(dates, "datetime64[D]").astype(np.int64)
 

@@ -89,20 +89,25 @@ class Alarms(Method[FittedState]):
         return self.params.relearn
 
     def fit(self, train: Rows) -> FittedState:
-        params, raw, step = self.params, train.with_gaps(), train.step if train.times is not None else None
+        params = self.params
+        raw = train.with_gaps()
+        step = train.step if train.times is not None else None
         state = FittedState(
             [], None, float(train.times[0]) if train.times is not None and step else np.nan, step, len(train), []
         )
         raw = np.where(np.isnan(raw).all(0), train.values, raw)
         channels = [expectation.learn(x, self._timeline(state, train, 0), step, params) for x in raw.T]
-        latest = train.cut(skipped := max(len(train) - params.calibration_rows, 0))
-        timeline, seen = self._timeline(state, latest, skipped), []
+        skipped = max(len(train) - params.calibration_rows, 0)
+        latest = train.cut(skipped)
+        timeline = self._timeline(state, latest, skipped)
+        seen = []
         for channel, x in zip(channels, raw[skipped:].T, strict=True):
             start = expectation.restarted(channel, channel.first, x, timeline.steps, True) if skipped else channel.first
             seen.append(
                 self._see(FittedChannel(channel, {}, None, 0), x, timeline, Past(start, {}), state, latest, False)
             )
-        relations, fitted = None, []
+        relations = None
+        fitted = []
         if len(channels) > 1 and len(latest) >= params.relation_rows:
             imputed = np.column_stack(
                 [x.scale.restored(each.signals["imputed"]) for x, each in zip(channels, seen, strict=True)]
@@ -122,7 +127,9 @@ class Alarms(Method[FittedState]):
     def _calibrated(
         self, channel: Channel, seen: Signals, raw: np.ndarray, timeline: Timeline, step: float | None
     ) -> FittedChannel:
-        params, known, first = self.params, np.isfinite(raw) & ~channel.idle(raw, timeline), channel.first[0]
+        params = self.params
+        known = np.isfinite(raw) & ~channel.idle(raw, timeline)
+        first = channel.first[0]
         warm = known & (
             timeline.steps > first.time + first.warming
         )  # errors on the cycles that were fitted are too small
@@ -134,7 +141,8 @@ class Alarms(Method[FittedState]):
         habit = max(
             int(len(raw) / (params.habit_days * DAY / step if step else params.habit_rows)), params.fewest_of_a_habit
         )
-        usual_noise, slow_rows = float(normal["noise"].mean()), bool(step and step >= DAY)
+        usual_noise = float(normal["noise"].mean())
+        slow_rows = bool(step and step >= DAY)
         seen.signals["noise"] -= usual_noise
         if channel.is_a_share_of_few:
             params = replace(params, tail_freedoms=(params.share_freedom,))
@@ -155,14 +163,16 @@ class Alarms(Method[FittedState]):
         )
         if grid_of(raw[known]) and at_rest < params.resting:
             found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, params.harmless_run).weighted(params.flat_weight)
-        if cycles := None if channel.by_calendar else cycles_of(seen.signals["imputed"], params):
+        cycles = None if channel.by_calendar else cycles_of(seen.signals["imputed"], params)
+        if cycles:
             distances = wrong_shape(cycles, seen.signals["imputed"], len(raw), np.arange(len(raw)) + 1)
             found["shape"] = evidence.of_sizes(distances, cycles.length // 2, params.smallest_distance)
         return FittedChannel(channel, found, cycles, usual_noise, seen.smoothed)
 
     def _timeline(self, state: FittedState, rows: Rows, first: float) -> Timeline:
-        """Without the rows' own times, their steps count on from `first`."""
-        seconds, holidays = rows.times if state.step else None, np.zeros(len(rows), bool)
+        """Return the rows' times and holidays. Without the rows' own times, their steps count on from `first`."""
+        seconds = rows.times if state.step else None
+        holidays = np.zeros(len(rows), bool)
         if seconds is None or not state.step:
             return Timeline(first + np.arange(len(rows), dtype=float), None, holidays)
         if self.params.holidays and state.step <= DAY:  # a row that stands for more than a day is never one
@@ -170,11 +180,13 @@ class Alarms(Method[FittedState]):
         return Timeline((seconds - state.origin) / state.step, seconds, holidays)
 
     def _start(self, state: FittedState, index: int, rows: Rows, raw: np.ndarray) -> tuple[Past, Timeline]:
-        channel, last = state.channels[index].channel, state.last[index]
+        channel = state.channels[index].channel
+        last = state.last[index]
         if rows.carried is None and rows.train_start == 0:
             return Past(channel.first, {}), self._timeline(state, rows, 0)
         past = last if rows.carried is None else rows.carried[index]
-        timeline = self._timeline(state, rows, following := past.smoothers[0].time + 1)
+        following = past.smoothers[0].time + 1
+        timeline = self._timeline(state, rows, following)
         follows = rows.train_start == -state.training_rows or (
             timeline.seconds is not None and timeline.steps[0] == following
         )
@@ -202,7 +214,8 @@ class Alarms(Method[FittedState]):
         asks_backbone: bool,
     ) -> Signals:
         """Forecast one channel's `raw` values (T,), and turn their errors into each term's signal."""
-        params, channel = self.params, fitted.channel
+        params = self.params
+        channel = fitted.channel
         numbers = np.arange(len(raw))
         in_training = numbers < (0 if rows.train_start is None else rows.train_start + state.training_rows)
         smoothed = self._smoothed(fitted, raw, timeline, past, state, relearns=in_training | params.relearn)
@@ -269,8 +282,10 @@ class Alarms(Method[FittedState]):
         return Past(seen.smoothed.after, {name: x[-kept:].copy() for name, x in seen.signals.items()}, seen.openings)
 
     def score(self, state: FittedState, rows: Rows, explain: bool) -> Scores:
-        count, raw = len(rows), rows.with_gaps()
-        seen, pasts = [], []
+        count = len(rows)
+        raw = rows.with_gaps()
+        seen = []
+        pasts = []
         for index, fitted in enumerate(state.channels):
             past, timeline = self._start(state, index, rows, raw[:, index])
             seen.append(self._see(fitted, raw[:, index], timeline, past, state, rows, True))
@@ -306,15 +321,17 @@ class Alarms(Method[FittedState]):
         return dict(by_term)
 
     def _band(self, state: FittedState, seen: list[Signals], raw: np.ndarray, threshold: float) -> np.ndarray:
-        """Where both expectations allow a value to be. A value that one of them flags gets that one's band."""
-        linear, bands = self.params.linear_up_to, []
+        """Return where both expectations allow a value to be. A value that one of them flags gets that one's band."""
+        linear = self.params.linear_up_to
+        bands = []
         threshold = linear * math.exp(min(threshold / linear - 1, 50)) if threshold > linear else threshold
         for fitted, each, x in zip(state.channels, seen, raw.T, strict=True):
             own = []
             for name, (centre, spread, room) in zip(_OF_VALUES, each.expected, strict=False):
                 limits = fitted.evidence[name].limits(each.signals[name], len(x), self.params.still_shows, threshold)
                 own.append(np.vstack([centre, centre + room + np.clip(limits, -1e6, 1e6) * spread]))
-            low, high = np.maximum(own[0][1], own[-1][1]), np.minimum(own[0][2], own[-1][2])
+            low = np.maximum(own[0][1], own[-1][1])
+            high = np.minimum(own[0][2], own[-1][2])
             band = np.array([np.minimum(np.maximum(own[0][0], low), high), low, high])
             for one in own:
                 band = np.where((each.y < one[1]) | (each.y > one[2]), one, band)

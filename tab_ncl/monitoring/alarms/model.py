@@ -37,7 +37,10 @@ class Scale:
     power: float = 1.0
 
     def transformed(self, x: np.ndarray) -> np.ndarray:
-        """Below 0, which the training part then never was, it goes on as a straight line."""
+        """Return the values on this scale.
+
+        Below 0, which the training part then never was, it goes on as a straight line.
+        """
         if self.power == 1:
             return np.clip((x - self.zero) / self.unit, -1e12, 1e12)
         curved = boxcox((np.maximum(x, 0) - self.zero) / self.unit, self.power)
@@ -46,12 +49,13 @@ class Scale:
     def restored(self, y: np.ndarray) -> np.ndarray:
         if self.power == 1:
             return y * self.unit + self.zero
-        below = np.minimum(y - (at_zero := self.transformed(np.zeros(1))), 0)
+        at_zero = self.transformed(np.zeros(1))
+        below = np.minimum(y - at_zero, 0)
         curved = inv_boxcox(np.clip(y, at_zero, 1e12 if self.power else 300), self.power) * self.unit + self.zero
         return np.where(below < 0, below * self.slope(np.zeros(1)), curved)
 
     def slope(self, x: np.ndarray) -> np.ndarray:
-        """How much of a value one transformed unit is."""
+        """Return how much of a value one transformed unit is."""
         return self.unit * np.abs((np.maximum(x, 0) - self.zero) / self.unit) ** (1 - self.power)
 
 
@@ -68,7 +72,10 @@ class Model:
     """In steps: a season that only the noise follows, as that of a share does where weekends are quiet."""
 
     def first_state(self, y: np.ndarray, times: np.ndarray) -> State:
-        """The first rows show the level and the seasons, but say too little of how large the errors get."""
+        """Return the smoother's state before the first row.
+
+        The first rows show the level and the seasons, but say too little of how large the errors get.
+        """
         state = first_state(self.inputs(y, times, 0), self.periods, self.gains.slope > 0)
         return replace(state, spread=max(state.spread, self.usual_spread), baseline_scale=self.usual_spread)
 
@@ -77,7 +84,10 @@ class Model:
         return int(self.seasons[0, 1]), int(self.seasons[1, 1])
 
     def inputs(self, y: np.ndarray, times: np.ndarray, patience: int | np.ndarray) -> Inputs:
-        """`y` is transformed, and `times` are in steps since the training part began."""
+        """Return what the smoother needs for each row.
+
+        `y` is transformed, and `times` are in steps since the training part began.
+        """
         short, long = (Season(duration, int(count)).phase_of(times) for duration, count in self.seasons)
         phases = Season(self.noise_duration, len(self.noise)).phase_of(times) if self.noise_duration else long
         return Inputs(y, times, short, long, self.noise[phases % len(self.noise)], np.broadcast_to(patience, len(y)))
@@ -106,28 +116,34 @@ class Search:
     """Tries one choice at a time on the rows `x` (T,), which are NaN where blank."""
 
     def __init__(self, x: np.ndarray, times: np.ndarray, grid: float, params: Parameters) -> None:
-        self.x, self.times, self.grid, self.params = x, times, grid, params
-        self.typical, self.judged = float(np.nanmean(np.abs(x))), np.isfinite(x)
+        self.x = x
+        self.times = times
+        self.grid = grid
+        self.params = params
+        self.typical = float(np.nanmean(np.abs(x)))
+        self.judged = np.isfinite(x)
         self._first_states: dict[tuple, State] = {}
 
     def run(self, model: Model, patience: int | None = None) -> Trial:
         smallest = self.params.smallest_spread * self.grid / float(model.scale.slope(np.array(self.typical)))
         model = replace(model, gains=replace(model.gains, smallest_spread=smallest))
         rows = model.inputs(model.scale.transformed(self.x), self.times, patience or self.params.quick_patience)
-        if (key := (model.scale, model.periods, trend := model.gains.slope > 0)) not in self._first_states:
+        trend = model.gains.slope > 0
+        key = (model.scale, model.periods, trend)
+        if key not in self._first_states:
             self._first_states[key] = first_state(rows, model.periods, trend)
         return Trial(
             model, rows, smooth(rows, self._first_states[key], model.gains, self.params)[0], self._first_states[key]
         )
 
     def loss(self, trial: Trial) -> float:
-        """The negative log-likelihood of a row, in the channel's own units so that scales can be compared."""
+        """Return the negative log-likelihood of a row, in the channel's own units so that scales can be compared."""
         spread = (trial.forecast.spread * trial.model.scale.slope(self.x))[self.judged]
         sizes = np.minimum(trial.sizes[self.judged], 3 * self.params.fault)
         return float(np.mean(np.log(spread) + (_SEARCH_FREEDOM + 1) / 2 * np.log1p(sizes**2 / (_SEARCH_FREEDOM - 2))))
 
     def unexplained(self, trial: Trial, longest: int) -> float:
-        """The mean departure from a level of `longest` rows that each phase's median would leave in a new cycle.
+        """Return the mean departure from a level of `longest` rows that each phase's median would leave in a new cycle.
 
         The smoothers cannot tell: one that follows quickly forecasts well without any season.
         """
@@ -140,8 +156,12 @@ class Search:
         return min([so_far, *map(self.run, models)], key=self.loss)
 
     def choose(self, linear: Scale, seasons: list[Season], by_calendar: bool) -> Model:
-        """`seasons` are in steps. If `by_calendar`, the channel may have a trend even without one of them."""
-        params, plain = self.params, np.array([_NO_SEASON] * 2)
+        """Return the model that forecasts best.
+
+        `seasons` are in steps. If `by_calendar`, the channel may have a trend even without one of them.
+        """
+        params = self.params
+        plain = np.array([_NO_SEASON] * 2)
         start = Model(linear, plain, Gains(*params.first_gains, params.spread_rows), np.ones(1))
         zero = -max(params.offset * self.typical, params.count_offset * self.grid)
         powers = params.powers if np.nanmin(self.x) >= 0 and not self.is_a_share_of_few else ()
@@ -151,7 +171,8 @@ class Search:
             self.judged &= trials[-1].warm
         nimble = replace(start.gains, level=params.level_gains[-1])  # a smooth series shows its seasons only to this
         trials = [self.best(each, [replace(each.model, gains=nimble)]) for each in trials]
-        trial, longest = trials[0], trials[-1].model.periods[1]
+        trial = trials[0]
+        longest = trials[-1].model.periods[1]
         for richer in trials[1:]:
             likelier = self.loss(richer) < self.loss(trial) - params.season_margin
             left = (self.unexplained(richer, longest) + 1e-300) / (self.unexplained(trial, longest) + 1e-300)
@@ -191,7 +212,7 @@ class Search:
     def with_noise(self, trial: Trial, patience: int | None = None) -> Model:
         """Return the trial's model with the noise of each hour, weekday and expected value.
 
-        A share's errors in very noisy hours mislead the level, and so inflate those of the others. The noise is then measured
+        A share's errors in very noisy hours mislead the level, and so inflate the others. The noise is then measured
         again, with a smoother that gives those hours little weight.
         """
         model = self._with_measured_noise(trial)
@@ -213,7 +234,9 @@ class Search:
             at = Season(model.noise_duration, long).phase_of(self.times[known])
         if long == 1:
             return model
-        sizes, phases, noise = trial.sizes[known], np.arange(long), np.ones(long) * model.noise
+        sizes = trial.sizes[known]
+        phases = np.arange(long)
+        noise = np.ones(long) * model.noise
         day = short if short > 1 else long
         parts = phases % day * min(day, _NOISE_PARTS) // day
         groupings = [parts, phases // day]

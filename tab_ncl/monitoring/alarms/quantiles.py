@@ -16,8 +16,12 @@ _DECILES_APART = 2.563  # from the first to the ninth, in deviations of a normal
 def with_backbone(
     encoder: "Encoder", forecast: Forecast, context: np.ndarray, wanted: np.ndarray, params: Parameters
 ) -> Forecast:
-    """`context` ends with the forecast's rows, and has each fault replaced. Only the `wanted` rows are changed."""
-    step, earlier = encoder.spec.context_step, len(context) - len(wanted)
+    """Average the forecast with the backbone's.
+
+    `context` ends with the forecast's rows, and has each fault replaced. Only the `wanted` rows are changed.
+    """
+    step = encoder.spec.context_step
+    earlier = len(context) - len(wanted)
     chosen = np.flatnonzero(wanted & (earlier + np.arange(len(wanted)) >= max(params.fewest_context, step)))
     lengths = np.minimum(earlier + chosen, min(params.model_context, encoder.spec.max_context)) // step * step
     centre, spread = map(np.copy, forecast[:2])

@@ -19,7 +19,10 @@ _SMALLEST_MISFIT = 0.02  # of a channel's deviation; a smaller one is rounding
 
 
 def standstill(raw: np.ndarray, counted: np.ndarray, before: np.ndarray) -> np.ndarray:
-    """How many `counted` rows have had the latest value. `before` has the value and the count of the row before."""
+    """Return how many `counted` rows have had the latest value.
+
+    `before` has the value and the count of the row before.
+    """
     moved = raw != np.append(before[0], raw[:-1])
     totals = before[1] + np.cumsum(counted & np.isfinite(raw))
     return totals - np.maximum.accumulate(np.where(moved, totals - counted * np.isfinite(raw), 0))
@@ -30,8 +33,12 @@ def _outline(windows: np.ndarray) -> np.ndarray:
 
 
 def cycles_of(y: np.ndarray, params: Parameters) -> Reference | None:
-    """Windows of one period, if the series has one. Distances between them are shares of a window's usual size."""
-    if not (length := min(cycle_of(y), params.longest_cycle)) or params.cycles_in_training * length > len(y):
+    """Return training windows of one period, if the series has one.
+
+    Distances between them are shares of a window's usual size.
+    """
+    length = min(cycle_of(y), params.longest_cycle)
+    if not length or params.cycles_in_training * length > len(y):
         return None
 
     def space_of(outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,9 +50,11 @@ def cycles_of(y: np.ndarray, params: Parameters) -> Reference | None:
 
 
 def wrong_shape(cycles: Reference, y: np.ndarray, rows: int, ends_in_training: np.ndarray | None) -> np.ndarray:
-    """How far the window that ends on each of the last `rows` of `y` is from the training windows."""
-    ends, found = np.arange(len(y) - rows, len(y)) + 1, np.zeros(rows)
-    if (whole := ends >= cycles.length).any():
+    """Return how far the window that ends on each of the last `rows` of `y` is from the training windows."""
+    ends = np.arange(len(y) - rows, len(y)) + 1
+    found = np.zeros(rows)
+    whole = ends >= cycles.length
+    if whole.any():
         own = None if ends_in_training is None else ends_in_training[whole]
         queries = projected(described(np.nan_to_num(y), cycles.length, ends[whole], _outline), cycles.space)
         found[whole] = cycles.best_of_groups(queries, own)[:_RECURRENCES].mean(0)
@@ -65,10 +74,13 @@ class Relations:
 
     @classmethod
     def of(cls, values: np.ndarray, grids: np.ndarray, params: Parameters) -> "tuple[Relations, np.ndarray]":
-        """And the misfits (T, D) that new rows like these would have."""
-        rows = _detrended(values, detrend := any(map(wanders, values.T)))
-        centres, units = rows.mean(0), rows.std(0) + grids
-        misfits = cross_fitted(rows := (rows - centres) / units, _FOLDS)
+        """Fit the regression. Return it with the misfits (T, D) that new rows like these would have."""
+        detrend = any(map(wanders, values.T))
+        rows = _detrended(values, detrend)
+        centres = rows.mean(0)
+        units = rows.std(0) + grids
+        rows = (rows - centres) / units
+        misfits = cross_fitted(rows, _FOLDS)
         spreads = np.maximum(misfits.std(0), np.maximum(grids / units / 2, _SMALLEST_MISFIT))
         related = misfits.std(0) < params.related * rows.std(0)
         return cls(detrend, centres, units, regression(rows) / spreads, related), misfits / spreads

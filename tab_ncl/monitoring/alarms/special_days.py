@@ -12,33 +12,39 @@ _DATES = 12 * 31
 
 
 def date_of(times: np.ndarray) -> np.ndarray:
-    """A number for each day of the year, which a leap year does not shift."""
+    """Return a number for each day of the year, which a leap year does not shift."""
     days = (times // DAY).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
     return months.astype(int) % 12 * 31 + (days - months).astype(int)
 
 
 def yearly_offsets(y: np.ndarray, times: np.ndarray, params: Parameters) -> np.ndarray:
-    """For each date: how far it lies from the weeks around it, if it was far in most years. Empty without two years."""
+    """Return for each date how far it lies from the weeks around it, if it was far in most years.
+
+    It is empty without two years.
+    """
     if np.ptp(times) < 2 * YEAR:
         return np.empty(0)
     days = pd.Series(y).groupby(times // DAY).mean().dropna()
     weekly = days - days.rolling(_LEVEL_DAYS, center=True, min_periods=1).mean()
     days = days - weekly.groupby(days.index % 7).transform("median")
     departures = days - days.rolling(_LEVEL_DAYS, center=True, min_periods=1).median()
-    by_date, far = date_of(days.index.to_numpy() * DAY), params.yearly_size * robust_deviation(departures.to_numpy())
+    by_date = date_of(days.index.to_numpy() * DAY)
+    far = params.yearly_size * robust_deviation(departures.to_numpy())
     usual = departures.groupby(by_date).median()
     votes = (departures * np.sign(usual[by_date].to_numpy()) > far).groupby(by_date).agg(["sum", "mean"])
     return usual.where((votes["sum"] > 1) & (votes["mean"] > 0.5), 0).reindex(range(_DATES), fill_value=0).to_numpy()
 
 
 def holiday_shares(shares: np.ndarray, times: np.ndarray, params: Parameters) -> np.ndarray:
-    """The lowest, usual and highest share of an ordinary day that a holiday may have, from the rows of those seen.
+    """Return the lowest, usual and highest share of an ordinary day that a holiday may have, from the rows of those
+    seen.
 
     The most extreme holiday on each side is left out, since it may have been a fault.
     """
     by_day = pd.Series(shares).dropna().groupby(pd.Series(times // DAY))
     if by_day.ngroups < 2:
         return np.array([params.unknown_holiday[0], 1, params.unknown_holiday[1]])
-    low, high = np.sort(by_day.min())[1], np.sort(by_day.max())[-2]
+    low = np.sort(by_day.min())[1]
+    high = np.sort(by_day.max())[-2]
     return np.array([min(low, 1) ** params.holiday_room, by_day.median().median(), max(high, 1) ** params.holiday_room])

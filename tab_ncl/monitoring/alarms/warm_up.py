@@ -12,8 +12,12 @@ _CLIPPED = 2.5  # deviations from a phase's median, beyond which a value counts 
 
 
 def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
-    """`periods` are the phases of the shorter and the longer season. Two cycles are used, or three out of four."""
-    elapsed, period = rows.times - rows.times[0], periods[1]
+    """Estimate the level, trend, seasons and spread from the first cycles.
+
+    `periods` are the phases of the shorter and the longer season. Two cycles are used, or three out of four.
+    """
+    elapsed = rows.times - rows.times[0]
+    period = periods[1]
     cycles = 0 if period == 1 else 3 if elapsed[-1] >= 3.5 * period else 2
     known = np.flatnonzero(np.isfinite(rows.values))
     warming = cycles * period
@@ -28,10 +32,12 @@ def first_state(rows: Inputs, periods: tuple[int, int], trend: bool) -> State:
     earlier, later = _pairs(rows.long_phases[known]) if cycles else _halves(len(y))
     changes = y[later] - y[earlier]
     slope = float(np.median(changes / np.maximum(t[later] - t[earlier], 1))) if trend and len(changes) else 0.0
-    rest, profiles = y - slope * t, [np.zeros(periods[0]), np.zeros(period)]
+    rest = y - slope * t
+    profiles = [np.zeros(periods[0]), np.zeros(period)]
     if cycles and len(changes):
         noise = robust_deviation(changes) / np.sqrt(2)
-        phases, level = (rows.short_phases[known], rows.long_phases[known]), np.median(rest)
+        phases = (rows.short_phases[known], rows.long_phases[known])
+        level = np.median(rest)
         for _ in range(2):  # the level and the profiles each need the other
             short = _profile(rest - level, phases[0], periods[0], noise * 2)
             profiles = [short, _profile(rest - level - short[phases[0]], phases[1], period, noise)]
@@ -60,7 +66,10 @@ def _halves(rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _profile(x: np.ndarray, phases: np.ndarray, period: int, noise: float) -> np.ndarray:
-    """A clipped mean of each phase. Where two cycles disagree, the one nearer the neighbouring phases is believed."""
+    """Return a clipped mean of each phase.
+
+    Where two cycles disagree, the one nearer the neighbouring phases is believed.
+    """
     if period == 1:
         return np.zeros(1)
 

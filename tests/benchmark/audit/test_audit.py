@@ -100,9 +100,11 @@ def test_compare_smooths_both_sides_and_groups_by_a_trait(run):
 def test_an_adapter_gets_its_base_and_its_twin_and_few_series_show_nothing(tsb_run, cli, tmp_path):
     tsb_run("--detector", "Toy+NCL", "--set", "horizon=8", "--seeds", 2)
     first, again = (cli("audit", "results/demo", "--detector", "Toy+NCL") for _ in range(2))
-    assert "too few series with Toy[horizon=8]" in first.stdout and "0 results to compute" in again.stderr
+    assert "too few series with Toy[horizon=8]" in first.stdout
+    assert "0 results to compute" in again.stderr
     table = pd.read_csv(tmp_path / "results/demo/audit/audit.csv")
-    assert set(table["finding"]) == {"not shown"} and "Toy+NCL-Untrained[horizon=8]" in set(table["against"])
+    assert set(table["finding"]) == {"not shown"}
+    assert "Toy+NCL-Untrained[horizon=8]" in set(table["against"])
     assert (tmp_path / "results/demo/audit/cost.pdf").exists()
 
 
@@ -110,7 +112,8 @@ def test_perturbed_rows_are_apart_from_official_ones_and_can_be_plotted(tsb_run,
     (tmp_path / "run.yaml").write_text("detectors: [Memory, Last-1]\nnoise: [0, 1]\n")
     assert tsb_run("--config", "run.yaml", "--train-share", 1, 0.5).returncode == 0
     board = pd.read_csv("results/demo/leaderboard.csv", index_col=0)
-    assert set(board["mean_rank"].dropna().index) == {"Memory", "Last-1"} and len(board) == 8
+    assert set(board["mean_rank"].dropna().index) == {"Memory", "Last-1"}
+    assert len(board) == 8
     assert board.loc["Last-1[--noise=1.0]", "own_figure"] < board.loc["Last-1", "VUS-PR"]
     assert cli("leaderboard", "results/demo", "--stale").returncode == 0
     assert "noise, train-share" in cli("plot", "sensitivity", "results/demo", "--out", "a.svg").stderr.replace(
@@ -123,7 +126,9 @@ def test_perturbed_rows_are_apart_from_official_ones_and_can_be_plotted(tsb_run,
 def test_contamination_is_seeded_and_touches_only_what_is_fitted_on():
     series = Series(values := wave(2000, 2), np.zeros(2000, bool), 1000)
     (train, scored), (again, _) = (Perturbation(contaminate=0.05).applied(series, "a") for _ in range(2))
-    assert (train != values[:1000]).any(1).sum() == 50 and (train == again).all() and (scored == wave(2000, 2)).all()
+    assert (train != values[:1000]).any(1).sum() == 50
+    assert (train == again).all()
+    assert (scored == wave(2000, 2)).all()
 
 
 def test_the_example_adapter_installs_passes_its_checks_and_runs(tmp_path):

@@ -82,12 +82,14 @@ def downloaded(page, name, kind):
 
 
 def test_a_reader_finds_a_series_compares_two_detectors_and_downloads(page, tmp_path):
-    assert "no label column" in page.inner_text("#failures") and not page.locator("img").count()
+    assert "no label column" in page.inner_text("#failures")
+    assert not page.locator("img").count()
     page.fill("#search", "onerror")
     assert page.inner_text("#found") == "4 of 9 series"
     page.get_by_role("button", name=f"{HOSTILE}2.csv").click()
     assert page.inner_text("#trace-title") == f"{HOSTILE}2.csv"
-    assert page.locator("#trace .annotation").count() == 4 and HOSTILE in page.text_content("#scatter .legend")
+    assert page.locator("#trace .annotation").count() == 4
+    assert HOSTILE in page.text_content("#scatter .legend")
     drag_over_the_trace(page, 300, 500)
     page.wait_for_function("byId('trace').layout.xaxis.range[1] < 400")
 
@@ -155,7 +157,8 @@ def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, vi
     page = visit(viewport={"width": 380, "height": 700})
     for table in ("training", "ncl-2"):
         assert all(f"{name}+NCL" in page.inner_text(f"#{table}") for name in ("Chronos", "TTM", "TSPulse", "TimesFM"))
-    assert "p < 0.0001" in page.inner_text("body") and not page.locator("#series td button").count()
+    assert "p < 0.0001" in page.inner_text("body")
+    assert not page.locator("#series td button").count()
 
     names = {"Gain": "gain", "95% from": "ci_low", "to": "ci_high", "Wins": "wins", "Losses": "losses"}
     names |= {"p, these series": "p", "p, new datasets": "p_datasets"}
@@ -169,15 +172,19 @@ def test_the_committed_rows_show_every_gain_once_and_keep_their_headings(cli, vi
     region.evaluate("part => part.scrollTo(200, 300)")
     assert region.evaluate("part => part.scrollLeft > 0 && part.scrollTop > 0")
     frame, heading, name = (x.bounding_box() for x in (region, region.locator("th").last, region.locator("td").first))
-    assert heading["y"] == pytest.approx(frame["y"], abs=1) and name["x"] == pytest.approx(frame["x"], abs=1)
+    assert heading["y"] == pytest.approx(frame["y"], abs=1)
+    assert name["x"] == pytest.approx(frame["x"], abs=1)
 
 
 def test_the_report_says_of_ncl_what_the_docs_say(cli, visit):
     cli("report", ROOT / "leaderboards/tab")
     page = visit()
-    assert "355 series" in page.inner_text("#ncl-verdict-1") and "helps 0" in page.inner_text("#ncl-verdict-1")
-    assert "MSL, NAB" in page.inner_text("#ncl-verdict-2") and page.locator("#ncl-2 tbody tr").count() == 5
-    assert "Gain if untrained" in page.inner_text("#ncl") and "p (Holm, this table)" in page.inner_text("#ncl")
+    assert "355 series" in page.inner_text("#ncl-verdict-1")
+    assert "helps 0" in page.inner_text("#ncl-verdict-1")
+    assert "MSL, NAB" in page.inner_text("#ncl-verdict-2")
+    assert page.locator("#ncl-2 tbody tr").count() == 5
+    assert "Gain if untrained" in page.inner_text("#ncl")
+    assert "p (Holm, this table)" in page.inner_text("#ncl")
     assert "UCR\tharms" in page.inner_text("#ncl-datasets")
     assert re.search(r"On UCR, it harms \w+ \(1 of 3\)", page.inner_text("#ncl-findings"))
     assert "On NAB, it helps Chronos" in page.inner_text("#ncl-findings")

@@ -19,8 +19,12 @@ RIVALS = ["--suite", "tsb-ad-u", "--detector", "Memory", "Random", "Sub-PCA", "-
 def test_the_wide_table_marks_the_best_the_second_and_the_published(cli):
     lines = cli("compare", *RIVALS, "--wide", "--format", "markdown").stdout.splitlines()
     ours, random, published = (line.strip("| ").split(" | ") for line in lines[2:5])
-    assert lines[0].endswith("| All |") and ours[0] == r"Ours \& co" and ours[-1] == "**0.684**‡ 0.676"
-    assert published[0] == "Sub-PCA†" and published[-1].startswith("<u>") and random[-1].endswith(r"\*§")
+    assert lines[0].endswith("| All |")
+    assert ours[0] == r"Ours \& co"
+    assert ours[-1] == "**0.684**‡ 0.676"
+    assert published[0] == "Sub-PCA†"
+    assert published[-1].startswith("<u>")
+    assert random[-1].endswith(r"\*§")
     assert "published, not rerun" in lines[-1]
     by_metric = cli("compare", *RIVALS[:5], "--wide", "--metric", "VUS-PR,AUC-PR", "--format", "csv").stdout
     assert by_metric.startswith("detector,source,VUS-PR,AUC-PR,VUS-PR-untied\nMemory,")
@@ -36,7 +40,8 @@ def test_the_wide_table_fits_a_page(cli, tmp_path, monkeypatch):
     document = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{table}\end{{document}}"
     Path("table.tex").write_text(document)
     log = subprocess.run(["pdflatex", "-halt-on-error", "table.tex"], check=True, capture_output=True, text=True).stdout
-    assert "Overfull" not in log and "(1 page" in log
+    assert "Overfull" not in log
+    assert "(1 page" in log
 
 
 def test_every_figure_is_drawn_on_the_shared_series(tsb_run, cli):

@@ -41,7 +41,8 @@ def test_rerunning_gives_the_committed_rows(suite, family, series, request, tsb_
     assert tsb_run("--config", "run.yaml", "--precision", "float32", "--out", "out", *data).returncode == 0
 
     both = pd.merge(committed, read_results([tmp_path / "out"]), on=["detector", "seed"], suffixes=("", " now"))
-    assert len(both) == len(committed) and both["data_digest"].equals(both["data_digest now"])
+    assert len(both) == len(committed)
+    assert both["data_digest"].equals(both["data_digest now"])
     both["allowed"] = both["checkpoint"].map(lambda used: TOLERANCE_WITH_A_BACKBONE if used else TOLERANCE_WITHOUT)
     for metric in ("VUS-PR", "VUS-ROC"):
         moved = both[~((both[metric] - both[f"{metric} now"]).abs() <= both["allowed"])]

@@ -29,7 +29,8 @@ def test_the_report_is_self_contained_and_text_stays_text(tsb_run, cli, tmp_path
     page = (tmp_path / "report.html").read_text()
     for title in ("Critical difference", "With NCL and without", "against time", "Score distributions", "Score traces"):
         assert title in page
-    assert HOSTILE not in page and "&lt;img src=x" in page
+    assert HOSTILE not in page
+    assert "&lt;img src=x" in page
     assert {source[:5] for source in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:"}
     assert "left out" in cli("report", "out/results.csv").stderr
     damaged = next(tmp_path.glob("out/scores/Last-1/seed0/*.npy"))
@@ -47,7 +48,8 @@ def test_the_exported_script_gives_the_exported_figures(tsb_run, cli, tmp_path):
     script = ["submission/Run_Toy_NCL_k_4.py", "--data_direc", "TSB-AD-U", "--filename", name, "--save", "again.csv"]
     subprocess.run([sys.executable, *script], check=True)
     exported, again = (pd.read_csv(path) for path in ("submission/Uni_Toy_NCL_k_4.csv", "again.csv"))
-    assert list(exported)[:4] == ["file", "Time", "AUC-PR", "AUC-ROC"] and exported.shape == (1, 11)
+    assert list(exported)[:4] == ["file", "Time", "AUC-PR", "AUC-ROC"]
+    assert exported.shape == (1, 11)
     pd.testing.assert_frame_equal(exported.drop(columns="Time"), again.drop(columns="Time"), atol=1e-6)
 
 

@@ -33,7 +33,8 @@ MINE = Adapter(name="Mine", readout=Mine)
 def test_own_rows_with_settings_win_over_committed_ones_and_a_mixture_says_so(tsb_run, cli):
     tsb_run("--detector", "Chronos", "Chronos+NCL", "--set", "horizon=64", *ONE, "--precision", "float32", "--out", "r")
     own = tab_ncl.compare("r", ["Chronos+NCL", "Chronos"])
-    assert set(own["source"]) == {"your run"} and not own["conditions"].any()
+    assert set(own["source"]) == {"your run"}
+    assert not own["conditions"].any()
     mixed = ("r", "--detector", "Chronos+NCL", "committed:Chronos", "--name", "Chronos+NCL=Ours")
     cli("plot", "scatter", *mixed, "--out", "a.svg")
     shown = [cli("compare", *mixed, *more).stdout for more in ([], ["--wide"], ["--wide", "--format", "csv"])]
@@ -66,8 +67,10 @@ def test_rows_of_an_earlier_backbone_are_neither_paired_nor_ranked(tsb_run, cli,
     assert "Toy is stale" in tsb_run("--detector", "Toy+NCL", *ONE, "--out", "r").stdout
     cli("leaderboard", "r")
     board = pd.read_csv("r/leaderboard.csv", index_col="detector")
-    assert pd.read_csv("r/gains.csv").empty and board["mean_rank"].isna().tolist() == [False, False, True]
-    assert board.index[-1] == "Toy" and cli("leaderboard", "r", "--check").returncode == 1
+    assert pd.read_csv("r/gains.csv").empty
+    assert board["mean_rank"].isna().tolist() == [False, False, True]
+    assert board.index[-1] == "Toy"
+    assert cli("leaderboard", "r", "--check").returncode == 1
 
 
 def test_the_printed_commands_make_a_stale_board_fresh_and_touch_nothing_else(tsb_run, cli, monkeypatch):
@@ -79,7 +82,8 @@ def test_the_printed_commands_make_a_stale_board_fresh_and_touch_nothing_else(ts
     monkeypatch.setitem(adapters(), "NCL", replace(ncl, version=99))
     found = cli("leaderboard", "board", "--stale")
     reason, rerun, merge = found.stdout.splitlines()
-    assert found.returncode == 1 and "adapter NCL was 1 and is 99" in reason
+    assert found.returncode == 1
+    assert "adapter NCL was 1 and is 99" in reason
     assert "4 results to compute" in tsb_run(*shlex.split(rerun)[1:]).stderr
     cli(*shlex.split(merge)[1:])
     assert cli("leaderboard", "board", "--stale", "--check").returncode == 0
@@ -149,7 +153,9 @@ def test_a_lead_from_ties_is_never_the_best(cli, tmp_path):
     rows["VUS-PR-untied"] = rows["VUS-PR"].replace(0.504, 0.388)
     write_results(tmp_path / "results.csv", rows)
     wide = cli("compare", tmp_path, "--wide", "--format", "markdown").stdout
-    assert "**0.450**" in wide and "0.504‡ <u>0.388</u>" in wide and wide.index("Honest") < wide.index("Constant")
+    assert "**0.450**" in wide
+    assert "0.504‡ <u>0.388</u>" in wide
+    assert wide.index("Honest") < wide.index("Constant")
     assert "**0.504" not in cli("compare", tmp_path, "--format", "markdown").stdout
 
 
@@ -166,7 +172,8 @@ def test_a_detectors_first_call_is_timed_apart(tsb_run, tmp_path):
     )
     tsb_run("--detector", "slow.py:slow", "--out", "r")
     board = pd.read_csv("r/leaderboard.csv").iloc[0]
-    assert board["warm_up_seconds"] >= 7200 and board["mean_seconds"] < 1000
+    assert board["warm_up_seconds"] >= 7200
+    assert board["mean_seconds"] < 1000
 
 
 def test_every_committed_detector_has_a_run_file():

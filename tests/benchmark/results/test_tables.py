@@ -100,7 +100,8 @@ def test_merging_keeps_the_rows_that_are_already_there(cli, tmp_path):
         cli("leaderboard", tmp_path / name, "--out", tmp_path / "board", "--by-detector")
     merged = read_results([tmp_path / "board"])
     assert merged.query("detector == 'TTM'")["VUS-PR"].tolist() == [0.8, 0.7, 0.2, 0.3]
-    assert "=cmd()" in set(merged["detector"]) and "\n'=cmd()" in (tmp_path / "board/leaderboard.csv").read_text()
+    assert "=cmd()" in set(merged["detector"])
+    assert "\n'=cmd()" in (tmp_path / "board/leaderboard.csv").read_text()
 
 
 def test_suites_never_mix(tmp_path):

@@ -33,7 +33,9 @@ SPIKES = ("--series", "*spikes*", "--seeds", 1, "--out", "out")
 def test_a_crash_names_the_users_lines_and_is_stored_with_the_record(tsb_run):
     Path("mine.py").write_text(CRASHES)
     result = tsb_run("--detector", "mine.py:Mine", *SPIKES)
-    assert result.returncode == 1 and "line 2" in result.stderr and "line 5" in result.stderr
+    assert result.returncode == 1
+    assert "line 2" in result.stderr
+    assert "line 5" in result.stderr
     assert "return values[10**9]" in json.dumps(json.loads(next(Path("out/records").rglob("*.json")).read_text()))
 
 
@@ -42,7 +44,8 @@ def test_debug_stops_at_a_breakpoint_in_this_process(tsb_run, monkeypatch):
     stops = []
     monkeypatch.setattr("sys.breakpointhook", lambda: stops.append(True))
     monkeypatch.setattr("tab_ncl.benchmark.runs.execution.run_locally", None)
-    assert tsb_run("--detector", "mine.py:Mine", "--debug", *SPIKES).returncode == 0 and stops
+    assert tsb_run("--detector", "mine.py:Mine", "--debug", *SPIKES).returncode == 0
+    assert stops
 
 
 def test_a_model_written_for_tsb_ads_tree_runs(tsb_run):

@@ -114,7 +114,8 @@ def test_imported_scores_get_the_rows_of_a_run_and_wrong_ones_are_named(tsb_run,
     np.save(folder / "synthetic_level_shift.npy", np.full(2400, np.nan))
     np.save(folder / "stranger.npy", np.ones(2400))
     result = cli("evaluate", "theirs", "--name", "Mine", "--out", "new")
-    assert result.returncode == 1 and untimed(tmp_path / "new")["status"].tolist().count("failed") == 2
+    assert result.returncode == 1
+    assert untimed(tmp_path / "new")["status"].tolist().count("failed") == 2
     for words in ("flatline.csv: Wrong length: 2,399", "level_shift.csv: 2,400 non-finite", "stranger is not a series"):
         assert words in result.stderr
 
@@ -124,13 +125,16 @@ def test_a_file_without_scores_is_not_taken_for_them_and_a_skipped_line_is_named
     pd.DataFrame({"score": ["broken", *wave(2399).ravel()]}).to_csv(tmp_path / "synthetic_flatline.csv", index=False)
     with pytest.warns(UserWarning):
         flatline, spikes = tab_ncl.evaluate(tmp_path)["error"]
-    assert "counts the rows" in spikes and "2,399 scores" in flatline and "were skipped" in flatline
+    assert "counts the rows" in spikes
+    assert "2,399 scores" in flatline
+    assert "were skipped" in flatline
 
 
 def test_untied_vus_pr_takes_away_what_ties_gain():
     labels = np.arange(2000) // 100 == 7
     constant, distinct = (tab_ncl.evaluate(x, labels, suite="tab").iloc[0] for x in (np.ones(2000), wave(2000)))
-    assert constant["VUS-PR"] > 0.5 and constant["VUS-PR-untied"] < 0.15
+    assert constant["VUS-PR"] > 0.5
+    assert constant["VUS-PR-untied"] < 0.15
     assert distinct["VUS-PR-untied"] == distinct["VUS-PR"]
 
 
@@ -141,13 +145,16 @@ def test_own_committed_and_published_figures_meet_on_the_shared_series(real_data
     arguments = ("compare", "results/tsb-ad-u", "--detector", "plain", "Memory", "SHADE", "sub_pca", "--format")
     table = pd.read_csv(io.StringIO(cli(*arguments, "csv").stdout))
     overall = table[:4].set_index("detector")
-    assert table["dataset"].unique().tolist() == ["all", "MSL", "NAB"] and set(overall["series"]) == {30}
+    assert table["dataset"].unique().tolist() == ["all", "MSL", "NAB"]
+    assert set(overall["series"]) == {30}
     assert overall["source"].str.split().str[0].tolist() == ["your", "committed", "published,", "published,"]
     assert overall.loc["Memory", "lead_of_first"] == pytest.approx(
         overall["VUS-PR"].iloc[0] - overall.loc["Memory", "VUS-PR"], abs=1e-5
     )
     latex = cli(*arguments, "latex").stdout
-    assert r"\toprule" in latex and latex.count(r"\textbf") == 3 and r"95\%" in latex
+    assert r"\toprule" in latex
+    assert latex.count(r"\textbf") == 3
+    assert r"95\%" in latex
     assert cli(*arguments, "markdown").stdout.count("**") == 6
     assert "Did you mean SHADE" in cli("compare", "results/tsb-ad-u", "--detector", "plain", "SHADY").stderr
 
@@ -160,9 +167,11 @@ def test_tuning_resumes_and_writes_the_winner(tsb_run, cli, tmp_path):
     arguments = ("tune", "--detector", "my_detector.py:MyDetector", "--suite", "demo", "--grid", "window=2..200")
     assert "15 results to compute" in cli(*arguments, "--budget", 3, "--out", "out").stderr
     result = cli(*arguments, "--budget", 5, "--out", "out")
-    assert "10 results to compute, 15 already stored" in result.stderr and "of the 4 runner(s)-up" in result.stdout
+    assert "10 results to compute, 15 already stored" in result.stderr
+    assert "of the 4 runner(s)-up" in result.stdout
     ranking = pd.read_csv("out/tuning.csv")
-    assert ranking["VUS-PR-untied"].is_monotonic_decreasing and ranking["behind_best"][0] == 0
+    assert ranking["VUS-PR-untied"].is_monotonic_decreasing
+    assert ranking["behind_best"][0] == 0
     assert yaml.safe_load((tmp_path / "out/best.yaml").read_text())["detectors"][0]["window"] == ranking["window"][0]
     assert tsb_run("--config", "out/best.yaml", "--out", "again").returncode == 0
 
@@ -174,7 +183,8 @@ def test_tuning_refuses_eva_under_any_name(cli, tmp_path):
     (tmp_path / "list.csv").write_text(f"file_name\n{name}\n")
     for where in ("tsb-ad-u --data .", "tab", "tsb-ad-u-tuning --data . --file-list list.csv", "TSB-AD-U"):
         result = cli("tune", "--detector", "Memory", "--grid", "neighbours=1,2", "--suite", *where.split())
-        assert result.returncode == 2 and "Eva list" in result.stderr
+        assert result.returncode == 2
+        assert "Eva list" in result.stderr
 
 
 def test_a_submission_carries_the_users_detector(tsb_run, cli, tmp_path):

@@ -47,10 +47,12 @@ def test_parts_give_the_scores_of_the_whole_in_one_folder_or_merged_from_shards(
 
 def test_smd_is_cut_into_parts_that_cover_each_channel_once():
     parts = parts_of(Extent(708_420, 38))
-    assert len(parts) > 20 and [channel for part in parts for channel in part.channels(38)] == list(range(38))
+    assert len(parts) > 20
+    assert [channel for part in parts for channel in part.channels(38)] == list(range(38))
 
 
 def test_shards_are_balanced_by_cost():
     costs = dict(enumerate(np.random.default_rng(0).lognormal(0, 1, 300)))
     loads = [sum(costs[unit] for unit in share) for share in balanced(costs, 8)]
-    assert sum(loads) == pytest.approx(sum(costs.values())) and max(loads) < 1.02 * min(loads)
+    assert sum(loads) == pytest.approx(sum(costs.values()))
+    assert max(loads) < 1.02 * min(loads)

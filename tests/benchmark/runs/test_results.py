@@ -19,7 +19,9 @@ ONE = ("--series", "*spikes*", "--out", "out")
 
 def test_outputs(tsb_run, tmp_path):
     result = tsb_run("--detector", "toy_ncl", "--detector", "Toy", "--out", "out", "--no-cache")
-    assert result.returncode == 0 and "synthetic" in result.stderr and "Toy+NCL" in result.stdout
+    assert result.returncode == 0
+    assert "synthetic" in result.stderr
+    assert "Toy+NCL" in result.stdout
     rows = pd.read_csv(tmp_path / "out/results.csv")
     assert list(rows)[:7] == ["suite", "dataset", "series", "detector", "seed", "status", "VUS-PR"]
     assert rows.groupby("detector").size().to_dict() == {"Toy": 5, "Toy+NCL": 15}
@@ -52,7 +54,9 @@ def test_only_what_is_missing_or_changed_runs_again(tsb_run, tmp_path):
     assert computed("--precision", "float32", "--set", "k=4") == 3
     assert computed("--precision", "bfloat16", "--seeds", 1) == 1
     names = pd.read_csv(tmp_path / "out/leaderboard.csv")["detector"]
-    assert len(names) == 3 and "Chronos+NCL[horizon=64,k=4]" in set(names) and names.str.contains("#").sum() == 2
+    assert len(names) == 3
+    assert "Chronos+NCL[horizon=64,k=4]" in set(names)
+    assert names.str.contains("#").sum() == 2
 
 
 def test_records_of_a_newer_format_are_left_alone(tsb_run, tmp_path):
@@ -70,7 +74,10 @@ def test_a_failure_is_a_row_and_never_a_number(trouble, error, tsb_run, tmp_path
     result = tsb_run("--detector", "Troubled", "Last-1", "--out", "out")
     rows = pd.read_csv(tmp_path / "out/results.csv")
     (failed,) = rows.query("status == 'failed'").to_dict("records")
-    assert result.returncode == 1 and len(rows) == 10 and error in failed["error"] and np.isnan(failed["VUS-PR"])
+    assert result.returncode == 1
+    assert len(rows) == 10
+    assert error in failed["error"]
+    assert np.isnan(failed["VUS-PR"])
     board = pd.read_csv(tmp_path / "out/leaderboard.csv", index_col="detector").loc["Troubled"]
     assert (board["coverage"], board["failed"]) == ("4 of 5", 1)
 
@@ -78,7 +85,8 @@ def test_a_failure_is_a_row_and_never_a_number(trouble, error, tsb_run, tmp_path
     with pytest.raises(Exception, match=error.removeprefix("RuntimeError: ")):  # it has --debug
         tsb_run(*reproduce)
     monkeypatch.delenv("TROUBLE")
-    assert tsb_run(*reproduce).returncode == 0 and set(untimed(tmp_path / "out")["status"]) == {"ok"}
+    assert tsb_run(*reproduce).returncode == 0
+    assert set(untimed(tmp_path / "out")["status"]) == {"ok"}
 
 
 def test_constant_scores_are_flagged(tsb_run, tmp_path, monkeypatch):
@@ -98,7 +106,9 @@ def test_reference_metrics_agree(tsb_run, tmp_path):
 
 def test_a_dry_run_counts_and_writes_nothing(tsb_run, tmp_path):
     printed = tsb_run("--detector", "Toy", "Toy+NCL", "--dry-run").stdout
-    assert "series: 5" in printed and f"windows: {7 * 2400:,}" in printed and "cache bytes" in printed
+    assert "series: 5" in printed
+    assert f"windows: {7 * 2400:,}" in printed
+    assert "cache bytes" in printed
     assert not list(tmp_path.iterdir())
 
 
@@ -133,7 +143,9 @@ def test_a_run_file_expands_lists_and_flags_win(tsb_run, tmp_path):
 def test_mistakes_are_one_line(arguments, message, tsb_run, tmp_path):
     (tmp_path / "run.yaml").write_text("seed: 2")
     result = tsb_run(*arguments.split())
-    assert result.returncode == 2 and message in result.stderr and len(result.stderr.splitlines()) == 1
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == 1
 
 
 @pytest.mark.parametrize(
@@ -149,7 +161,8 @@ def test_mistakes_are_one_line(arguments, message, tsb_run, tmp_path):
 def test_a_run_file_has_limits(text, limit, tsb_run, tmp_path):
     (tmp_path / "run.yaml").write_text(text)
     result = tsb_run("--config", "run.yaml")
-    assert result.returncode == 2 and limit in result.stderr
+    assert result.returncode == 2
+    assert limit in result.stderr
 
 
 def test_an_outside_adapter_yields_a_detector_with_its_rivals_and_its_version(tsb_run, cli, tmp_path, monkeypatch):
@@ -165,4 +178,5 @@ def test_an_outside_adapter_yields_a_detector_with_its_rivals_and_its_version(ts
     tsb_run("--detector", "Toy+Mine", "--series", "*flat*", "--out", "out")
     cli("leaderboard", "out")
     compared = pd.read_csv(tmp_path / "out/gains.csv")
-    assert compared["against"].tolist() == ["Toy"] and compared["detector"].str.startswith("Toy+Mine#").all()
+    assert compared["against"].tolist() == ["Toy"]
+    assert compared["detector"].str.startswith("Toy+Mine#").all()

@@ -30,7 +30,8 @@ def expected(tmp_path_factory):
 
 def test_a_run_with_real_weights_ends_without_a_warning(tmp_path):
     result = command("tsb-run", "--detector", "Chronos+NCL", "--set", "horizon=64", "--jobs", 1, "--out", tmp_path)
-    assert result.returncode == 0 and "UserWarning" not in result.stderr
+    assert result.returncode == 0
+    assert "UserWarning" not in result.stderr
 
 
 def test_workers_that_start_early_and_get_no_job_leave_quietly(tmp_path):
@@ -49,8 +50,10 @@ def test_workers_that_start_early_and_get_no_job_leave_quietly(tmp_path):
     for stored in (0, 1):
         process = subprocess.Popen([executable("tsb-run"), *arguments], stderr=subprocess.PIPE, start_new_session=True)
         notes = process.communicate()[1].decode()
-        assert process.returncode == 0 and f"{stored} already stored" in notes
-        assert "Warning" not in notes and "Traceback" not in notes
+        assert process.returncode == 0
+        assert f"{stored} already stored" in notes
+        assert "Warning" not in notes
+        assert "Traceback" not in notes
         wait_until(lambda group=process.pid: not running(group))
 
 
@@ -82,14 +85,16 @@ def test_resuming_after_an_interruption(stop, expected, tmp_path):
     wait_until(lambda: not running(process.pid))
     assert len(read_results([tmp_path])) == len(list(tmp_path.glob("records/*/*/*.json")))
     resumed = command("tsb-run", *arguments[1:])
-    assert resumed.returncode == 0 and ", 0 already stored" not in resumed.stderr
+    assert resumed.returncode == 0
+    assert ", 0 already stored" not in resumed.stderr
     pd.testing.assert_frame_equal(untimed(tmp_path), expected)
 
 
 def test_a_worker_that_dies_costs_one_series(tmp_path):
     result = command("tsb-run", *RUN, "--jobs", 1, "--out", tmp_path, env=os.environ | {"TROUBLE": "die"})
     rows = untimed(tmp_path)
-    assert result.returncode == 1 and rows["status"].value_counts().to_dict() == {"ok": 14, "failed": 1}
+    assert result.returncode == 1
+    assert rows["status"].value_counts().to_dict() == {"ok": 14, "failed": 1}
     assert "worker process died" in "".join(rows["error"])
 
 

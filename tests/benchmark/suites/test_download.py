@@ -85,16 +85,19 @@ def test_tabs_archive(fetch, tsb_run, tmp_path):
 @pytest.mark.parametrize("ranges", [True, False])
 def test_an_interrupted_transfer_stores_nothing_and_can_be_resumed(ranges, fetch, tmp_path):
     content = zipped(GOOD | {"padding": "x" * 3_000_000})
-    assert fetch(content, troubles=["cut"] * 9, ranges=ranges).returncode == 2 and not stored(tmp_path)
+    assert fetch(content, troubles=["cut"] * 9, ranges=ranges).returncode == 2
+    assert not stored(tmp_path)
     assert "run this again" in fetch(content, troubles=["busy"] * 3).stderr
     assert fetch(content, troubles=["stall"], ranges=ranges).returncode == 0
-    assert stored(tmp_path) == sorted([FIRST, SECOND]) and not list(tmp_path.rglob("download-*"))
+    assert stored(tmp_path) == sorted([FIRST, SECOND])
+    assert not list(tmp_path.rglob("download-*"))
 
 
 def test_a_complete_download_outlives_a_full_disk(fetch, tmp_path):
     with patch("shutil.copyfileobj", side_effect=OSError(errno.ENOSPC, "No space left on device")):
         assert "is kept" in fetch(zipped(GOOD)).stderr
-    assert fetch(b"the server is not asked again").returncode == 0 and len(stored(tmp_path)) == 2
+    assert fetch(b"the server is not asked again").returncode == 0
+    assert len(stored(tmp_path)) == 2
 
 
 def test_a_file_with_another_digest_is_named_and_the_real_one_is_not(fetch, real_data):
@@ -116,9 +119,13 @@ def test_a_file_with_another_digest_is_named_and_the_real_one_is_not(fetch, real
 )
 def test_a_wrong_file_stores_nothing(content, message, fetch, tmp_path):
     result = fetch(content)
-    assert result.returncode == 2 and message in result.stderr and not stored(tmp_path)
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert not stored(tmp_path)
 
 
 def test_a_series_that_differs_from_the_manifest_is_left_out(fetch, tmp_path):
     result = fetch(zipped(GOOD | {f"any/depth/{FIRST}": series(77)}))
-    assert result.returncode == 1 and "77 points" in result.stderr and stored(tmp_path) == [SECOND]
+    assert result.returncode == 1
+    assert "77 points" in result.stderr
+    assert stored(tmp_path) == [SECOND]

@@ -37,24 +37,28 @@ def test_renamed_and_deleted_files_leave_the_tables_but_not_the_disk(run, tmp_pa
     assert coverage() == "3 of 3"
     renamed.unlink()
     run()
-    assert coverage() == "2 of 2" and len(list(tmp_path.glob("own/out/records/**/*.json"))) == 4
+    assert coverage() == "2 of 2"
+    assert len(list(tmp_path.glob("own/out/records/**/*.json"))) == 4
 
 
 def test_two_training_sizes_never_share_a_row_and_neither_is_lost(run):
     run("--train-size", 100)
     run("--train-size", 200, "--series", "2.csv")
     assert coverage() == "1 of 3"
-    assert "0 results to compute" in run("--train-size", 100).stderr and coverage() == "3 of 3"
+    assert "0 results to compute" in run("--train-size", 100).stderr
+    assert coverage() == "3 of 3"
 
 
 def test_it_takes_the_column_options_of_detect(tsb_run, tmp_path):
     (tmp_path / "own").mkdir()
     labelled(0).rename(columns={"Label": "bad"}).assign(other=1.5).to_csv(tmp_path / "own/a.csv")
     result = tsb_run("--suite", "own", "--detector", "Last-1", "--label-column", "bad", "--channels", "Data")
-    assert result.returncode == 0 and "Channels: Data." in result.stderr
+    assert result.returncode == 0
+    assert "Channels: Data." in result.stderr
 
 
 def test_a_full_disk_is_named(run):
     with patch("pathlib.Path.write_bytes", side_effect=OSError(errno.ENOSPC, "No space left on device")):
         result = run()
-    assert result.returncode == 2 and "disk is full" in result.stderr
+    assert result.returncode == 2
+    assert "disk is full" in result.stderr

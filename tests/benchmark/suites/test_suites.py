@@ -41,7 +41,8 @@ def test_tab_all_runs_whatever_the_table_lists(tab, tsb_run, tmp_path):
 
 def test_tab_scores_the_test_part_of_the_papers_datasets(tab, tsb_run, tmp_path):
     result = tsb_run("--suite", "tab", "--data", tab, "--detector", "Last-3", "--out", "out")
-    assert result.returncode == 0 and "found 2 of 362" in result.stderr
+    assert result.returncode == 0
+    assert "found 2 of 362" in result.stderr
     rows = pd.read_csv(tmp_path / "out/results.csv", index_col="series")
     assert rows["status"].to_dict() == {"calm.csv": "unscorable", "PSM.csv": "ok"}
     scores = create("Last-3").fit(wave(400, 3)[:150]).decision_function(wave(400, 3)[150:])
@@ -59,7 +60,9 @@ def test_changed_data_is_scored_again_and_a_broken_file_is_a_failed_row(tab, tsb
     lines = (tab / "data/PSM.csv").read_text().splitlines()
     (tab / "data/PSM.csv").write_text("\n".join(lines[:-4]))
     result = tsb_run(*run)
-    assert result.returncode == 1 and "1 results to compute" in result.stderr and "equally long" in result.stderr
+    assert result.returncode == 1
+    assert "1 results to compute" in result.stderr
+    assert "equally long" in result.stderr
 
 
 def test_results_on_an_earlier_version_of_a_series_leave_the_tables(tab, tsb_run, tmp_path):
@@ -89,7 +92,8 @@ def test_a_folder_is_a_private_benchmark(tsb_run, tmp_path):
     assert tsb_run("--suite", "plant", "--detector", "Memory", "--train-size", 200, "--out", "out").returncode == 1
     rows = untimed(tmp_path / "out")
     assert rows["series"].tolist() == ["'=a.csv", "b.parquet", "c.csv"]
-    assert rows["VUS-PR"][0] == rows["VUS-PR"][1] != "" and "no label column" in rows["error"][2]
+    assert rows["VUS-PR"][0] == rows["VUS-PR"][1] != ""
+    assert "no label column" in rows["error"][2]
 
 
 def test_one_liners_reproduce_the_paper_on_nab(real_data, tsb_run, tmp_path):

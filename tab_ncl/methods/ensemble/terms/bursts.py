@@ -55,7 +55,7 @@ class Bursts(SpanTerm):
 
 
 def _noisiness(departures: np.ndarray) -> float:
-    """From 0 to 1: how clearly the departures are neither smooth nor periodic."""
+    """Return, from 0 to 1, how clearly the departures are neither smooth nor periodic."""
     spectrum = np.fft.rfft(departures - departures.mean(), 2 * len(departures))
     covariance = np.fft.irfft(np.abs(spectrum) ** 2)
     if covariance[0] == 0:

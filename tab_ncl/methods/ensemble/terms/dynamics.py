@@ -63,7 +63,7 @@ def _excess_error(x: np.ndarray) -> np.ndarray:
 
 
 def _determinism(windows: np.ndarray) -> float:
-    """From 0 to 1: how clearly local forecasts beat a linear one."""
+    """Return, from 0 to 1, how clearly local forecasts beat a linear one."""
     thinned = windows[:: max(len(windows) // FEWEST_ROWS, 1)]
     linear = np.quantile(_linear_errors(thinned), GATE_QUANTILE)
     if linear < GAIN_NEEDED[0] ** 2 * SMALLEST_ERROR:
@@ -85,7 +85,10 @@ def _linear_errors(windows: np.ndarray) -> np.ndarray:
 
 
 def _local_errors(windows: np.ndarray, draw: int) -> np.ndarray:
-    """Each window goes to the nearest of a few random ones, and each such cell has a quadratic forecast of its own."""
+    """Return the errors of local forecasts.
+
+    Each window goes to the nearest of a few random ones, and each such cell has a quadratic forecast of its own.
+    """
     past = windows[:, :LAGS]
     count = len(windows)
     _, directions = np.linalg.eigh(np.cov(past[:: max(count // FEWEST_ROWS, 1)].T))

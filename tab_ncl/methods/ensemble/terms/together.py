@@ -19,7 +19,7 @@ def _table(rows: Rows, channels: np.ndarray, dtype: type) -> np.ndarray:
 
 
 def _informativeness(roles: Roles) -> float:
-    """From 0 to 1: two channels say little about each other, and many say much."""
+    """Return, from 0 to 1, how much the channels say about each other: little for two, and much for many."""
     return 1 - 2 / len(roles.related)
 
 
@@ -36,7 +36,8 @@ class Relations(ChannelsTerm):
         self.regression = Regression.fit(_table(train, roles.related, np.float64))
 
     def add_to(self, evidence: Evidence, rows: Rows) -> None:
-        related, scale = self.roles.related, evidence.scale
+        related = self.roles.related
+        scale = evidence.scale
         weight = self.weight * _informativeness(self.roles)
         total = np.zeros(len(rows))
         highest = np.full(len(rows), -np.inf)

@@ -17,7 +17,8 @@ _UCR_SERIES, _LONGEST_UCR = 60, 60_000
 def paper() -> pd.DataFrame:
     """VUS-PR, with a row for each detector and a column for each dataset."""
     published = find_suite("tab").published
-    assert published is not None and published.by_dataset is not None
+    assert published is not None
+    assert published.by_dataset is not None
     return published.by_dataset.T
 
 

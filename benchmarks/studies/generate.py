@@ -1,6 +1,6 @@
 """Seeded series with the kinds of anomaly that the Tuning lists hold few of, in TSB-AD's layout.
 
-python -m benchmarks.generate DIR
+python -m benchmarks.studies.generate DIR
 tsb-run --suite tsb-ad-u --data DIR --file-list DIR/U.csv --detector Ensemble    # or tsb-ad-m and M.csv
 """
 

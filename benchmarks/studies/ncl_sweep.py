@@ -1,6 +1,8 @@
 """Whether any setting in a sweep of NCL beats its untrained twin, at the smoothing that suits the twin best.
 
-python -m benchmarks.ncl_sweep RUN --data DIR [--board NAME]     updates that board's table, and the figure in docs
+python -m benchmarks.studies.ncl_sweep RUN --data DIR [--board NAME]
+
+It updates that board's table, and the figure in docs.
 """
 
 from argparse import ArgumentParser

@@ -1,7 +1,7 @@
 """VUS-PR-untied under TSB-AD's protocol, with the training rows and without them.
 
-python -m benchmarks.ensemble runs RUN ...     of every detector in those runs, from its stored scores
-python -m benchmarks.ensemble terms RUN ...    of `Ensemble` on those runs' series, less each term in turn
+python -m benchmarks.studies.ensemble runs RUN ...     of every detector in those runs, from its stored scores
+python -m benchmarks.studies.ensemble terms RUN ...    of `Ensemble` on those runs' series, less each term in turn
 """
 
 from argparse import ArgumentParser

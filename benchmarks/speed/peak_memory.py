@@ -1,6 +1,6 @@
 """Peak memory of a job on a series the size of SMD, read from a file in TAB's layout. Linux only.
 
-python -m benchmarks.peak_memory [--detector Ensemble] [--share 0.1]
+python -m benchmarks.speed.peak_memory [--detector Ensemble] [--share 0.1]
 """
 
 import multiprocessing

@@ -1,6 +1,6 @@
 """`Chronos` and `Chronos+NCL` x 3 seeds on TSB-AD's NAB files: our whole command against the stock way.
 
-python -m benchmarks.whole_command --data TSB_AD_FOLDER
+python -m benchmarks.speed.whole_command --data TSB_AD_FOLDER
 
 Both sides use float32 and two cores, and start from nothing. The stock way is the vendor's pipeline and TSB-AD's
 `get_metrics`, in two processes of one thread. It does the same work for each of the four results, so that work runs

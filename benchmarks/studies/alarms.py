@@ -1,6 +1,6 @@
 """How right the flags of `tab-ncl detect` are, with its defaults.
 
-python -m benchmarks.alarms [PART ...] [--detector NAME] [--nab CLONE] [--development DIR] [--data DIR]
+python -m benchmarks.studies.alarms [PART ...] [--detector NAME] [--nab CLONE] [--development DIR] [--data DIR]
 """
 
 import os
@@ -22,11 +22,11 @@ from matplotlib.figure import Figure
 from numpy.random import Generator
 
 import tab_ncl
-from benchmarks.business import Shop, faults_found, tuning_series, unseen_series
-from benchmarks.nab import labelled_files, live_score, probation
 from benchmarks.pages import ROOT
-from benchmarks.situations import SITUATIONS
-from benchmarks.two_versions import hourly
+from benchmarks.speed.two_versions import hourly
+from benchmarks.studies.business import Shop, faults_found, tuning_series, unseen_series
+from benchmarks.studies.nab import labelled_files, live_score, probation
+from benchmarks.studies.situations import SITUATIONS
 from tab_ncl.benchmark.suites.base import manifest
 from tab_ncl.monitoring.events import against_labels, spans
 

@@ -1,7 +1,7 @@
 """Speed, as ratios measured side by side on one core with the weights loaded. Run it on an otherwise idle machine.
 
-python -m benchmarks.speed [metrics backbones seeds fit scaling ensemble] --data TSB_AD_FOLDER
-python -m benchmarks.speed audit --tab TAB_FOLDER --run FOLDER
+python -m benchmarks.speed.parts [metrics backbones seeds fit scaling ensemble] --data TSB_AD_FOLDER
+python -m benchmarks.speed.parts audit --tab TAB_FOLDER --run FOLDER
 """
 
 import os

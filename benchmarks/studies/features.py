@@ -1,6 +1,6 @@
 """The paper's Figure 9: t-SNE of a backbone's features, before and after NCL, on one series of TAB.
 
-python -m benchmarks.features --data TAB_FOLDER --series NAB_data_Traffic_6.csv --out features.png
+python -m benchmarks.studies.features --data TAB_FOLDER --series NAB_data_Traffic_6.csv --out features.png
 """
 
 from argparse import ArgumentParser

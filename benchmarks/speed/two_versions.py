@@ -1,6 +1,6 @@
 """How long `Ensemble` and `detect` take with this code and with another checkout's, in turns, on one core.
 
-python -m benchmarks.two_versions OTHER_CHECKOUT
+python -m benchmarks.speed.two_versions OTHER_CHECKOUT
 """
 
 import json
@@ -51,7 +51,7 @@ if __name__ == "__main__":
         print(json.dumps(seconds_of_each()))
         sys.exit()
     rounds = []
-    for name, folder in (("this", Path(__file__).parents[1]), ("other", Path(sys.argv[1]))) * ROUNDS:
+    for name, folder in (("this", Path(__file__).parents[2]), ("other", Path(sys.argv[1]))) * ROUNDS:
         alone = os.environ | {"PYTHONPATH": str(folder), "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         rounds.append(pd.Series(json.loads(subprocess.check_output([sys.executable, __file__], env=alone)), name=name))
     best = pd.DataFrame(rounds).groupby(level=0).min().T

@@ -1,6 +1,6 @@
 """The backbone time of each shard of the TAB workflow, over all 361 series, whether or not their files are here.
 
-python -m benchmarks.shards [--shards 16] [--cores 4]
+python -m benchmarks.speed.shards [--shards 16] [--cores 4]
 """
 
 from argparse import ArgumentParser

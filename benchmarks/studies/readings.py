@@ -1,6 +1,6 @@
 """Cross the open points of the NCL paper in one backbone pass a series, and rank the readings by its Table 1.
 
-python -m benchmarks.readings --data TAB_FOLDER --out DIR [--backbone Chronos TTM]
+python -m benchmarks.studies.readings --data TAB_FOLDER --out DIR [--backbone Chronos TTM]
 
 DIR/summary.csv gets the ranking. Series that DIR already holds are not scored again. To share work, each module is
 trained once with the gate at 0.5 and seed 0, and the other gates are applied afterwards: five steps hardly move a gate.
@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from benchmarks.table_1 import CLOSE, crossed_ucr, paper
+from benchmarks.studies.table_1 import CLOSE, crossed_ucr, paper
 from tab_ncl.adapters.ncl.module import NCL, Examples
 from tab_ncl.adapters.ncl.normspace import normspace, residual
 from tab_ncl.backbones import Backbone, Encoding

@@ -1,0 +1,1 @@
+"""Time and memory, as ratios that are measured side by side. docs/speed.md has the results."""
