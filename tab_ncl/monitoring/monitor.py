@@ -21,7 +21,7 @@ from tab_ncl.monitoring.alarms.holidays import holiday_days
 from tab_ncl.monitoring.arrivals import Arrivals
 from tab_ncl.monitoring.counters import Counter, is_counter
 from tab_ncl.monitoring.judged_rows import JudgedRows, RowNotes
-from tab_ncl.monitoring.schedule import Calendar, Schedule, absences, blank_runs, unusual_blanks
+from tab_ncl.monitoring.schedule import Calendar, Schedule, absences, blank_runs, unusual_absences, unusual_blanks
 from tab_ncl.monitoring.timing import OpenStep
 from tab_ncl.reading.table import Table
 from tab_ncl.signal.calendar import DAY, seasons_of, usual_step
@@ -189,8 +189,7 @@ class Monitor:
             before = clock.instants[0] if clock.before is None or state.last_instant is None else clock.before
             instants = np.append(before, clock.instants)
             with_before = np.append(instants[0] + local[0] - instants[1], local)
-            lengths = absences(state.absences, instants, with_before, state.step, calendar)
-            absent[list(state.absences.unusual(lengths, with_before[:-1], teaches, calendar))] = True
+            absent = unusual_absences(state.absences, instants, with_before, teaches, state.step, calendar)
             state.arrivals.note(instants, state.step)
         blanks = zip(state.blanks, np.isnan(raw).T, strict=True)
         missing = np.column_stack([unusual_blanks(*each, local, teaches, calendar) for each in blanks])

@@ -128,32 +128,26 @@ class Schedule:
         totals = weeks * open_before[-1] + np.interp(places, np.arange(slots + 1), open_before)
         return (totals[1] - totals[0]) * WEEK / slots
 
-    def unusual(
-        self, lengths: np.ndarray, starts: np.ndarray, teaches: np.ndarray, calendar: Calendar
-    ) -> dict[int, float]:
-        """Return which of these gaps are events, each with the length that was usual then.
+    def period_of(self, length: float, start: float) -> int | None:
+        """Return a day or a week, if a gap like this came at the same time on each of the two before."""
+        for period in (DAY, WEEK):
+            if [length, start - period] in self.recent and [length, start - 2 * period] in self.recent:
+                return period
+        return None
 
-        Each is judged by those before it. One that came at the same time on the two days, or in the two weeks, before
-        is a new closing time.
-        """
-        found = {}
-        for gap in np.flatnonzero(lengths > self.longest_usual(calendar)).tolist():
-            length = float(lengths[gap])
-            start = float(starts[gap])
-            usual = self.longest_usual(calendar)
-            if length <= usual:
-                continue
-            is_timetabled = any(
-                [length, start - period] in self.recent and [length, start - 2 * period] in self.recent
-                for period in (DAY, WEEK)
-            )
-            if not is_timetabled:
-                found[gap] = usual
-            if teaches[gap]:
-                self._remember(length, start, calendar)
-        return found
+    def close(self, before: float, after: float, period: int, calendar: Calendar) -> None:
+        """Take the time between two rows as a closing time in each `period`, and forget the gaps that showed it."""
+        assert calendar.step
+        if not self.closed:
+            self.origin = before - calendar.step / 2
+        edges = self._positions(np.array([before + calendar.step / 2, after - calendar.step / 2]), calendar)
+        slots = np.arange(*np.round(edges).astype(int))
+        shifts = np.arange(WEEK // period) * calendar.slots * period // WEEK
+        self.closed = np.union1d(self.closed, (slots[:, None] + shifts) % calendar.slots).astype(int).tolist()
+        self.recent = [gap for gap in self.recent if gap[1] not in (before - period, before - 2 * period)]
 
-    def _remember(self, length: float, start: float, calendar: Calendar) -> None:
+    def remember(self, length: float, start: float, calendar: Calendar) -> None:
+        """Note a gap that was an event. If such gaps have become habitual, they are usual from now on."""
         self.recent = [*self.recent, [length, start]][-_REMEMBERED:]
         duration = _FEWEST_OF_A_HABIT * calendar.habit_period
         self.learn_habit(np.array([rows for rows, then in self.recent if start - then < duration]), duration, calendar)
@@ -175,6 +169,30 @@ def absences(
     if calendar.slots:
         lengths[gaps] = np.minimum(lengths[gaps], schedule.due_between(local[gaps], local[gaps + 1], calendar))
     return lengths
+
+
+def unusual_absences(
+    schedule: Schedule, instants: np.ndarray, local: np.ndarray, teaches: np.ndarray, step: float, calendar: Calendar
+) -> np.ndarray:
+    """Return whether unusually many due rows are absent before each row but the first.
+
+    Each gap is judged by those before it. One that comes for the third day or week running is a new closing time.
+    """
+    lengths = absences(schedule, instants, local, step, calendar)
+    is_unusual = np.zeros(len(lengths), bool)
+    for gap in np.flatnonzero(lengths > schedule.longest_usual(calendar)):
+        rows = slice(gap, gap + 2)
+        length = float(absences(schedule, instants[rows], local[rows], step, calendar)[0])  # by today's schedule
+        if length <= schedule.longest_usual(calendar):
+            continue
+        before, after = local[rows].tolist()
+        period = schedule.period_of(length, before) if calendar.slots else None
+        is_unusual[gap] = period is None
+        if teaches[gap] and period:
+            schedule.close(before, after, period, calendar)
+        elif teaches[gap]:
+            schedule.remember(length, before, calendar)
+    return is_unusual
 
 
 def blank_runs(blank: np.ndarray, due: np.ndarray, so_far: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -201,8 +219,14 @@ def unusual_blanks(
     following = np.minimum(lasts + 1, len(blank) - 1)
     has_ended = lasts + 1 < len(blank)
     marks = np.zeros(len(blank), bool)
-    for run, usual in schedule.unusual(lengths, local[following], teaches[following] & has_ended, calendar).items():
+    for run in np.flatnonzero(lengths > schedule.longest_usual(calendar)):
+        length, time = float(lengths[run]), float(local[following[run]])
+        usual = schedule.longest_usual(calendar)
+        if length <= usual:
+            continue
         cells = slice(firsts[run], lasts[run] + 1)
         marks[cells] = (counts[cells] > int(usual)) & due[cells]
+        if has_ended[run] and teaches[following[run]]:
+            schedule.remember(length, time, calendar)
     schedule.so_far = int(counts[-1])
     return marks

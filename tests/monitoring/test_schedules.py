@@ -227,3 +227,13 @@ def test_an_outage_hides_no_drop_before_or_after_it():
     frame.loc[[*range(790, 800), *range(810, 820)], "value"] -= 40
     events = tab_ncl.detect(frame.drop(range(800, 810))).events
     assert events["direction"].tolist()[:3] == ["drop", "", "drop"]
+
+
+def test_a_young_series_learns_its_closing_times_and_still_finds_a_lost_day():
+    frame = hourly(24 * 7 * 9)
+    is_open = frame["time"].dt.hour.between(9, 16) & (frame["time"].dt.dayofweek < 5)
+    frame = frame[is_open & (frame["time"].dt.strftime("%F") != "2024-02-21")]
+    tab_ncl.detect(frame[:8], save="state")
+    events = night(frame[8:])
+    gaps_end = events.loc[events["kind"] == "missing", "end"].dt.strftime("%m-%d").tolist()
+    assert gaps_end == ["01-02", "01-03", "01-08", "01-15", "02-22"]

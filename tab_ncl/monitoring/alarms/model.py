@@ -197,17 +197,19 @@ class Search:
         return self.with_noise(trial)
 
     def _at_a_limit(self) -> np.ndarray:
-        """Return the rows that have the lowest value, or those with the highest if they are more."""
-        return max(self.x == np.nanmin(self.x), self.x == np.nanmax(self.x), key=np.count_nonzero)
+        """Return the rows that are 0, or those at the whole of a share (1 or 100) if they are more."""
+        whole = 1 if np.nanmax(self.x) <= 1 else 100
+        return max(self.x == 0, self.x == whole, key=np.count_nonzero)
 
     @cached_property
     def is_a_share_of_few(self) -> bool:
-        """Whether it is no count, and yet is often exactly at a limit, as errors among a few requests are.
+        """Whether it is a share that is often exactly at a limit, as errors among a few requests are.
 
         A logarithm would set those rows far apart, and its noise differs by the hour far more than a count's does.
         """
         known = self.x[np.isfinite(self.x)]
-        return bool((known % 1).any() and self._at_a_limit().sum() > _OFTEN_AT_A_LIMIT * len(known))
+        is_a_share = known.min() >= 0 and known.max() <= 100 and (known % 1).any()
+        return bool(is_a_share and self._at_a_limit().sum() > _OFTEN_AT_A_LIMIT * len(known))
 
     def with_noise(self, trial: Trial, patience: int | None = None) -> Model:
         """Return the trial's model with the noise of each hour, weekday and expected value.
