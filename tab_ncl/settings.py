@@ -13,7 +13,21 @@ from tab_ncl.errors import TabNclError, suggest
 
 @dataclass(frozen=True)
 class Setting:
-    """Its type is the default's; a setting whose default is None takes text."""
+    """Something that a user can change with `--set`.
+
+    Attributes:
+        default: Its type is the setting's. If it is None, the setting takes text.
+        help: A phrase that `tab-ncl list NAME` shows.
+        choices: For text: the values that are allowed, if not all are.
+        low: For a number: the least that is allowed.
+        high: For a number: the most that is allowed.
+        step: For a whole number: it must be a multiple of this.
+        implicit: Whether tab-ncl added it to someone else's detector. It then yields to a declared setting of the same
+            name.
+        neutral: Whether its default does what the detector did before it had this setting, so that stored results still
+            hold.
+        convert: Checks a value of some other type, and gives the form that is kept.
+    """
 
     default: Any
     help: str = ""
@@ -22,11 +36,8 @@ class Setting:
     high: float = math.inf
     step: int = 1
     implicit: bool = False
-    """Whether tab-ncl added it to someone else's detector. It then yields to a declared setting of the same name."""
     neutral: bool = False
-    """Whether its default does what the detector did before it had this setting, so that stored results still hold."""
     convert: Callable[[Any], Any] | None = None
-    """Checks a value of some other type, and gives the form that is kept."""
 
     def check(self, name: str, value: Any) -> Any:
         if value is None:

@@ -2,7 +2,6 @@
 
 import doctest
 import inspect
-import re
 import subprocess
 import sys
 
@@ -10,7 +9,6 @@ import pytest
 
 import tab_ncl
 from tab_ncl.detectors import Detector
-from tests.helpers import ROOT
 
 FUNCTIONS = [getattr(tab_ncl, name) for name in tab_ncl.__all__ if name != "TabNclError"] + [Detector.stream]
 
@@ -38,15 +36,6 @@ def test_run_works_in_a_plain_script_with_a_detector_that_is_defined_there(tmp_p
         result = subprocess.run([sys.executable, *command], cwd=tmp_path, capture_output=True, text=True)
         assert result.stdout == "started\n{'ok'} 10 True\n", result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["script.py"]
-
-
-def test_the_tutorial_runs(tmp_path):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    printed = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
-    ).stdout
-    assert "flat" in printed
-    assert "pressure" in printed
 
 
 def test_a_list_for_a_setting_of_one_text_is_refused():

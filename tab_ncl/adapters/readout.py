@@ -30,21 +30,31 @@ _ADAM_DEFAULTS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Shots:
-    """The few training windows, standardised."""
+    """The few training windows, standardised.
+
+    Attributes:
+        windows: (channels, shots, context): what the backbone reads.
+        targets: (channels, shots, outputs): what it should predict for each window.
+    """
 
     windows: np.ndarray
-    """(channels, shots, context)"""
     targets: np.ndarray
-    """(channels, shots, outputs)"""
 
 
 class Readout:
-    """Plain `X`. Every subclass is scored on the same windows, so `X+NAME` differs from `X` by the subclass alone."""
+    """How scores are read from a backbone's output. This class is plain `X`.
+
+    Every subclass is scored on the same windows, so `X+NAME` differs from `X` by the subclass alone.
+
+    Attributes:
+        mixes_channels: Whether `read` needs all channels at once. Its rows then run through the channels, moment by
+            moment.
+        smoothing: How many points to either side `point_scores` looks at.
+        trainable_parameters: How many weights `fit` trained, which the result rows record.
+    """
 
     mixes_channels = False
-    """Whether `read` needs all channels at once. Its rows then run through the channels, moment by moment."""
     smoothing = 0
-    """How many points to either side `point_scores` looks at."""
     trainable_parameters = 0
 
     def __init__(self, settings: Mapping[str, Any], seed: int, layout: Layout, encoder: Encoder) -> None:

@@ -14,28 +14,38 @@ UNTRAINED_SUFFIX = "-Untrained"
 
 @dataclass(frozen=True, kw_only=True)
 class Adapter:
-    """The target of an entry point in the group `tab_ncl.adapters`. It yields `X+NAME` for every backbone X."""
+    """The target of an entry point in the group `tab_ncl.adapters`. It yields `X+NAME` for every backbone X.
+
+    Attributes:
+        name: The `NAME`.
+        readout: A subclass of `Readout`, which changes what is read from the windows that plain X scores.
+        preset: In place of a readout: a subclass of `Method`, which chooses its own windows and uses only X's features.
+        summary: A phrase on its score, which `tab-ncl list` shows.
+        settings: Each is a `Setting`, or just its default. With `shots` it gets training windows, and with `epochs` an
+            audit can run it untrained.
+        random: Whether the seed may matter. If not, a run scores each series once.
+        trains_backbone: Whether it trains a copy of the backbone, and so exists only for backbones that are
+            `trainable`.
+        needs_quantiles: Whether it exists only for backbones that forecast quantiles.
+        rivals: The detectors that leaderboards compare it with. `{X}` stands for the backbone's name, and is the
+            default.
+        version: Raise this when the scores change: it retires stored records.
+        control: Whether it only exists to show what could explain another adapter's gain.
+        plugin: The package that registered it. This is filled in when it is found.
+    """
 
     name: str
     readout: Factory | None = None
-    """A subclass of `Readout`, which changes what is read from the windows that plain X scores."""
     preset: Factory | None = None
-    """In place of a readout: a subclass of `Method`, which chooses its own windows and uses only X's features."""
     summary: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Each is a `Setting`, or just its default. `shots` gives it training windows, and `epochs` an untrained twin."""
     random: bool = True
-    """Whether the seed may matter. If not, a run scores each series once."""
     trains_backbone: bool = False
     needs_quantiles: bool = False
     rivals: tuple[str, ...] = ()
-    """The detectors that leaderboards compare it with. `{X}` stands for the backbone's name, and is the default."""
     version: int = 1
-    """Raise this when the scores change: it retires stored records."""
     control: bool = False
-    """Whether it only exists to show what could explain another adapter's gain."""
     plugin: Plugin | None = None
-    """Filled in on discovery."""
 
     def __post_init__(self) -> None:
         declared = {name: x if isinstance(x, Setting) else Setting(x) for name, x in self.settings.items()}

@@ -14,14 +14,20 @@ _QUANTILE_BATCH = 16  # their windows are long
 
 
 class Encoding(NamedTuple):
+    """What a backbone gives for B windows.
+
+    Attributes:
+        features: (B, patches, width): the features of each patch.
+        prediction: (B, outputs) in the window's own units: the reconstruction, then the forecast. Empty in a features-
+            only pass.
+        loc: (B, 1): each window's mean.
+        scale: (B, 1): each window's deviation; 0 for a constant window.
+    """
+
     features: Tensor
-    """(B, patches, width)"""
     prediction: Tensor
-    """(B, outputs) in the window's own units: the reconstruction, then the forecast. Empty in a features-only pass."""
     loc: Tensor
-    """(B, 1): each window's mean."""
     scale: Tensor
-    """(B, 1): each window's deviation; 0 for a constant window."""
 
 
 def normalise(windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -115,10 +115,17 @@ class BackboneSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """What a backbone is loaded from, and onto what."""
+    """What a backbone is loaded from, and onto what.
+
+    Attributes:
+        path: A local folder, or a file for models that are published as one.
+        checkout: The user's clone of the authors' repository, if the model's code is in one.
+        tap: Where features are to be read: one of the spec's `taps`, or `encoder.N`.
+        device: As torch names it.
+        precision: `float32` or `bfloat16`, for the matrix products.
+    """
 
     path: Path
-    """A local folder, or a file for models that are published as one."""
     checkout: Path | None = None
     tap: str = "encoder"
     device: str = "cpu"

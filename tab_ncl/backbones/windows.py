@@ -55,15 +55,24 @@ class Layout:
     """Whether the first forecast step stands for the whole input window, as in TAB's own adapters."""
 
     @property
+    def forecast_rows(self) -> int:
+        return self.horizon if self.forecasts else 0
+
+    @property
     def offsets(self) -> np.ndarray:
         """Where a window's outputs lie, relative to its end."""
-        return np.arange(-self.horizon * self.reconstructs, self.horizon * self.forecasts)
+        first = -self.horizon if self.reconstructs else 0
+        return np.arange(first, self.forecast_rows)
 
     def scoring_ends(self, length: int) -> list[np.ndarray]:
         """Return for each kind of output the end (T,) of the window that scores each point."""
         block_start = np.arange(length) // self.horizon * self.horizon
-        reconstructed = np.minimum(block_start + self.horizon, length)
-        return [reconstructed] * self.reconstructs + [block_start] * self.forecasts
+        ends = []
+        if self.reconstructs:
+            ends.append(np.minimum(block_start + self.horizon, length))
+        if self.forecasts:
+            ends.append(block_start)
+        return ends
 
     def ends(self, length: int) -> np.ndarray:
         return np.unique(np.concatenate([ends[:: self.horizon] for ends in self.scoring_ends(length)]))
@@ -73,7 +82,7 @@ class Layout:
 
         They are full windows if the training part has enough, and otherwise those with the least padding.
         """
-        last = max(length - self.horizon * self.forecasts, 0)
+        last = max(length - self.forecast_rows, 0)
         first = max(min(self.context, last + 1 - shots), 0)
         candidates = np.arange(first, last + 1)
         shots = min(shots, len(candidates))

@@ -22,17 +22,24 @@ Parameters = TypeVar("Parameters")
 
 @dataclass(frozen=True)
 class Scores:
+    """What a method says about T rows of D channels.
+
+    Attributes:
+        total: (T,): each row's score. Higher is more anomalous.
+        by_channel: (T, D): each channel's own score, if an explanation was asked for.
+        by_term: Each term's part (T,), by its name, if the method has several.
+        band: From a threshold to (3, T, D): each cell's expected value, and the lowest and highest that stay under it.
+        carried: For a method that learns from row to row: what it knows after the last one.
+        forced_flags: (T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills it cannot score
+            high.
+    """
+
     total: np.ndarray
-    """(T,); higher is more anomalous."""
     by_channel: np.ndarray | None = None
-    """(T, D), if an explanation was asked for."""
     by_term: dict[str, np.ndarray] = field(default_factory=dict)
     band: Callable[[float], np.ndarray] | None = None
-    """From a threshold to (3, T, D): each cell's expected value, and the lowest and highest that stay under it."""
     carried: Any = None
-    """For a method that learns from row to row: what it knows after the last one."""
     forced_flags: np.ndarray | bool = False
-    """(T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills it cannot score high."""
 
     @classmethod
     def mean_of(cls, channels: Iterable[np.ndarray], explain: bool) -> "Scores":

@@ -48,24 +48,29 @@ def _first_departure(centred: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Rows:
-    """Consecutive raw rows (T, D), without gaps."""
+    """Consecutive rows of one series, as a method is given them.
+
+    Attributes:
+        values: (T, D), in the series' own units and without gaps.
+        standardiser: The training part's mean and deviation, which `channel` and `table` apply.
+        train_start: The row at which the training part starts, negative if before these; None if they are unrelated.
+        position: How many rows of a stream came before these.
+        first_wanted: Rows before this are only context, and their scores are not used.
+        times: Each row's time by the local clock, in seconds since 1970, if that is known.
+        step: The usual seconds from one dated row to the next.
+        blank: (T, D): the cells that were gaps, and hold the value before them. None if there are none.
+        carried: For a method that learns from row to row: the `Scores.carried` of the last row that was scored.
+    """
 
     values: np.ndarray
     standardiser: Standardiser
     train_start: int | None = None
-    """The row at which the training part starts, negative if before these; None if they are unrelated."""
     position: int = 0
-    """How many rows of a stream came before these."""
     first_wanted: int = 0
-    """Rows before this are only context, and their scores are not used."""
     times: np.ndarray | None = None
-    """Each row's time by the local clock, in seconds since 1970, if that is known."""
     step: float | None = None
-    """The usual seconds from one dated row to the next."""
     blank: np.ndarray | None = None
-    """(T, D): the cells that were gaps, and hold the value before them. None if there are none."""
     carried: Any = None
-    """For a method that learns from row to row: the `Scores.carried` of the last row that was scored."""
 
     @classmethod
     def for_training(cls, values: np.ndarray, **more: Any) -> "Rows":
@@ -110,12 +115,17 @@ class Rows:
 
 
 class Reach(NamedTuple):
-    """A row's score depends on no row more than `back` before it or `ahead` after it."""
+    """How far around a row its score looks.
+
+    Attributes:
+        back: The score depends on no row that is more than this before it.
+        ahead: Nor does it depend on any row that is more than this after it.
+        stride: Scores stay the same only if a multiple of this many rows is cut from the start.
+    """
 
     back: int
     ahead: int
     stride: int = 1
-    """Scores stay the same only if a multiple of this many rows is cut from the start."""
 
 
 def widest(reaches: Iterable[Reach]) -> Reach:

@@ -16,31 +16,41 @@ SCORING_VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class DetectorSpec:
-    """The target of an entry point in the group `tab_ncl.detectors`."""
+    """All that tab-ncl must know about a detector before making one.
+
+    It is the target of an entry point in the group `tab_ncl.detectors`.
+
+    Attributes:
+        name: What `--detector` takes.
+        method: A subclass of `Method`.
+        build: In place of a method: a subclass of `Detector`.
+        summary: A phrase on its score, which `tab-ncl list` shows.
+        settings: What a user can change, by name.
+        random: Whether the seed matters. If not, a run scores each series once.
+        backbone: For `X+NAME`: the backbone X.
+        version: Raise this when the scores change: it retires stored records.
+        adapter: For `X+NAME`: the name of the adapter.
+        rivals: The detectors that leaderboards compare it with.
+        own_code: For a detector that is not installed: where its code is, and the source that it runs from.
+        variant: For an object that a user made: how it differs from its class's defaults, which its rows' name shows.
+        third_party: Whether it runs someone else's code, though tab-ncl registers it.
+        plugin: The package that registered it. This is filled in when it is found.
+    """
 
     name: str
     method: Factory | None = None
-    """A subclass of `Method`."""
     build: Factory = "tab_ncl.detectors.base:Detector"
-    """In place of a method: a subclass of `Detector`."""
     summary: str = ""
     settings: Mapping[str, Setting] = field(default_factory=dict)
     random: bool = False
-    """Whether the seed matters. If not, a run scores each series once."""
     backbone: BackboneSpec | None = None
     version: int = 1
-    """Raise this when the scores change: it retires stored records."""
     adapter: str = ""
     rivals: tuple[str, ...] = ()
-    """The detectors that leaderboards compare it with."""
     own_code: OwnCode | None = None
-    """For a detector that is not installed: where its code is, and the source that it runs from."""
     variant: Mapping[str, Any] = field(default_factory=dict)
-    """For an object that a user made: how it differs from its class's defaults, which its rows' name shows."""
     third_party: bool = False
-    """Whether it runs someone else's code, though tab-ncl registers it."""
     plugin: Plugin | None = None
-    """Filled in on discovery."""
 
     @property
     def address(self) -> str:

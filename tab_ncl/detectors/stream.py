@@ -25,13 +25,17 @@ _LONGEST_YOUTH = 32_000  # and until it has this many rows: enough for the weeks
 
 @dataclass
 class Stream:
-    """What `Detector.stream` returns. However its rows are divided, they get the same scores."""
+    """What `Detector.stream` returns. However its rows are divided, they get the same scores.
+
+    Attributes:
+        fit: The fitted method.
+        history: The latest rows that it has seen.
+        waiting: How many of those have no final score yet.
+    """
 
     fit: Fit
     history: Rows
-    """The latest rows that it has seen."""
     waiting: int = 0
-    """How many of those have no final score yet."""
 
     @property
     def delay(self) -> int:

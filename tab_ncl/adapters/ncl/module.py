@@ -15,20 +15,23 @@ _AT_ONCE = 512  # patches whose k x k distances stay in the CPU's cache
 
 @dataclass(frozen=True)
 class Examples:
-    """The few training windows, a row per window and channel."""
+    """The few training windows, with a row for each window and channel.
+
+    Attributes:
+        z: (B, M, d): the features of each window's patches.
+        channel: (B,): the channel that each window is of.
+        backbone: (B, H): the frozen model's output.
+        target: (B, H): the values that should be predicted.
+        loc: (B, 1): added to the head's output.
+        scale: (B, 1): multiplies the head's output.
+    """
 
     z: Tensor
-    """(B, M, d)"""
     channel: Tensor
-    """(B,)"""
     backbone: Tensor
-    """(B, H): the frozen model's output."""
     target: Tensor
-    """(B, H)"""
     loc: Tensor
-    """(B, 1): added to the head's output."""
     scale: Tensor
-    """(B, 1): multiplies the head's output."""
 
 
 class NCL(nn.Module):

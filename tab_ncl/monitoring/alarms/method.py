@@ -107,40 +107,47 @@ class Alarms(Method[FittedState]):
                 self._see(FittedChannel(channel, {}, None, 0), x, timeline, Past(start, {}), state, latest, False)
             )
         relations = None
-        fitted = []
         if len(channels) > 1 and len(latest) >= params.relation_rows:
-            imputed = np.column_stack(
-                [x.scale.restored(each.signals["imputed"]) for x, each in zip(channels, seen, strict=True)]
-            )
-            relations, misfits = Relations.of(imputed, np.array([each.grid for each in channels]), params)
-            for index in range(len(channels)):
-                seen[index].signals["value"] = latest.values[:, index]
-                seen[index].signals.update({"relation": misfits[:, index]} if relations.related[index] else {})
-        for channel, each, x in zip(channels, seen, raw[skipped:].T, strict=True):
-            fitted.append(self._calibrated(channel, each, x, timeline, step))
+            relations = self._add_relations(channels, seen, latest)
+        fitted = [
+            self._calibrated(channel, each, x, timeline, step)
+            for channel, each, x in zip(channels, seen, raw[skipped:].T, strict=True)
+        ]
         if relations:  # later rows follow on from the misfits that scoring gives, and not from the held-out ones
             known = np.isfinite(raw[skipped:]).all(1) & ~timeline.holidays
             for each, misfit in zip(seen, relations.misfits(latest.values).T, strict=True):
                 each.signals["relation"] = misfit * known
         return replace(state, channels=fitted, relations=relations, last=[self._past(each) for each in seen])
 
+    def _add_relations(self, channels: list[Channel], seen: list[Signals], rows: Rows) -> Relations:
+        """Fit each channel to the others, and give each related one its held-out misfits as a signal."""
+        imputed = [
+            channel.scale.restored(each.signals["imputed"]) for channel, each in zip(channels, seen, strict=True)
+        ]
+        grids = np.array([channel.grid for channel in channels])
+        relations, misfits = Relations.of(np.column_stack(imputed), grids, self.params)
+        for index, each in enumerate(seen):
+            each.signals["value"] = rows.values[:, index]
+            if relations.related[index]:
+                each.signals["relation"] = misfits[:, index]
+        return relations
+
     def _calibrated(
         self, channel: Channel, seen: Signals, raw: np.ndarray, timeline: Timeline, step: float | None
     ) -> FittedChannel:
+        """Learn from one channel's training signals how rare each size of each term is."""
         params = self.params
         known = np.isfinite(raw) & ~channel.idle(raw, timeline)
         first = channel.first[0]
-        warm = known & (
-            timeline.steps > first.time + first.warming
-        )  # errors on the cycles that were fitted are too small
+        # Errors on the cycles that the seasons were fitted to are too small.
+        warm = known & (timeline.steps > first.time + first.warming)
         normal = {name: x[warm if warm.any() else known] for name, x in seen.signals.items()}
         lengths = [
             n for n in params.lengths if not step or n * step <= params.longest_days * DAY or n <= params.lengths[1]
         ]
         at_rest = np.mean(raw[known] == np.median(raw[known]))
-        habit = max(
-            int(len(raw) / (params.habit_days * DAY / step if step else params.habit_rows)), params.fewest_of_a_habit
-        )
+        habit_rows = params.habit_days * DAY / step if step else params.habit_rows
+        habit = max(int(len(raw) / habit_rows), params.fewest_of_a_habit)
         usual_noise = float(normal["noise"].mean())
         slow_rows = bool(step and step >= DAY)
         seen.signals["noise"] -= usual_noise
@@ -180,6 +187,7 @@ class Alarms(Method[FittedState]):
         return Timeline((seconds - state.origin) / state.step, seconds, holidays)
 
     def _start(self, state: FittedState, index: int, rows: Rows, raw: np.ndarray) -> tuple[Past, Timeline]:
+        """Return what one channel knows before these rows, and their times. They may follow nothing that it saw."""
         channel = state.channels[index].channel
         last = state.last[index]
         if rows.carried is None and rows.train_start == 0:
