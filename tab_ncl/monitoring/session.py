@@ -208,7 +208,7 @@ class DetectionSession:
         return judged
 
     def _file_flags(self, judged: JudgedRows, plan: FilePlan, monitor: Monitor) -> JudgedRows:
-        """Return the arrays with the final `flag`, and `in event` for the flags that are news."""
+        """Return the rows with the final `flag`, and `in_event` for the flags that are news."""
         judged = self._flagged(judged, monitor)
         flags = judged.flag
         clock = plan.series.clock

@@ -57,9 +57,10 @@ def _sensor_shares(sensor: Sensor, terms: WeightedTerms, roles: Roles, params: P
 def _add_span_terms(evidence: Evidence, sensors: list[Sensor], roles: Roles, params: Parameters) -> None:
     total = evidence.total
     unit = max(total.std(), 1)  # these terms are weighted as additions to a z-score
+    others = total / unit
     for term in (Dynamics(roles.costly_share), Level(), Bursts(), Lasting(), Episodes()):
         if term.name == params.without:
             continue
-        scores = term.score(sensors, total / unit, evidence)
+        scores = term.score(sensors, others, evidence)
         if scores is not None:
             evidence.add(term.name, unit * term.weight * scores)

@@ -96,7 +96,8 @@ class Alarms(Method[FittedState]):
             [], None, float(train.times[0]) if train.times is not None and step else np.nan, step, len(train), []
         )
         raw = np.where(np.isnan(raw).all(0), train.values, raw)
-        channels = [expectation.learn(x, self._timeline(state, train, 0), step, params) for x in raw.T]
+        whole_timeline = self._timeline(state, train, 0)
+        channels = [expectation.learn(x, whole_timeline, step, params) for x in raw.T]
         skipped = max(len(train) - params.calibration_rows, 0)
         latest = train.cut(skipped)
         timeline = self._timeline(state, latest, skipped)
