@@ -53,12 +53,12 @@ def load_counting_refits(file):
 
 
 @pytest.mark.parametrize(
-    "file", sorted(HERE.glob("saved_[234]/*-[14].safetensors")), ids=lambda file: f"{file.parent.name} {file.stem}"
+    "file", sorted(HERE.glob("saved_[2-5]/*-[14].safetensors")), ids=lambda file: f"{file.parent.name} {file.stem}"
 )
 def test_saved_detectors_of_later_formats_score_as_they_did_or_as_if_fitted_today(file, tmp_path):
     *expected, threshold = pd.read_csv(file.with_name("expected.csv"))[file.stem]
     frame, (loaded, refits) = plant(int(file.stem[-1])), load_counting_refits(file)
-    assert refits == file.stem.startswith("Ensemble")
+    assert refits == (file.stem.startswith("Ensemble") and file.parent.name != "saved_5")
     if refits:
         today = tab_ncl.create(loaded.spec.name, **loaded.settings).fit(frame[:TRAIN])
         expected, threshold = today.decision_function(frame)[TRAIN:], today.threshold_
@@ -80,6 +80,12 @@ def test_saved_detectors_of_later_formats_score_as_they_did_or_as_if_fitted_toda
 def test_a_file_that_detect_saved_goes_on(folder, tmp_path):
     with pytest.warns(UserWarning, match="fitted and calibrated anew"):
         rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / folder / "detect.safetensors", save=tmp_path / "again")
+    assert rows.index[rows["flag"] == 1].tolist() == [FAULT]
+
+
+def test_a_file_that_detect_saved_in_format_5_goes_on_with_its_own_fit():
+    with warnings.catch_warnings(action="error"):
+        rows = tab_ncl.detect(timed_plant()[TRAIN:], load=HERE / "saved_5/detect.safetensors")
     assert rows.index[rows["flag"] == 1].tolist() == [FAULT]
 
 
@@ -113,6 +119,14 @@ def test_a_run_folder_of_format_1_is_reused_whole(tsb_run, cli, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/results.csv")[kept], before[kept])
     cli("leaderboard", "out")
     assert len(pd.read_csv(tmp_path / "out/gains.csv")) == 2
+
+
+def test_a_run_folder_of_format_2_is_reused_whole(tsb_run, tmp_path):
+    shutil.copytree(HERE / "run_2", tmp_path / "out")
+    before = pd.read_csv(tmp_path / "out/results.csv")
+    said = tsb_run("--detector", "Last-1", "Memory", "--series", "*spikes*", "--out", "out").stderr
+    assert "0 results to compute, 2 already stored" in said
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out/results.csv")[before.columns], before)
 
 
 def test_a_program_written_against_the_first_release_runs(tmp_path):
