@@ -9,18 +9,22 @@ from tab_ncl.signal.smoothing import centred_mean
 
 
 class Halfway(Readout):
+    """Moves the backbone's prediction halfway to the window's mean, much as an untrained NCL does."""
+
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
         return (self.backbone_output(encoding) + encoding.loc) / 2, None
 
 
 class Shrunk(Readout):
-    """Values are standardised, so the training mean is 0."""
+    """Moves the backbone's prediction toward the training mean, which is 0 because values are standardised."""
 
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
         return self.backbone_output(encoding) * (1 - self.settings["gate"]), None
 
 
 class Smooth(Readout):
+    """Keeps the backbone's prediction, and averages its errors over a centred window."""
+
     @property
     def smoothing(self) -> int:  # type: ignore[override]
         return self.settings["smoothing"] // 2

@@ -9,14 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from tab_ncl.adapters.readout import Reading, Readout, Shots, Weights, descend
+from tab_ncl.adapters.readout import Reading, Readout, Shots, Weights, descend, regrouped
 from tab_ncl.backbones.base import Encoding
 from tab_ncl.backbones.randomness import private_random_state
 
-_BLOCKS = 3
-_DEGREE, _EMBEDDING = 3, 4
-_CORRELATED = 0.3
-_CONTRAST_WEIGHT = 1e-3
+_BLOCKS = 3  # projections in each of a branch's two stages
+_DEGREE = 3  # of the polynomial in the learnt correlation
+_EMBEDDING = 4  # the width of the learnt correlation's two factors
+_CORRELATED = 0.3  # channels whose correlation is above this are positives of the contrastive loss
+_CONTRAST_WEIGHT = 1e-3  # of that loss, beside the squared error
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Module:
@@ -40,7 +41,8 @@ class _Branch(nn.Module):
     def __init__(self, d: int, width: int) -> None:
         super().__init__()
         self.enter = _perceptron(d, width)
-        self.divide, self.fuse = (nn.Sequential(*(_Projection(width) for _ in range(_BLOCKS))) for _ in range(2))
+        self.divide = nn.Sequential(*(_Projection(width) for _ in range(_BLOCKS)))
+        self.fuse = nn.Sequential(*(_Projection(width) for _ in range(_BLOCKS)))
 
     def forward(self, z: Tensor) -> tuple[Tensor, Tensor]:
         """Return the features for the head and those for the contrastive loss, each (B, C, M, w)."""
@@ -81,9 +83,10 @@ class CoRA(nn.Module):
 def _contrast(projection: Tensor, affinity: Tensor) -> Tensor:
     """Return the InfoNCE loss between channels, whose positives are weighed by `affinity` (B, M, C, C)."""
     unit = normalize(projection.transpose(1, 2), dim=3)
-    own = torch.eye(unit.shape[2], dtype=torch.bool)
-    shares = (unit @ unit.mT).masked_fill(own, 0).softmax(3)
-    return -(shares * (affinity * (affinity > _CORRELATED)).masked_fill(own, 1)).sum(3).log().mean()
+    is_same_channel = torch.eye(unit.shape[2], dtype=torch.bool)
+    shares = (unit @ unit.mT).masked_fill(is_same_channel, 0).softmax(3)
+    positives = (affinity * (affinity > _CORRELATED)).masked_fill(is_same_channel, 1)
+    return -(shares * positives).sum(3).log().mean()
 
 
 class CoRAReadout(Readout):
@@ -93,13 +96,12 @@ class CoRAReadout(Readout):
 
     def fit(self, shots: Shots) -> Weights:
         channels, count, _ = shots.windows.shape
-        by_channel = self.encode_shots(shots)
-        encoding = Encoding(
-            *(part.unflatten(0, (channels, count)).transpose(0, 1).flatten(0, 1) for part in by_channel)
-        )
+        encoding = regrouped(self.encode_shots(shots), groups=channels)  # now moment by moment
         z = encoding.features.float().unflatten(0, (count, channels))
-        windows, targets = (torch.from_numpy(part).transpose(0, 1) for part in (shots.windows, shots.targets))
-        self.module = module = self._build(channels, *z.shape[2:])
+        windows = torch.from_numpy(shots.windows).transpose(0, 1)
+        targets = torch.from_numpy(shots.targets).transpose(0, 1)
+        module = self._build(channels, *z.shape[2:])
+        self.module = module
 
         def loss() -> Tensor:
             prediction, (together, apart) = self._predict(encoding)
@@ -110,7 +112,8 @@ class CoRAReadout(Readout):
         weights: list[Tensor] = list(module.parameters())
         self.losses = descend(weights, loss, self.settings["epochs"], self.settings["learning_rate"])
         self.trainable_parameters = sum(weight.numel() for weight in weights)
-        return {name: tensor.numpy() for name, tensor in module.requires_grad_(False).state_dict().items()}
+        module.requires_grad_(False)
+        return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
 
     def restore(self, weights: Weights) -> None:
         patches = weights["head.weight"].shape[1] // self.settings["width"]
@@ -121,7 +124,9 @@ class CoRAReadout(Readout):
         return self._predict(encoding)[0], None
 
     def _predict(self, encoding: Encoding) -> tuple[Tensor, list[Tensor]]:
-        own, projections = self.module(encoding.features.float().unflatten(0, (-1, len(self.module.gate))))
+        """Return the fused prediction (B x C, outputs), and each branch's projection for the contrastive loss."""
+        channels = len(self.module.gate)
+        own, projections = self.module(encoding.features.float().unflatten(0, (-1, channels)))
         gate = self.module.gate.repeat(len(own), 1)
         own = own.flatten(0, 1) * encoding.scale + encoding.loc
         return gate * own + (1 - gate) * self.backbone_output(encoding), projections

@@ -14,6 +14,7 @@ from tab_ncl.backbones.encoder import Encoder
 from tab_ncl.backbones.windows import Layout
 
 Weights = dict[str, np.ndarray]
+"""All that a readout has learnt, as named arrays. A saved detector holds them."""
 
 Reading = tuple[Tensor, Tensor | None]
 """For a chunk of windows: predictions (B, outputs) in the series' units, and any second score (B,) of each window."""
@@ -71,9 +72,11 @@ class Readout:
         """Bring back the state that the `fit` which returned `weights` had."""
 
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
-        """Return the windows' predictions, and any second score of each.
+        """Return the predictions (B, outputs) in the series' units, and a second score (B,) of each window or None.
 
-        `channel` is that of all the windows, or of each.
+        Args:
+            encoding: What the backbone gave for B windows.
+            channel: The channel that all the windows are from, or a tensor (B,) with each window's channel.
         """
         return self.backbone_output(encoding), None
 
@@ -84,27 +87,45 @@ class Readout:
     def backbone_output(self, encoding: Encoding) -> Tensor:
         """Return the backbone's prediction (B, outputs) of the points that its window scores, in the series' units."""
         layout = self.layout
-        forecast = layout.context * (self.encoder.spec.task != "forecast")  # any reconstruction comes first
+        # Any reconstruction of the window comes first in a prediction, and the forecast follows it.
+        forecast_start = 0 if self.encoder.spec.task == "forecast" else layout.context
         if layout.repeats_forecast:
-            chosen = encoding.prediction[:, forecast : forecast + 1].expand(-1, layout.context)
+            first_step = encoding.prediction[:, forecast_start : forecast_start + 1]
+            chosen = first_step.expand(-1, layout.context)
         else:
-            chosen = encoding.prediction[:, layout.offsets + forecast]
+            chosen = encoding.prediction[:, layout.offsets + forecast_start]
         return chosen * encoding.scale + encoding.loc
 
     def encode_shots(self, shots: Shots) -> Encoding:
-        """Return the training windows' encodings, channel by channel."""
+        """Return the training windows' encodings: all of the first channel's, then the second's, and so on."""
         channels, count, context = shots.windows.shape
         if self.settings.get("channels") != "together":
             return self.encoder.encode(shots.windows.reshape(-1, context))
-        encoding = self.encoder.encode(shots.windows.swapaxes(0, 1).reshape(-1, context), channels=channels)
-        return Encoding(*(part.unflatten(0, (count, channels)).transpose(0, 1).flatten(0, 1) for part in encoding))
+        by_moment = shots.windows.swapaxes(0, 1).reshape(-1, context)
+        return regrouped(self.encoder.encode(by_moment, channels=channels), groups=count)
+
+
+def regrouped(encoding: Encoding, groups: int) -> Encoding:
+    """Reorder windows that come in equal groups, so that each group's first comes first, then each one's second.
+
+    This turns an order by moment into an order by channel, and back.
+    """
+    return Encoding(*(part.unflatten(0, (groups, -1)).transpose(0, 1).flatten(0, 1) for part in encoding))
 
 
 @torch.enable_grad()
 def descend(weights: list[Tensor], loss: Callable[[], Tensor], steps: int, learning_rate: float) -> list[float]:
-    """Take full-batch Adam steps on `weights`, and return the loss before each."""
+    """Take full-batch Adam steps, and return the loss before each step.
+
+    Args:
+        weights: The tensors to train, which are changed in place.
+        loss: Computes the loss from the weights as they then are.
+        steps: How many steps to take.
+        learning_rate: Adam's learning rate.
+    """
     # Adam as a function: its class imports the compiler, which takes a hundred times longer than NCL's fit.
-    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    means = [torch.zeros_like(weight) for weight in weights]
+    squares = [torch.zeros_like(weight) for weight in weights]
     counts = [torch.zeros(()) for _ in weights]
     losses = []
     for _ in range(steps):

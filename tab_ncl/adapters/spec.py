@@ -54,4 +54,5 @@ class Adapter:
 
 @cache
 def adapters() -> dict[str, Adapter]:
+    """Return every installed adapter, by its name."""
     return registered("adapter")

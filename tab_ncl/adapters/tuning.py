@@ -12,8 +12,13 @@ from tab_ncl.errors import TabNclError
 
 
 class Finetune(Readout):
+    """Trains every weight of a private copy of the backbone.
+
+    Attributes:
+        losses: The loss before each step of the last fit.
+    """
+
     losses: list[float]
-    """The loss before each step of the last fit."""
 
     def fit(self, shots: Shots) -> Weights:
         backbone, weights = self._unfrozen_copy()
@@ -25,7 +30,8 @@ class Finetune(Readout):
             prediction = backbone.trainable_prediction(windows).cpu()
             if not prediction.requires_grad:
                 raise TabNclError(f"{self.encoder.spec.name} cannot be trained: no gradient reaches its weights.")
-            return (self.backbone_output(Encoding(windows, prediction, loc, scale)) - targets).square().mean()
+            errors = self.backbone_output(Encoding(windows, prediction, loc, scale)) - targets
+            return errors.square().mean()
 
         self.losses = descend(list(weights.values()), loss, self.settings["epochs"], self.settings["learning_rate"])
         self.trainable_parameters = sum(weight.numel() for weight in weights.values())
@@ -46,11 +52,13 @@ class Finetune(Readout):
         """Leave what was learnt in the model's own layers."""
 
     def _unfrozen_copy(self) -> tuple[Backbone, dict[str, Tensor]]:
+        """Return a private copy of the backbone, and those of its weights that are to be trained."""
         backbone = self.encoder.trainable_copy()
         self._unfreeze(backbone.model)
         return backbone, {name: weight for name, weight in backbone.model.named_parameters() if weight.requires_grad}
 
     def _adopt(self, backbone: Backbone) -> None:
+        """Freeze the trained copy, and have the encoder use it in place of the shared backbone."""
         self._merge(backbone.model)
         backbone.model.eval().requires_grad_(False)
         backbone.refresh()
@@ -58,7 +66,7 @@ class Finetune(Readout):
 
 
 class LoRA(Finetune):
-    """Hu et al. 2022, by way of peft."""
+    """Trains a low-rank update of every linear layer (Hu et al. 2022), by way of the library peft."""
 
     _wrapper: Any = None
 

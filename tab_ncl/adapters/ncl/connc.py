@@ -9,29 +9,44 @@ _LOG2_E = math.log2(math.e)
 _SMALLEST_SQUARE = 1e-12  # keeps the square root's gradient finite
 
 
-def view_distances(spread: Tensor, q: Tensor, a: Tensor, b: Tensor) -> Tensor:
+def view_distances(squared_offsets: Tensor, projections: Tensor, steps: Tensor, mean_steps: Tensor) -> Tensor:
     """Return the distance (k, k, N) from each view i of each patch to each centre j, without forming a view.
 
-    Patches come last so that every loop over them is long.
+    View i of the patch z is z + a_i v_i. Centre j is m + b_j v_j, where m is the mean training patch. The directions
+    v are orthonormal, so with q_i = v_i . (z - m) the squared distance is
 
-    With m the mean training patch, centre j is m + b_j v_j. `spread` (N,) is |z - m|^2, q (k, N) is V(z - m),
-    a (k, N) holds the steps, and b (k,) their training mean. The v_i must be orthonormal.
+        |z - m|^2  +  a_i (a_i + 2 q_i)  +  b_j (b_j - 2 q_j)  -  2 a_i b_i [i = j].
+
+    Patches come last in every shape, so that each inner loop is long.
+
+    Args:
+        squared_offsets: (N,): |z - m|^2.
+        projections: (k, N): q.
+        steps: (k, N): a.
+        mean_steps: (k,): b, the mean step along each direction in training.
     """
-    b = b[:, None]
-    squares = (spread + a * (a + 2 * q))[:, None] + (b * (b - 2 * q))[None]
-    squares.diagonal().sub_((2 * a * b).T)
+    mean_steps = mean_steps[:, None]
+    view_part = squared_offsets + steps * (steps + 2 * projections)
+    centre_part = mean_steps * (mean_steps - 2 * projections)
+    squares = view_part[:, None] + centre_part[None]
+    squares.diagonal().sub_((2 * steps * mean_steps).T)
+
     inverse = squares.clamp_min_(_SMALLEST_SQUARE).rsqrt_()  # faster than sqrt on AMD CPUs
-    return inverse.reciprocal() if inverse.requires_grad else inverse.reciprocal_()
+    if inverse.requires_grad:
+        return inverse.reciprocal()
+    return inverse.reciprocal_()
 
 
 def contrastive_loss(distances: Tensor, margin: float) -> Tensor:
-    """Return the margin loss of eq.
+    """Return ConNC's margin loss (eq. 8), from the distances (k, k, N) of views to centres.
 
-    8, from the distances (k, k, N) of views to centres. A single view has no other centre, and so no loss.
+    The loss is 0 once every view is nearer to its own centre than to any other, by `margin`. A single view has no
+    other centre, and so no loss.
     """
-    own = torch.eye(len(distances), dtype=torch.bool)[..., None]
-    nearest_other = distances.masked_fill(own, torch.inf).amin(1)
-    return (distances.diagonal().T + margin - nearest_other).relu().mean()
+    is_own_centre = torch.eye(len(distances), dtype=torch.bool)[..., None]
+    to_own = distances.diagonal().T
+    to_nearest_other = distances.masked_fill(is_own_centre, torch.inf).amin(1)
+    return (to_own + margin - to_nearest_other).relu().mean()
 
 
 def misalignment(distances: Tensor) -> Tensor:

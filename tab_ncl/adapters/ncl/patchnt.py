@@ -11,18 +11,21 @@ from tab_ncl.backbones.dense import Dense
 
 def seeded_linear(inputs: int, outputs: int, generator: torch.Generator) -> nn.Linear:
     """Return a linear layer with PyTorch's default initialisation, drawn from `generator` and not the global one."""
-    layer = nn.Linear(inputs, outputs, device="meta")
-    layer.weight, layer.bias = (
-        nn.Parameter((2 * torch.rand(shape, generator=generator) - 1) * inputs**-0.5)
-        for shape in (layer.weight.shape, layer.bias.shape)
-    )
+
+    def uniform(*shape: int) -> nn.Parameter:
+        return nn.Parameter((2 * torch.rand(shape, generator=generator) - 1) * inputs**-0.5)
+
+    layer = nn.Linear(inputs, outputs, device="meta")  # on this device it draws no numbers of its own
+    layer.weight = uniform(outputs, inputs)
+    layer.bias = uniform(outputs)
     return layer
 
 
 class _Projection(nn.Module):
-    """Eq. 3 and each layer's output, each (k, N), from one product."""
+    """A base for modules that apply the directions and their own linear layers to each patch, in one matrix product."""
 
     def project(self, z: Tensor, v: Tensor, *layers: nn.Linear) -> tuple[Tensor, ...]:
+        """Return the projections (eq. 3) of z (N, d) on v (k, d), and then each layer's output. Each is (k, N)."""
         packed = vars(self).get("packed")
         if packed:
             return packed(z).T.contiguous().split(len(v))
@@ -35,11 +38,14 @@ class _Projection(nn.Module):
 
 
 def _stacked(v: Tensor, layers: Sequence[Any]) -> tuple[Tensor, Tensor]:
+    """Return the weight and bias of one linear layer that computes the projections on v and each of the `layers`."""
     weight = torch.cat([v, *(layer.weight for layer in layers)])
     return weight, torch.cat([v.new_zeros(len(v)), *(layer.bias for layer in layers)])
 
 
 class PatchNT(_Projection):
+    """Moves a patch along each direction by 2 beta (alpha - p). The target alpha and the strength beta are learnt."""
+
     def __init__(self, d: int, k: int, generator: torch.Generator) -> None:
         super().__init__()
         self.alpha = seeded_linear(d, k, generator)

@@ -11,8 +11,14 @@ from tab_ncl.backbones.base import Encoding
 
 
 class NCLReadout(Readout):
+    """NCL as a readout: it fits the `NCL` module on the shots, and fuses its prediction with the backbone's.
+
+    Attributes:
+        module_type: A variant names its own subclass of `NCL` here, to change the loss, the fusion or the misalignment.
+        module: The fitted module.
+    """
+
     module_type = NCL
-    """A variant names its own subclass here, to change the `loss`, the fusion or the second score."""
     module: NCL
 
     def directions(self, z: Tensor, generator: torch.Generator) -> Tensor:
@@ -26,7 +32,7 @@ class NCLReadout(Readout):
         examples = self._examples(shots)
         generator = torch.Generator().manual_seed(self.seed)
         v = self.directions(examples.z.flatten(0, 1), generator)
-        self.module = module = self._build(v, examples.z.shape[1], len(shots.windows), generator)
+        module = self._build(v, patches=examples.z.shape[1], channels=len(shots.windows), generator=generator)
         if settings["head_init"] == "zero":
             for parameter in module.head.parameters():
                 torch.nn.init.zeros_(parameter)
@@ -34,6 +40,7 @@ class NCLReadout(Readout):
             self.trainable_parameters = sum(weight.numel() for weight in module.parameters() if weight.requires_grad)
         module.fit(examples, settings["epochs"], settings["learning_rate"], settings["margin"])
         module.transform.freeze(module.v)
+        self.module = module
         return {name: tensor.numpy() for name, tensor in module.state_dict().items()}
 
     def restore(self, weights: Weights) -> None:
@@ -41,7 +48,8 @@ class NCLReadout(Readout):
         patches = saved["head.weight"].shape[1] // saved["v"].shape[1]
         self.module = self._build(saved["v"].clone(), patches, len(saved["gate"]), torch.Generator())
         self.module.load_state_dict(saved)
-        self.module.requires_grad_(False).transform.freeze(self.module.v)
+        self.module.requires_grad_(False)
+        self.module.transform.freeze(self.module.v)
 
     def read(self, encoding: Encoding, channel: Tensor | int) -> Reading:
         own, misalignment = self.module(encoding.features)
@@ -51,7 +59,9 @@ class NCLReadout(Readout):
     def point_scores(self, errors: np.ndarray, window_scores: np.ndarray) -> np.ndarray:
         if np.isnan(window_scores).all():
             return errors
-        return errors * window_scores if self.settings["combine"] == "product" else errors + window_scores
+        if self.settings["combine"] == "product":
+            return errors * window_scores
+        return errors + window_scores
 
     def _examples(self, shots: Shots) -> Examples:
         channels, count, outputs = shots.targets.shape
@@ -67,6 +77,7 @@ class NCLReadout(Readout):
         )
 
     def _head_units(self, encoding: Encoding) -> tuple[Tensor, Tensor]:
+        """Return the offset and the scale, each (B, 1), that turn the head's output into the series' units."""
         if self.settings["head_units"] == "window":
             return encoding.loc, encoding.scale
         return torch.zeros_like(encoding.loc), torch.ones_like(encoding.scale)
