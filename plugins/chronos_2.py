@@ -25,11 +25,16 @@ class Chronos2(Backbone):
     def refresh(self) -> None:
         # Only the encoder is sped up: rounding the forecast itself would swamp small errors.
         self.fast = deepcopy(self.model, {id(self.model.encoder): sped_up(self.model.encoder, self.source.precision)})
-        *_, last = later = [*self.fast.encoder.block[1:], self.fast.encoder.final_layer_norm]
-        self.layer = self.source.layer(len(later))
-        self.encoded = Tap(last) if self.layer is None else Tap(later[self.layer], entering=True)
+        encoder = self.fast.encoder
+        self.layer = self.source.layer(len(encoder.block))
+        if self.layer is None:
+            self.encoded = Tap(encoder.final_layer_norm)
+        else:  # a layer's output is read where it enters the next module, as a plain tensor
+            next_modules = [*encoder.block[1:], encoder.final_layer_norm]
+            self.encoded = Tap(next_modules[self.layer], entering=True)
 
     def _forecast(self, model: Any, windows: Tensor, channels: int = 1) -> Tensor:
+        """Return the median forecast. Each `channels` consecutive windows are one group, and attend to each other."""
         groups = torch.arange(len(windows), device=windows.device) // channels
         return model(context=windows, group_ids=groups).quantile_preds[:, self.median]
 
@@ -39,7 +44,9 @@ class Chronos2(Backbone):
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         forecast = self._forecast(self.fast, windows.flatten(0, 1), windows.shape[1])
         features = self.encoded.value[:, :-2]  # the last two tokens are the register and the future
-        return features if self.layer is None else layer_features(features), forecast
+        if self.layer is not None:
+            features = layer_features(features)
+        return features, forecast
 
     def quantiles(self, windows: Tensor) -> Tensor:
         return self.fast(context=windows).quantile_preds[:, self.deciles, 0]

@@ -16,11 +16,13 @@ from tab_ncl.backbones.dense import Dense
 from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.taps import layer_features
 from tab_ncl.errors import TabNclError
-from tab_ncl_plugins.loading import Weights, load_pretrained
+from tab_ncl_plugins.loading import NamedTensors, load_pretrained
 from tab_ncl_plugins.t5_layers import DecoderStep, EncoderLayer, position_bias, unit_rms
 
 
 class ChronosBolt(Backbone):
+    """Our own forward pass over Bolt's tensors. The vendor's model is loaded only to train or to check it."""
+
     batch_size = 128
 
     def __init__(self, source: Source) -> None:
@@ -29,7 +31,8 @@ class ChronosBolt(Backbone):
         found = self.config.get("architectures")
         if found != ["ChronosBoltModelForForecasting"]:
             raise TabNclError(f"Chronos takes a Chronos-Bolt checkpoint, but {source.path} holds {found}.")
-        self.patch, levels = (self.config["chronos_config"][key] for key in ("input_patch_size", "quantiles"))
+        self.patch = self.config["chronos_config"]["input_patch_size"]
+        levels = self.config["chronos_config"]["quantiles"]
         self.median = levels.index(0.5)
         self.deciles = [levels.index(level) for level in (0.1, 0.5, 0.9)]
         self._build(read_checkpoint(source.path / "model.safetensors"))
@@ -46,32 +49,32 @@ class ChronosBolt(Backbone):
         self._build(self.model.state_dict())
 
     def _build(self, tensors: dict[str, Tensor]) -> None:
+        """Make the layers of the forward pass from the checkpoint's tensors."""
         config = self.config
         precision = self.source.precision
-        weights = Weights(
-            {name: each.to(self.source.device).float() for name, each in tensors.items()}, self.source.path
-        )
         heads = config["num_heads"]
-        steps = config["chronos_config"]["prediction_length"]
-        self.start, self.register = (
-            weights["shared.weight"][config[f"{key}_token_id"]] for key in ("decoder_start", "reg")
-        )
-        self.embed_patches = _Residual(weights / "input_patch_embedding", slice(None), precision)
+        on_device = {name: tensor.to(self.source.device).float() for name, tensor in tensors.items()}
+        weights = NamedTensors(on_device, self.source.path)
+
+        self.embed_patches = _Residual(weights.under("input_patch_embedding"), slice(None), precision)
+        self.register = weights["shared.weight"][config["reg_token_id"]]
         self.positions = weights["encoder.block.0.layer.0.SelfAttention.relative_attention_bias.weight"]
-        self.encoder = [
-            EncoderLayer(weights / f"encoder.block.{n}", heads, precision) for n in range(config["num_layers"])
-        ]
+        blocks = [weights.under(f"encoder.block.{number}") for number in range(config["num_layers"])]
+        self.encoder = [EncoderLayer(block, heads, precision) for block in blocks]
+        self.encoder_gain = weights["encoder.final_layer_norm.weight"]
         self.layer = self.source.layer(len(self.encoder))
-        self.decoder = [
-            DecoderStep(weights / f"decoder.block.{n}", heads, precision) for n in range(config["num_decoder_layers"])
-        ]
-        self.encoder_gain, self.decoder_gain = (
-            weights[f"{part}.final_layer_norm.weight"] for part in ("encoder", "decoder")
-        )
-        # float32 whatever the precision: rounding the forecast itself would swamp small errors.
-        median = slice(self.median * steps, (self.median + 1) * steps)
-        self.head = _Residual(weights / "output_patch_embedding", median, "float32")
-        self.next_point = _Residual(weights / "output_patch_embedding", [n * steps for n in self.deciles], "float32")
+
+        self.start = weights["shared.weight"][config["decoder_start_token_id"]]
+        blocks = [weights.under(f"decoder.block.{number}") for number in range(config["num_decoder_layers"])]
+        self.decoder = [DecoderStep(block, heads, precision) for block in blocks]
+        self.decoder_gain = weights["decoder.final_layer_norm.weight"]
+
+        # The output block gives all steps of the first quantile, then those of the second, and so on. It is float32
+        # whatever the precision, because rounding the forecast itself would swamp small errors.
+        output = weights.under("output_patch_embedding")
+        steps = config["chronos_config"]["prediction_length"]
+        self.head = _Residual(output, slice(self.median * steps, (self.median + 1) * steps), "float32")
+        self.next_point = _Residual(output, [quantile * steps for quantile in self.deciles], "float32")
 
     def _encode(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         """Return the encoder's output, and the patches' features."""
@@ -84,10 +87,14 @@ class ChronosBolt(Backbone):
             if number == self.layer:
                 tapped = layer_features(hidden)
         encoded = unit_rms(hidden) * self.encoder_gain.to(hidden.dtype)
-        return encoded, (encoded if self.layer is None else tapped)[:, :-1]
+        features = encoded if self.layer is None else tapped
+        return encoded, features[:, :-1]  # the last token is the register, and no patch
 
     def embed(self, windows: Tensor) -> Tensor:
-        return self.forward(windows)[0] if self.source.tap == "decoder" else self._encode(windows)[1]
+        if self.source.tap == "decoder":
+            return self.forward(windows)[0]
+        _, features = self._encode(windows)
+        return features
 
     def _decode(self, encoded: Tensor) -> Tensor:
         hidden = self.start.repeat(len(encoded), 1)
@@ -102,7 +109,9 @@ class ChronosBolt(Backbone):
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         encoded, features = self._encode(windows)
         hidden = self._decode(encoded)
-        return hidden[:, None] if self.source.tap == "decoder" else features, self.head(hidden)
+        if self.source.tap == "decoder":
+            features = hidden[:, None]
+        return features, self.head(hidden)
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self.model(context=windows).quantile_preds[:, self.median]
@@ -116,7 +125,7 @@ class ChronosBolt(Backbone):
 class _Residual:
     """Bolt's input or output block, cut down to the outputs in `rows`."""
 
-    def __init__(self, block: Weights, rows: slice | list[int], precision: str) -> None:
+    def __init__(self, block: NamedTensors, rows: slice | list[int], precision: str) -> None:
         self.hidden = Dense(block["hidden_layer.weight"], block["hidden_layer.bias"], precision, "relu")
         self.output = Dense(block["output_layer.weight"][rows], block["output_layer.bias"][rows], precision)
         self.skip = Dense(block["residual_layer.weight"][rows], block["residual_layer.bias"][rows], precision)

@@ -13,8 +13,8 @@ from tab_ncl.errors import TabNclError
 
 
 @dataclass(frozen=True)
-class Weights:
-    """A checkpoint's tensors. `weights / "encoder"` holds those under that name."""
+class NamedTensors:
+    """The tensors of the checkpoint at `path` whose names start with `prefix`. A missing one is a clear error."""
 
     tensors: dict[str, Tensor]
     path: Path
@@ -24,13 +24,15 @@ class Weights:
         require_complete(self.path, {self.prefix + name} - self.tensors.keys())
         return self.tensors[self.prefix + name]
 
-    def __truediv__(self, name: str) -> "Weights":
-        return Weights(self.tensors, self.path, f"{self.prefix}{name}.")
+    def under(self, module: str) -> "NamedTensors":
+        """Return the tensors of one module, such as `encoder.block.0`, by their names within it."""
+        return NamedTensors(self.tensors, self.path, f"{self.prefix}{module}.")
 
 
 def refuse_transformers(backbone: str, releases: tuple[str, ...], why: str) -> None:
     """Stop if the installed transformers is one of `releases`, each the start of a version."""
-    if f"{(installed := version('transformers'))}.".startswith(releases):
+    installed = version("transformers")
+    if f"{installed}.".startswith(releases):
         raise TabNclError(
             f'{backbone} cannot run on transformers {installed}: {why}. Run: pip install "transformers<5"'
         )

@@ -16,7 +16,8 @@ from tab_ncl.backbones.taps import Tap
 
 _PATCH = 32  # the smallest that was trained on hourly and finer data
 _HORIZON = 16
-_SAMPLES, _REFERENCE_SAMPLES = 1001, 20_001
+_SAMPLES = 1001  # an odd number, so that the median is one of them
+_REFERENCE_SAMPLES = 20_001  # far more, so that the check sees only the forecast's own sampling error
 
 
 class Moirai(Backbone):
@@ -30,6 +31,7 @@ class Moirai(Backbone):
         self.encoded = Tap(model.encoder)
 
     def _forecaster(self, windows: Tensor) -> tuple[Any, tuple[Tensor, ...]]:
+        """Return the vendor's forecaster for windows of this length, and the inputs that it takes."""
         forecaster = MoiraiForecast(
             module=self.model,
             prediction_length=_HORIZON,

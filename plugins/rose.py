@@ -7,7 +7,8 @@ from tab_ncl.backbones.checkout import import_from
 from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.taps import Tap
 
-_PATCHES, _PATCH = 8, 64
+_PATCHES = 8
+_PATCH = 64  # points
 ARCHITECTURE = {
     "c_in": 1,
     "target_dim": 96,
@@ -26,7 +27,9 @@ ARCHITECTURE = {
 class Rose(Backbone):
     def __init__(self, source: Source) -> None:
         model = import_from(source.checkout, "src.models.ROSE_predict", ("src",)).ROSE(**ARCHITECTURE)
-        model.backbone_2 = model.encoder_predict = nn.Identity()  # most of the model, and neither reaches a forecast
+        # These two are most of the model, and neither reaches a forecast.
+        model.backbone_2 = nn.Identity()
+        model.encoder_predict = nn.Identity()
         saved = read_checkpoint(source.path)
         load_weights(model, saved.get("model", saved), source.path)
         super().__init__(model, source)

@@ -42,5 +42,8 @@ class Sempo(Backbone):
         return self.decoded.value[:, 0].mT, torch.cat([reconstruction, forecasts[_HEAD]], 1)[..., 0]
 
     def reference(self, windows: Tensor) -> Tensor:
-        outputs = (self.model(window[None, :, None], None, None, None) for window in windows)
-        return torch.cat([torch.cat([rebuilt, forecasts[_HEAD]], 1) for forecasts, rebuilt in outputs])[..., 0]
+        predictions = []
+        for window in windows:
+            forecasts, reconstruction = self.model(window[None, :, None], None, None, None)
+            predictions.append(torch.cat([reconstruction, forecasts[_HEAD]], 1))
+        return torch.cat(predictions)[..., 0]

@@ -10,7 +10,9 @@ from tab_ncl.backbones.checkpoints import load_weights, read_checkpoint
 from tab_ncl.backbones.dense import sped_up
 from tab_ncl.backbones.taps import layer_features
 
-_MEDIAN, _DECILES = 5, [1, 5, 9]  # output 0 is the mean
+# The model's output 0 is the mean, and outputs 1 to 9 are the deciles.
+_MEDIAN = 5
+_DECILES = [1, 5, 9]
 
 
 class TimesFM(Backbone):
@@ -37,6 +39,7 @@ class TimesFM(Backbone):
         return self._run(self.model.stacked_xf, windows)[1][..., _MEDIAN]
 
     def _run(self, layers: torch.nn.ModuleList, windows: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the features (B, patches, width) and the forecast (B, steps, outputs), by way of those `layers`."""
         # Each patch is normalised by everything up to its own end.
         prefixes = [windows[:, :end] for end in range(self.model.p, windows.shape[1] + 1, self.model.p)]
         mean = torch.stack([prefix.mean(1) for prefix in prefixes], 1)
@@ -48,7 +51,8 @@ class TimesFM(Backbone):
             if number == self.layer:
                 tapped = layer_features(hidden)
         quantiles = self.model.output_projection_point(hidden[:, -1]).unflatten(1, (self.model.o, -1))
-        return hidden if self.layer is None else tapped, quantiles * deviation[:, -1:, None] + mean[:, -1:, None]
+        features = hidden if self.layer is None else tapped
+        return features, quantiles * deviation[:, -1:, None] + mean[:, -1:, None]
 
     def reference(self, windows: Tensor) -> Tensor:
         padding = torch.zeros_like(windows, dtype=torch.bool)

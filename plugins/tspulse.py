@@ -23,9 +23,11 @@ class TSPulse(Backbone):
 
     def refresh(self) -> None:
         self.fast = deepcopy(self.model)
-        encoder, *_ = blocks = [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]
+        blocks = [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]
+        encoder = blocks[0]
         layer = self.source.layer(len(encoder.mixers))
         for block in blocks:
+            # One stack of all the layers is faster, but a tap needs a module for each layer.
             stacks = [block.mixers] if layer is None else [[each] for each in block.mixers]
             block.mixers = nn.ModuleList([_OneChannel(Mixer(stack, self.source.precision)) for stack in stacks])
         self.tap = None if layer is None else Tap(encoder.mixers[layer])
@@ -41,6 +43,7 @@ class TSPulse(Backbone):
         return self._features(self.fast.backbone(windows[..., None]).last_hidden_state)
 
     def _features(self, last: Tensor) -> Tensor:
+        """Return the time patches' features, from the tapped layer or else from the encoder's `last` output."""
         tokens = layer_features(self.tap.value) if self.tap else last
         return tokens.reshape(len(last), -1, self.width)[:, : self.time_patches]
 
@@ -56,6 +59,8 @@ def _prediction(output: Any) -> Tensor:
 
 
 class _OneChannel(nn.Module):
+    """A `Mixer` in the place of the vendor's layers, whose input has an axis for channels."""
+
     def __init__(self, mixer: Mixer) -> None:
         super().__init__()
         self.mixer = mixer

@@ -42,15 +42,21 @@ class TinyTimeMixer(Backbone):
             hidden = mixer(hidden.reshape(count, patches * factor, -1)).reshape(count, patches, width)
             if number == self.layer:
                 tapped = layer_features(hidden)
-        return hidden, hidden if self.layer is None else tapped
+        features = hidden if self.layer is None else tapped
+        return hidden, features
 
     def embed(self, windows: Tensor) -> Tensor:
-        return self.forward(windows)[0] if self.source.tap == "decoder" else self._encode(windows)[1]
+        if self.source.tap == "decoder":
+            return self.forward(windows)[0]
+        _, features = self._encode(windows)
+        return features
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         encoded, features = self._encode(windows)
         hidden = self.decoder(self.adapter(encoded))
-        return hidden if self.source.tap == "decoder" else features, self.head(hidden.flatten(1))
+        if self.source.tap == "decoder":
+            features = hidden
+        return features, self.head(hidden.flatten(1))
 
     def trainable_prediction(self, windows: Tensor) -> Tensor:
         return self.reference(pad(windows, (self.config.context_length - windows.shape[1], 0)))

@@ -10,7 +10,7 @@ from torch.nn.functional import pad
 from tab_ncl.backbones.spec import Source
 
 _SMALL_BATCH = 8  # for the few windows that NCL trains on
-_QUANTILE_BATCH = 16  # their windows are long
+_QUANTILE_BATCH = 16  # small, because the windows for quantile forecasts are long
 
 
 class Encoding(NamedTuple):
@@ -18,8 +18,8 @@ class Encoding(NamedTuple):
 
     Attributes:
         features: (B, patches, width): the features of each patch.
-        prediction: (B, outputs) in the window's own units: the reconstruction, then the forecast. Empty in a features-
-            only pass.
+        prediction: (B, outputs), normalised as the window was: any reconstruction, and then any forecast. It has no
+            columns if only features were asked for.
         loc: (B, 1): each window's mean.
         scale: (B, 1): each window's deviation; 0 for a constant window.
     """
@@ -28,6 +28,11 @@ class Encoding(NamedTuple):
     prediction: Tensor
     loc: Tensor
     scale: Tensor
+
+
+def _concatenated(parts: list[Encoding]) -> Encoding:
+    """Join the encodings of several batches into one."""
+    return Encoding(*(torch.cat(tensors) for tensors in zip(*parts, strict=True)))
 
 
 def normalise(windows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -71,9 +76,9 @@ class Backbone(ABC):
         return self.forward(windows)[0]
 
     def forward_channels(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Do as `forward` does, for windows (B, channels, L) that the model reads together.
+        """Return features and a prediction as `forward` does, for windows (B, channels, L) that are read together.
 
-        Results have B x channels rows.
+        Both results have a row for each window and channel, so B x channels rows.
         """
         raise NotImplementedError
 
@@ -100,13 +105,14 @@ class Backbone(ABC):
 
     @torch.no_grad()
     def encode_channels(self, windows: Tensor, channels: int) -> Encoding:
-        """Do as `encode` does, where each `channels` consecutive windows are one moment of one series."""
+        """Normalise and encode raw windows (B x channels, L), of which the model reads each `channels` together."""
         parts = []
-        for rows in windows.split(max(self.batch_size // channels, 1) * channels):
+        moments_at_once = max(self.batch_size // channels, 1)
+        for rows in windows.split(moments_at_once * channels):
             batch, loc, scale = normalise(rows)
             features, prediction = self.forward_channels(batch.unflatten(0, (-1, channels)).to(self.source.device))
             parts.append(Encoding(features.cpu(), prediction.float().cpu(), loc, scale))
-        return Encoding(*map(torch.cat, zip(*parts, strict=True)))
+        return _concatenated(parts)
 
     @torch.no_grad()
     def encode(self, windows: Tensor, features_only: bool = False) -> Encoding:
@@ -115,12 +121,18 @@ class Backbone(ABC):
         Input and output are on the CPU.
         """
         parts = [self._encode_batch(batch, features_only) for batch in windows.split(self.batch_size)]
-        return Encoding(*map(torch.cat, zip(*parts, strict=True)))
+        return _concatenated(parts)
 
     def _encode_batch(self, windows: Tensor, features_only: bool) -> Encoding:
         count = len(windows)
         batch, loc, scale = normalise(windows)
-        size = min(_SMALL_BATCH, self.batch_size) if count <= _SMALL_BATCH else self.batch_size
-        batch = pad(batch, (0, 0, 0, size - count)).to(self.source.device)
-        features, prediction = (self.embed(batch), batch[:, :0]) if features_only else self.forward(batch)
+        padded_size = self.batch_size
+        if count <= _SMALL_BATCH:
+            padded_size = min(_SMALL_BATCH, self.batch_size)
+        batch = pad(batch, (0, 0, 0, padded_size - count)).to(self.source.device)
+        if features_only:
+            features = self.embed(batch)
+            prediction = batch[:, :0]
+        else:
+            features, prediction = self.forward(batch)
         return Encoding(features[:count].cpu(), prediction[:count].float().cpu(), loc, scale)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 DEFAULT_GIGABYTES = 10.0
 _CHECKSUM_KEY = "checksum"
+_EVICTIONS_PER_BUDGET = 20  # an eviction lists the whole folder, so each frees a twentieth of the budget at least
 
 
 def default_folder() -> Path:
@@ -25,9 +26,17 @@ def default_folder() -> Path:
 
 @dataclass
 class FeatureCache:
-    """Makes room by dropping the least recently used entries, but never one that this run has used.
+    """A folder of encodings, which is kept within a budget of bytes.
 
-    A scan larger than the budget would otherwise evict each entry before its next use, and never hit.
+    It makes room by dropping the least recently used entries, but never one that this run has used. A scan larger than
+    the budget would otherwise evict each entry before its next use, and never hit.
+
+    Attributes:
+        folder: Where the entries are.
+        budget: The most bytes that they may take.
+        started: When this run started, in seconds since 1970.
+        writable: Becomes False once the budget or the disk is full.
+        refreshes: Whether entries from before this run are passed over, and so written again.
     """
 
     folder: Path
@@ -35,7 +44,6 @@ class FeatureCache:
     started: float = field(default_factory=time)
     writable: bool = True
     refreshes: bool = False
-    """Whether entries from before this run are passed over, and so written again."""
 
     def get(self, key: str) -> "tuple[dict[str, Tensor], float] | None":
         """Return the tensors and the seconds that they took to compute. A damaged entry is a miss."""
@@ -58,6 +66,7 @@ class FeatureCache:
             return None
 
     def put(self, key: str, tensors: "dict[str, Tensor]", seconds: float) -> None:
+        """Store the tensors and the `seconds` that they took to compute, if there is room."""
         from safetensors import SafetensorError
         from safetensors.torch import save_file
 
@@ -98,17 +107,22 @@ class FeatureCache:
         return self.folder / "features.bytes"
 
     def _reserve(self, size: int) -> bool:
+        """Make room for an entry of `size` bytes and add it to the ledger. Return False if it cannot fit."""
         try:
             used = int(self._ledger.read_text())
         except (FileNotFoundError, ValueError):
-            used = self.budget
+            used = self.budget  # so that the eviction below counts the entries afresh
         if used + size > self.budget:
-            used = self._evict(keep=self.budget - max(size, self.budget // 20))
+            to_free = max(size, self.budget // _EVICTIONS_PER_BUDGET)
+            used = self._evict(keep=self.budget - to_free)
         fits = used + size <= self.budget
-        self._ledger.write_text(str(used + size * fits))
+        if fits:
+            used += size
+        self._ledger.write_text(str(used))
         return fits
 
     def _evict(self, keep: int) -> int:
+        """Delete earlier runs' entries, oldest first, until `keep` bytes remain. Return the bytes that do remain."""
         entries = sorted(((path.stat(), path) for path in self.entries()), key=lambda entry: entry[0].st_mtime)
         used = sum(status.st_size for status, _ in entries)
         for status, path in entries:

@@ -12,12 +12,13 @@ from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.spec import BackboneSpec, find_backbone
 from tab_ncl.errors import describe, users_frames
 
-_WINDOWS = 4
-_ROUNDING = 1e-4
+_WINDOWS = 4  # in the batch that the checks use
+_ROUNDING = 1e-4  # outputs that differ by less, relative to their size, are the same
+_SHORT_WINDOW = 8  # rows
 
 
 class BrokenContract(AssertionError):
-    """Says which checks a backbone failed."""
+    """The error that says which checks a backbone failed."""
 
 
 def check_backbone(
@@ -48,10 +49,13 @@ def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debu
         "independent of the batch": checks.independent,
         "blind to the target": checks.blind,
         "agrees with the vendor": checks.agrees,
-        **({"quantiles": checks.quantiles} if spec.has_quantiles else {}),
-        "frozen": checks.frozen,
     }
+    if spec.has_quantiles:
+        named["quantiles"] = checks.quantiles
+    named["frozen"] = checks.frozen  # last, since any of the others might change a weight
+
     results: dict[str, str] = {}
+    has_shown_frames = False
     with private_random_state(), torch.no_grad():
         for name, check in named.items():
             try:
@@ -59,21 +63,30 @@ def run_checks(spec: BackboneSpec, device: str, settings: BackboneSettings, debu
             except Exception as error:
                 if debug:
                     raise
-                frames = "" if any("\n" in each for each in results.values()) else users_frames(error)
-                results[name] = f"{describe(error)}\n{frames}".rstrip()
+                results[name] = describe(error)
+                frames = users_frames(error)
+                if frames and not has_shown_frames:
+                    results[name] += f"\n{frames}"
+                    has_shown_frames = True
     return results
 
 
 def _differ(first: Tensor, second: Tensor, tolerance: float = _ROUNDING) -> bool:
-    scale = max(1.0, float(second.abs().max())) if second.numel() else 1.0
-    return first.shape != second.shape or not torch.allclose(first.float(), second.float(), 0, tolerance * scale)
+    """Whether two tensors differ in shape, or by more than `tolerance` times the larger of 1 and their size."""
+    if first.shape != second.shape:
+        return True
+    size = float(second.abs().max()) if second.numel() else 0.0
+    return not torch.allclose(first.float(), second.float(), rtol=0, atol=tolerance * max(1.0, size))
 
 
 def _first_differs(first: Encoding, second: Encoding) -> bool:
+    """Whether the first window's features or prediction differ between two encodings."""
     return _differ(first.features[0], second.features[0]) or _differ(first.prediction[0], second.prediction[0])
 
 
 class _Checks:
+    """Each check is a method that returns what is wrong, or the empty string if nothing is."""
+
     def __init__(self, spec: BackboneSpec, backbone: Backbone) -> None:
         self.spec = spec
         self.backbone = backbone
@@ -81,48 +94,62 @@ class _Checks:
         self.weights = {name: tensor.clone() for name, tensor in backbone.model.state_dict().items()}
         time = torch.arange(spec.context + _WINDOWS - 1, dtype=torch.float64)
         noise = torch.randn(_WINDOWS, len(time), generator=torch.Generator().manual_seed(0), dtype=torch.float64)
-        self.series = torch.sin(time * torch.pi / 6 / torch.arange(1, _WINDOWS + 1)[:, None]) + 0.2 * noise
+        periods = 12 * torch.arange(1, _WINDOWS + 1)[:, None]
+        self.series = torch.sin(2 * torch.pi * time / periods) + 0.2 * noise
         self.windows = self.series[:, : spec.context]
 
     def shapes(self) -> str:
         spec = self.spec
         encoding = self.encode(self.windows)
-        outputs = spec.context * (spec.task != "forecast") + spec.max_horizon * (spec.task != "reconstruction")
-        outputs *= spec.task != "features"
+        outputs = 0
+        if spec.task in ("reconstruction", "both"):
+            outputs += spec.context
+        if spec.task in ("forecast", "both"):
+            outputs += spec.max_horizon
         if encoding.features.ndim != 3 or len(encoding.features) != _WINDOWS:
             return f"features are {tuple(encoding.features.shape)}, not ({_WINDOWS}, patches, width)"
         if encoding.prediction.shape != (_WINDOWS, outputs):
             return f"the prediction is {tuple(encoding.prediction.shape)}, not {(_WINDOWS, outputs)}"
-        alone = self.encode(self.windows, features_only=True).features
-        return "embed and forward give different features" * _differ(alone, encoding.features)
+        embedded = self.encode(self.windows, features_only=True).features
+        if _differ(embedded, encoding.features):
+            return "embed and forward give different features"
+        return ""
 
     def finite(self) -> str:
         constant = torch.full_like(self.windows[0], 7.3)
-        short = torch.cat([constant[:-3], self.windows[0, -3:]])  # a series of three points, padded as detectors do
-        batches = [torch.stack([constant, short, 1e12 + self.windows[0]])]
-        batches.append(
-            self.windows[:1, : max(self.spec.context_step, 8 // self.spec.context_step * self.spec.context_step)]
-        )
-        return "NaN or infinity" * any(not part.isfinite().all() for batch in batches for part in self.encode(batch))
+        padded = torch.cat([constant[:-3], self.windows[0, -3:]])  # a series of three points, padded as detectors do
+        far_from_zero = 1e12 + self.windows[0]
+        step = self.spec.context_step
+        short_length = max(step, _SHORT_WINDOW // step * step)
+        for batch in (torch.stack([constant, padded, far_from_zero]), self.windows[:1, :short_length]):
+            if not all(part.isfinite().all() for part in self.encode(batch)):
+                return "NaN or infinity"
+        return ""
 
     def deterministic(self) -> str:
         pairs = zip(self.encode(self.windows), self.encode(self.windows), strict=True)
-        return "two calls on the same windows differ" * any(_differ(first, second, 0) for first, second in pairs)
+        if any(_differ(first, second, tolerance=0) for first, second in pairs):
+            return "two calls on the same windows differ"
+        return ""
 
     def independent(self) -> str:
-        together = self.encode(self.windows)
-        flipped = self.encode(self.windows.flip(0))
-        last = Encoding(*(part.flip(0) for part in flipped))
-        changed = _first_differs(together, self.encode(self.windows[:1])) or _first_differs(together, last)
-        return "a window's output changes with the windows beside it" * changed
+        first_in_batch = self.encode(self.windows)
+        alone = self.encode(self.windows[:1])
+        last_in_batch = Encoding(*(part.flip(0) for part in self.encode(self.windows.flip(0))))
+        if _first_differs(first_in_batch, alone) or _first_differs(first_in_batch, last_in_batch):
+            return "a window's output changes with the windows beside it"
+        return ""
 
     def blind(self) -> str:
         """Check that no window sees its target. In a batch of consecutive windows, each one's target is in the next."""
         series = self.series[0]
         context = self.spec.context
         altered = torch.cat([series[:context], series[context:] + 5])
-        first, second = (self.encode(x.unfold(0, context, 1)) for x in (series, altered))
-        return "a window's output changes with the points after it" * _first_differs(first, second)
+        before = self.encode(series.unfold(0, context, 1))
+        after = self.encode(altered.unfold(0, context, 1))
+        if _first_differs(before, after):
+            return "a window's output changes with the points after it"
+        return ""
 
     def agrees(self) -> str:
         if self.spec.task == "features":
@@ -130,7 +157,9 @@ class _Checks:
         windows = normalise(self.windows)[0]
         expected = self.backbone.reference(windows.clone().to(self.backbone.source.device)).cpu()
         found = self.encode(windows.double()).prediction
-        return "forward and reference predict differently" * _differ(found, expected, self.backbone.tolerance)
+        if _differ(found, expected, self.backbone.tolerance):
+            return "forward and reference predict differently"
+        return ""
 
     def quantiles(self) -> str:
         windows = torch.cat([self.windows, torch.full_like(self.windows[:1], 7.3)])
@@ -145,7 +174,9 @@ class _Checks:
             return ""
         encoding = self.encode(windows)
         forecast = encoding.prediction[:, -self.spec.max_horizon, None] * encoding.scale + encoding.loc
-        return "the median is not the forecast" * _differ(found[:, 1:2], forecast, self.backbone.tolerance)
+        if _differ(found[:, 1:2], forecast, self.backbone.tolerance):
+            return "the median is not the forecast"
+        return ""
 
     def frozen(self) -> str:
         model = self.backbone.model

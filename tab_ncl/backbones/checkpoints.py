@@ -19,6 +19,7 @@ _PLAIN_DATA += [(_SCALAR, f"numpy.{core}.multiarray.scalar") for core in ("core"
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Return the content of a safetensors or PyTorch file. A file that would run code is refused."""
     if path.suffix == ".safetensors":
         return load_file(path)
     with torch.serialization.safe_globals(_PLAIN_DATA):
@@ -26,6 +27,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def require_complete(path: Path, missing: Iterable[str]) -> None:
+    """Raise an error if any weights are `missing` from the checkpoint at `path`."""
     names = sorted(missing)
     if names:
         raise TabNclError(f"The checkpoint {path} lacks {len(names)} of the model's weights, such as {names[0]}.")

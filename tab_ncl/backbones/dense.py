@@ -29,6 +29,7 @@ class Dense(nn.Module):
         self._pack()
 
     def _pack(self) -> None:
+        """Store the weights in oneDNN's own layout, if this CPU can use it."""
         self._packed = None
         if self.weight.is_cpu and _onednn_supports(self.weight.dtype):
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight, _TYPICAL_ROWS)
@@ -50,7 +51,8 @@ class Dense(nn.Module):
             x = torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, self.activation, [], "none")
         else:
             x = functional.linear(x, self.weight, self.bias)
-            x = x if self.activation == "none" else getattr(functional, self.activation)(x)
+            if self.activation != "none":
+                x = getattr(functional, self.activation)(x)
         return x.to(self.result_type)
 
 
@@ -71,6 +73,7 @@ def _operand(x: Tensor) -> Tensor:
 
 @cache
 def _onednn_supports(dtype: torch.dtype) -> bool:
+    """Whether this CPU has fast oneDNN kernels for that type."""
     if not (torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")):
         return False
     has: dict[str, bool] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch cannot say

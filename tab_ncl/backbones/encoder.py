@@ -12,7 +12,7 @@ from tab_ncl.backbones.base import Backbone, Encoding
 from tab_ncl.backbones.cache import FeatureCache
 from tab_ncl.backbones.randomness import private_random_state
 from tab_ncl.backbones.spec import BackboneSpec, Source
-from tab_ncl.backbones.weights import Weights
+from tab_ncl.backbones.weights import Checkpoint
 from tab_ncl.errors import TabNclError, failure
 from tab_ncl.factories import imported
 from tab_ncl.files import digest
@@ -40,14 +40,24 @@ def load_backbone(spec: BackboneSpec, source: Source, weights_digest: str) -> Ba
 
 @dataclass
 class Encoder:
+    """Encodes windows with one backbone, through the feature cache.
+
+    Attributes:
+        spec: The backbone's description.
+        source: Where it is loaded from, and onto what.
+        weights: The files that it is loaded from.
+        cache: Where encodings are kept between runs, if anywhere.
+        adjustment: Seconds to add to a measured time, so that it counts cached encodings at their first cost and leaves
+            out loading.
+        trained: A private, trained copy that stands in for the shared backbone. Its encodings are never cached.
+    """
+
     spec: BackboneSpec
     source: Source
-    weights: Weights
+    weights: Checkpoint
     cache: FeatureCache | None = None
     adjustment: float = 0.0
-    """Seconds to add to elapsed time so that it counts cached encodings at their first cost, and no loading."""
     trained: Backbone | None = None
-    """A private copy that stands in for the shared weights. Its encodings are never cached."""
 
     @property
     def identity(self) -> str:
@@ -55,7 +65,9 @@ class Encoder:
         source = self.source
         device = source.device.partition(":")[0]
         parts = [self.spec.name, self.spec.code, self.weights.digest, source.tap, source.precision, device]
-        return digest(parts if self.trained is None else [*parts, id(self.trained)])
+        if self.trained is not None:
+            return digest([*parts, id(self.trained)])
+        return digest(parts)
 
     def trainable_copy(self) -> Backbone:
         """Return a private copy of the backbone."""
@@ -66,11 +78,12 @@ class Encoder:
         return backbone
 
     def encode(self, windows: np.ndarray, pooled: bool = False, out_of: int = 0, channels: int = 1) -> Encoding:
-        """Encode raw windows (B, L).
+        """Return the encoding of some windows, from the cache if it has them.
 
         Args:
-            pooled: Skip the prediction, and average the features over patches.
-            out_of: How many windows the whole series has: one that cannot fit in the cache is not stored.
+            windows: (B, L), not yet normalised.
+            pooled: Whether to skip the prediction, and average the features over patches.
+            out_of: How many windows the whole series has. A series that cannot fit in the cache is not stored.
             channels: How many consecutive windows the model reads together.
         """
         if self.cache is None or self.trained is not None:
@@ -83,7 +96,8 @@ class Encoder:
             self.adjustment += seconds
             return Encoding(**tensors)
         encoding, seconds = self._compute(windows, pooled, channels)
-        if sum(tensor.nbytes for tensor in encoding) / len(windows) * out_of <= self.cache.budget:
+        bytes_per_window = sum(tensor.nbytes for tensor in encoding) / len(windows)
+        if bytes_per_window * out_of <= self.cache.budget:
             self.cache.put(key.hexdigest(), encoding._asdict(), seconds)
         return encoding
 
@@ -92,18 +106,23 @@ class Encoder:
 
         They are not cached.
         """
-        found = load_backbone(self.spec, self.source, self.weights.digest).forecast_quantiles(torch.from_numpy(windows))
+        backbone = load_backbone(self.spec, self.source, self.weights.digest)
+        found = backbone.forecast_quantiles(torch.from_numpy(windows))
         if not found.isfinite().all():
             raise TabNclError(f"The backbone {self.spec.name} returned NaN or infinity for finite input.")
         return found.numpy()
 
     def _compute(self, windows: np.ndarray, pooled: bool, channels: int) -> tuple[Encoding, float]:
+        """Run the backbone. Return the encoding, and the seconds that it took without any loading."""
         asked = perf_counter()
         backbone = self.trained or load_backbone(self.spec, self.source, self.weights.digest)
         loaded = perf_counter()
         self.adjustment -= loaded - asked
         batch = torch.from_numpy(windows)
-        encoding = backbone.encode(batch, pooled) if channels == 1 else backbone.encode_channels(batch, channels)
+        if channels == 1:
+            encoding = backbone.encode(batch, features_only=pooled)
+        else:
+            encoding = backbone.encode_channels(batch, channels)
         if pooled:
             encoding = encoding._replace(features=encoding.features.float().mean(1, keepdim=True))
         if not (encoding.features.sum().isfinite() and encoding.prediction.sum().isfinite()):

@@ -6,13 +6,13 @@ from typing import Any
 
 from tab_ncl.backbones.hardware import choose_device, choose_precision
 from tab_ncl.backbones.spec import BackboneSpec, Source
-from tab_ncl.backbones.weights import Weights, find_weights
+from tab_ncl.backbones.weights import Checkpoint, find_weights
 from tab_ncl.errors import TabNclError
 
 BackboneSettings = Mapping[str, Any]
 
 
-def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precision: str) -> tuple[Source, Weights]:
+def locate(spec: BackboneSpec, settings: BackboneSettings, device: str, precision: str) -> tuple[Source, Checkpoint]:
     """Return where the backbone is loaded from, and which weights are there. They are downloaded if need be."""
     spec.require_installed()
     checkpoint = settings.get("checkpoint", spec.checkpoint)

@@ -1,5 +1,6 @@
 """Descriptions of a backbone and of its weights. Nothing here imports torch."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -86,18 +87,18 @@ class BackboneSpec:
 
     @property
     def code(self) -> str:
-        """Which version of its code this is."""
+        """The version of the wrapper's code. For a plugin, it includes a digest of the package's source."""
         return f"{self.version} {self.plugin.stamp}" if self.plugin else str(self.version)
 
     def context_for(self, points: int) -> int:
-        """Return the nearest context that holds that many points.
-
-        A model whose usual context is its largest always gets that.
-        """
-        wanted = -(-points // self.context_step) * self.context_step
-        return self.context if self.context == self.max_context else min(wanted, self.max_context)
+        """Return the shortest allowed context that holds that many points, or else the longest that is allowed."""
+        if self.context == self.max_context:  # such a model was trained on that one length
+            return self.context
+        whole_steps = math.ceil(points / self.context_step) * self.context_step
+        return min(whole_steps, self.max_context)
 
     def pin_of(self, checkpoint: str | None) -> Pin | None:
+        """Return the pin of the Hub repository `checkpoint`, if it has one."""
         return next((pin for pin in self.pins if pin.repository == checkpoint), None)
 
     @property
@@ -133,18 +134,22 @@ class Source:
 
     def layer(self, layers: int) -> int | None:
         """Return the N of the tap `encoder.N`, in an encoder of that many `layers`. None for any other tap."""
-        number = self.tap.partition(".")[2]
-        if number and int(number) >= layers:
+        _, _, number = self.tap.partition(".")
+        if not number:
+            return None
+        if int(number) >= layers:
             raise TabNclError(f"There is no {self.tap}: this encoder's layers are counted from 0 to {layers - 1}.")
-        return int(number) if number else None
+        return int(number)
 
 
 @cache
 def backbone_specs() -> dict[str, BackboneSpec]:
+    """Return every installed backbone, by its name."""
     return registered("backbone")
 
 
 def find_backbone(name: str) -> BackboneSpec:
+    """Return the backbone of that name. Case and punctuation are forgiven."""
     found = matching(name, backbone_specs())
     if found:
         return backbone_specs()[found[0]]

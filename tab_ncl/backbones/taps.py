@@ -12,7 +12,12 @@ def layer_features(hidden: Tensor) -> Tensor:
 
 
 class Tap:
-    """`value` is what last left the module, or entered it; the first item if that was a tuple."""
+    """Keeps what passes through a module during a forward pass.
+
+    Attributes:
+        entering: Whether it keeps the module's input, and not its output.
+        value: The last tensor that it saw. Of a tuple, it keeps the first item.
+    """
 
     value: Tensor
 

@@ -15,12 +15,18 @@ from tab_ncl.files import file_digest
 LATEST = "main"
 
 
-class Weights(NamedTuple):
+class Checkpoint(NamedTuple):
+    """A backbone's weights on this machine's disk.
+
+    Attributes:
+        path: The folder, or the single file, that holds them.
+        digest: Their name in results, cached features and saved detectors. It depends on their content alone.
+        revision: A commit at which the Hub had them, or None for local files.
+    """
+
     path: Path
     digest: str
-    """What results, cached features and saved detectors know these weights by."""
     revision: str | None = None
-    """A commit at which the Hub had them. None for local files."""
 
 
 class DownloadError(TabNclError):
@@ -31,7 +37,7 @@ class HubUnreachable(DownloadError):
     """The Hub did not answer, so it is no use asking for another revision."""
 
 
-def find_weights(spec: BackboneSpec, checkpoint: str | None, revision: str | None = None) -> Weights:
+def find_weights(spec: BackboneSpec, checkpoint: str | None, revision: str | None = None) -> Checkpoint:
     """Return the weights of `checkpoint`, which is a local path or a Hub repository. Download them if need be.
 
     Without a `revision`, a pinned repository gives its pinned files or an error.
@@ -39,12 +45,12 @@ def find_weights(spec: BackboneSpec, checkpoint: str | None, revision: str | Non
     if checkpoint is None:
         if spec.repository:
             raise TabNclError(f"{spec.name} is not on the Hub: set checkpoint to the file from {spec.repository}.")
-        return Weights(Path(), "none")
+        return Checkpoint(Path(), "none")
     path = Path(checkpoint).expanduser()
     if path.exists():
         if not _files_in(path, spec.files):
             raise TabNclError(f"The folder {path} holds none of {', '.join(spec.files)}.")
-        return Weights(path, _digest_of(path, spec.files))
+        return Checkpoint(path, _digest_of(path, spec.files))
     if spec.repository or path.is_absolute() or checkpoint.startswith("."):
         raise TabNclError(f"The checkpoint {checkpoint} does not exist.")
     pin = spec.pin_of(checkpoint)
@@ -55,16 +61,16 @@ def find_weights(spec: BackboneSpec, checkpoint: str | None, revision: str | Non
     folder = _download(checkpoint, revision, spec.files)
     found = _digest_of(folder, spec.files)
     if pin and found == pin.digest:
-        return Weights(folder, found, pin.commit)  # a mirror's own commit id means nothing elsewhere
-    return Weights(folder, found, folder.name)
+        return Checkpoint(folder, found, pin.commit)  # a mirror's own commit id means nothing elsewhere
+    return Checkpoint(folder, found, folder.name)
 
 
 @cache
-def _pinned_weights(pin: Pin, patterns: tuple[str, ...]) -> Weights:
+def _pinned_weights(pin: Pin, patterns: tuple[str, ...]) -> Checkpoint:
     """Look in the cache, then at the publisher's commit, and then on `main`, which is all that some mirrors serve."""
     for folder in _cached_snapshots(pin.repository):
         if _digest_of(folder, patterns) == pin.digest:
-            return Weights(folder, pin.digest, pin.commit)
+            return Checkpoint(folder, pin.digest, pin.commit)
     try:
         folder = _download(pin.repository, pin.commit, patterns)
     except HubUnreachable:
@@ -79,7 +85,7 @@ def _pinned_weights(pin: Pin, patterns: tuple[str, ...]) -> Weights:
             f"revision={LATEST}; their rows are kept apart from those of the pinned weights. If that folder is "
             "damaged, delete it."
         )
-    return Weights(folder, pin.digest, pin.commit)
+    return Checkpoint(folder, pin.digest, pin.commit)
 
 
 def _cached_snapshots(repository: str) -> Iterator[Path]:

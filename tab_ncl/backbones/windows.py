@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 PADDING_SAMPLE = 5
+"""The time before a series is filled with the median of this many of its first points."""
 CHUNK = 512
 """Windows in memory at a time, and in one cache entry."""
 
 
 class Workload(NamedTuple):
-    """Windows of one channel that a backbone will see, at most."""
+    """How many `windows` of one `length` a backbone must encode for a channel, and whether features are `pooled`."""
 
     length: int
     windows: int
@@ -30,29 +31,47 @@ def windows_by_end(x: np.ndarray, length: int) -> np.ndarray:
 
 
 def distinct(windows: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return one of those `rows` of a sliding view for each distinct window, and each row's place among them."""
+    """Find equal windows, so that each is encoded only once.
+
+    Args:
+        windows: A sliding view (N, L) of one series, as `windows_by_end` gives.
+        rows: (R,): the rows of that view that are wanted.
+
+    Returns:
+        The first of `rows` for each distinct window, and for each of `rows` its position (R,) among those.
+    """
     length = windows.shape[1]
-    # Two stretches are equal when both their halves are, so labels for a stretch double in reach each round.
-    labels, seen = pd.factorize(np.concatenate([windows[0], windows[1:, -1]]))
-    reach = 1
-    while reach < length and len(seen) < len(labels):
-        step = min(reach, length - reach)
-        labels, seen = pd.factorize(labels[:-step] * len(seen) + labels[step:])
-        reach += step
-    place, _ = pd.factorize(labels[rows])
-    return rows[np.unique(place, return_index=True)[1]], place
+    series = np.concatenate([windows[0], windows[1:, -1]])
+    # Equal labels mark equal stretches of `covered` points. Two stretches are equal when both their halves are, so
+    # pairing the labels doubles what they cover. Once all labels differ, longer stretches differ too.
+    labels, different = pd.factorize(series)
+    covered = 1
+    while covered < length and len(different) < len(labels):
+        shift = min(covered, length - covered)
+        labels, different = pd.factorize(labels[:-shift] * len(different) + labels[shift:])
+        covered += shift
+    positions, _ = pd.factorize(labels[rows])
+    _, firsts = np.unique(positions, return_index=True)
+    return rows[firsts], positions
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A window scores its own last `horizon` points if it reconstructs, and the next `horizon` if it forecasts."""
+    """Which points each window scores.
+
+    Attributes:
+        context: The points in a window.
+        horizon: The points that a window scores, and so the stride from one window to the next.
+        reconstructs: Whether a window scores its own last `horizon` points.
+        forecasts: Whether it scores the `horizon` points after it.
+        repeats_forecast: Whether the first forecast step stands for the whole input window, as in TAB's own adapters.
+    """
 
     context: int
     horizon: int
     reconstructs: bool
     forecasts: bool
     repeats_forecast: bool = False
-    """Whether the first forecast step stands for the whole input window, as in TAB's own adapters."""
 
     @property
     def forecast_rows(self) -> int:
@@ -75,12 +94,14 @@ class Layout:
         return ends
 
     def ends(self, length: int) -> np.ndarray:
+        """Return the ends of all the windows that a series of `length` points needs, in order."""
         return np.unique(np.concatenate([ends[:: self.horizon] for ends in self.scoring_ends(length)]))
 
     def training_ends(self, length: int, shots: int, sampling: str, seed: int) -> np.ndarray:
-        """Return the ends of the training windows.
+        """Return the ends of up to `shots` windows from a training part of `length` points.
 
-        They are full windows if the training part has enough, and otherwise those with the least padding.
+        They are full windows if the training part has enough, and otherwise those with the least padding. With the
+        `sampling` called `spread`, one is drawn from each of `shots` equal stretches.
         """
         last = max(length - self.forecast_rows, 0)
         first = max(min(self.context, last + 1 - shots), 0)
