@@ -5,20 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 DAY = 86_400
-WEEK, YEAR = 7 * DAY, 365.2425 * DAY
+WEEK = 7 * DAY
+YEAR = 365.2425 * DAY
 FEWEST_CYCLES = 2.5
 """A season is learnt from two cycles, and then needs some rows to prove itself."""
-_MOST_PHASES = 100_000
+_MOST_PHASES = 100_000  # bounds a season's memory; a day of seconds still fits
+_MONTHS_DIFFER_BY = 3 * DAY  # the most that a month, a quarter or a year is off its mean length
 
 
 class Season(NamedTuple):
+    """A cycle of the calendar that lasts `duration` seconds, and is divided into `phases` steps."""
+
     duration: float
     phases: int
 
     def phase_of(self, elapsed: np.ndarray) -> np.ndarray:
-        """Return each time's phase.
+        """Return the phase of each time, counted from 0.
 
-        Months differ from their mean by three days at most, so rounding finds each one's place in the calendar.
+        Months differ from their mean length by three days at most, so rounding finds each one's place in the year.
         """
         return np.round(elapsed * (self.phases / self.duration)).astype(np.int64) % self.phases
 
@@ -30,14 +34,21 @@ def usual_step(times: np.ndarray) -> float | None:
     if not len(steps):
         return None
     step = float(np.quantile(steps, 0.5, method="lower"))
-    return next((YEAR / parts for parts in (12, 4, 2, 1) if abs(step - YEAR / parts) < 3 * DAY), step)
+    for rows_a_year in (12, 4, 2, 1):
+        if abs(step - YEAR / rows_a_year) < _MONTHS_DIFFER_BY:
+            return YEAR / rows_a_year
+    return step
 
 
 def seasons_of(step: float, span: float = np.inf) -> list[Season]:
     """Return the seasons that rows `step` apart can learn in the time `span`, shortest first."""
     durations = (DAY, WEEK) if step < WEEK / 2 else (YEAR,)
-    seasons = (Season(duration, round(duration / step)) for duration in durations if FEWEST_CYCLES * duration <= span)
-    return [season for season in seasons if 1 < season.phases <= _MOST_PHASES]
+    seasons = []
+    for duration in durations:
+        phases = round(duration / step)
+        if FEWEST_CYCLES * duration <= span and 1 < phases <= _MOST_PHASES:
+            seasons.append(Season(duration, phases))
+    return seasons
 
 
 def period_ends(starts: np.ndarray, step: float) -> np.ndarray:
@@ -45,5 +56,6 @@ def period_ends(starts: np.ndarray, step: float) -> np.ndarray:
     months = 12 * step / YEAR
     if months < 0.9:
         return starts + step
-    first = np.round(starts).astype("datetime64[s]").astype("datetime64[M]")
-    return starts + ((first + round(months)).astype("datetime64[s]") - first).astype(float)
+    first_month = np.round(starts).astype("datetime64[s]").astype("datetime64[M]")
+    next_start = (first_month + round(months)).astype("datetime64[s]")
+    return starts + (next_start - first_month).astype(float)

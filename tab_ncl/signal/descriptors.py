@@ -5,34 +5,46 @@ from functools import lru_cache
 import numpy as np
 
 _SAMPLE = 20_000  # rows that are enough to judge a series by
+_SHORTEST_HALVED = 4  # points; a shorter window has too few steps to measure
 
 
 def amplitude(windows: np.ndarray, keep_level: bool) -> np.ndarray:
-    """Return what normalising a window throws away: level, range, and the size of steps at each halved resolution."""
+    """Describe windows (B, L) by what normalising them would throw away, as (B, width).
+
+    The columns are the level, the deviation, the two extremes, the mean step, and the size of the steps at each
+    halved resolution. Unless `keep_level`, the level is 0 and the extremes are measured from the window's mean.
+    """
     mean = windows.mean(1)
     centred = windows - mean[:, None]
-    level = mean * keep_level
+    level = mean if keep_level else np.zeros_like(mean)
     steps = np.diff(centred)
     mean_step = np.abs(steps).sum(1) / max(steps.shape[1], 1)
     columns = [level, rms(centred), centred.min(1) + level, centred.max(1) + level, mean_step]
-    while (length := centred.shape[1]) >= 4:
+    while centred.shape[1] >= _SHORTEST_HALVED:
         columns.append(rms(steps))
-        centred = (centred[:, : length - 1 : 2] + centred[:, 1::2]) / 2
+        centred = _halved(centred)
         steps = np.diff(centred)
     return np.column_stack(columns)
 
 
 def roughness(windows: np.ndarray) -> np.ndarray:
-    """Return the deviation and the mean step, then the size of the first and second differences at each halved
+    """Describe windows (B, L) by how rough they are at each scale, as (B, width).
+
+    The columns are the deviation, the mean step, and the sizes of the first and second differences at each halved
     resolution.
     """
     steps = np.diff(windows)
     columns = [rms(windows - windows.mean(1, keepdims=True)), np.abs(steps).mean(1)]
-    while (length := windows.shape[1]) >= 4:
+    while windows.shape[1] >= _SHORTEST_HALVED:
         columns += [rms(steps), rms(np.diff(steps))]
-        windows = (windows[:, : length - 1 : 2] + windows[:, 1::2]) / 2
+        windows = _halved(windows)
         steps = np.diff(windows)
     return np.column_stack(columns)
+
+
+def _halved(windows: np.ndarray) -> np.ndarray:
+    """Return the windows at half the resolution, by averaging pairs of points. An odd last point is dropped."""
+    return (windows[:, :-1:2] + windows[:, 1::2]) / 2
 
 
 def jaggedness(x: np.ndarray, order: int) -> float:
@@ -47,16 +59,19 @@ def rms(rows: np.ndarray) -> np.ndarray:
 
 
 def resample(windows: np.ndarray, points: int) -> np.ndarray:
-    """Average the windows down, or interpolate them up.
+    """Return the windows (B, L) with that many `points` each, by averaging down or interpolating up.
 
-    They are measured from the first point, so that a constant window is exactly zero.
+    Each is measured from its first point, so that a constant window is exactly zero.
     """
-    rows = windows - windows[:, :1]
-    return rows if points == windows.shape[1] else rows @ _resampling(windows.shape[1], points)
+    from_first = windows - windows[:, :1]
+    if points == windows.shape[1]:
+        return from_first
+    return from_first @ _resampling(windows.shape[1], points)
 
 
 @lru_cache(maxsize=32)
 def _resampling(length: int, points: int) -> np.ndarray:
+    """Return the matrix (length, points) that resamples a window."""
     given = np.arange(length)[:, None]
     wanted = np.arange(points)
     if points > length:
@@ -66,13 +81,16 @@ def _resampling(length: int, points: int) -> np.ndarray:
 
 
 def outline(windows: np.ndarray, most_points: int) -> np.ndarray:
-    """Return the course of each window about its own mean, at its true size."""
+    """Return the windows (B, L) averaged down to `most_points` and centred, but not scaled."""
     points = resample(windows, min(windows.shape[1], most_points))
     return points - points.mean(1, keepdims=True)
 
 
 def shape(windows: np.ndarray, most_points: int, flat: float = 0.0) -> np.ndarray:
-    """Return the outline at a deviation of 1. One that is much smaller than `flat` stays near zero."""
+    """Return the windows (B, L) averaged down to `most_points` and z-normalised.
+
+    `flat` is added to each deviation, so a window that is much smaller than that stays near zero.
+    """
     points = outline(windows, most_points)
     size = rms(points)[:, None] + flat
     return points / np.where(size > 0, size, 1)

@@ -8,10 +8,11 @@ _WANDERING = 0.25  # the share of the variance that lies between them; noise and
 _STEADY_MOVE = 0.2  # deviations from one stretch's level to the next; a random walk moves by about two
 _WALK_SLACK = 0.2  # on a random walk's exponent of 0.5; noise has 0, and a smooth series 1
 _FEWEST_STEPS = 12  # with fewer changes, the smallest is an event and not a grid
-_SAMPLE = 100_000
+_SAMPLE = 100_000  # rows that are enough to judge a series by
 
 
 def _levels(x: np.ndarray) -> np.ndarray:
+    """Return the mean of each of a few equal stretches of the series."""
     return np.array([stretch.mean() for stretch in np.array_split(x, _STRETCHES)])
 
 
@@ -30,14 +31,21 @@ def walks(x: np.ndarray) -> bool:
         return False
     lags = np.geomspace(1, len(x) / 16, 3).round().astype(int)
     changes = np.array([np.median(np.abs(x[lag:] - x[:-lag])) for lag in lags])
-    return bool(changes.all() and (np.abs(np.diff(np.log(changes)) / np.diff(np.log(lags)) - 0.5) < _WALK_SLACK).all())
+    if not changes.all():
+        return False
+    exponents = np.diff(np.log(changes)) / np.diff(np.log(lags))
+    return bool((np.abs(exponents - 0.5) < _WALK_SLACK).all())
 
 
 def drifts(x: np.ndarray) -> bool:
     """Whether the level climbs or falls steadily, so that any later level would be new."""
-    if len(x) < _STRETCHES or np.ptp(levels := _levels(x)) == 0:
+    if len(x) < _STRETCHES:
         return False
-    return bool(abs(np.corrcoef(levels, np.arange(_STRETCHES))[0, 1]) > _DRIFT_CORRELATION)
+    levels = _levels(x)
+    if np.ptp(levels) == 0:
+        return False
+    correlation_with_time = np.corrcoef(levels, np.arange(_STRETCHES))[0, 1]
+    return bool(abs(correlation_with_time) > _DRIFT_CORRELATION)
 
 
 def is_stationary(x: np.ndarray) -> bool:
@@ -45,11 +53,12 @@ def is_stationary(x: np.ndarray) -> bool:
     return not (drifts(x) or walks(x))
 
 
-def grid_of(x: np.ndarray) -> float:
-    """Return the smallest difference between two of its values, or 0 if it changes too seldom to show one."""
-    return (
-        float(np.diff(np.unique(x[:_SAMPLE])).min()) if np.count_nonzero(np.diff(x[:_SAMPLE])) >= _FEWEST_STEPS else 0
-    )
+def resolution_of(x: np.ndarray) -> float:
+    """Return a series' resolution: the smallest difference between two values, or 0 if it changes too seldom."""
+    sample = x[:_SAMPLE]
+    if np.count_nonzero(np.diff(sample)) < _FEWEST_STEPS:
+        return 0
+    return float(np.diff(np.unique(sample)).min())
 
 
 def keeps_moving(x: np.ndarray) -> bool:

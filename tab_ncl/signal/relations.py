@@ -31,21 +31,28 @@ def held_out_residuals(inputs: np.ndarray, targets: np.ndarray, folds: np.ndarra
     parts = [(inputs[folds == fold], targets[folds == fold]) for fold in np.unique(folds)]
     grams = np.array([x.T @ x for x, _ in parts])
     products = np.array([x.T @ y for x, y in parts])
-    slopes = np.linalg.solve(grams.sum(0) - grams + penalty * np.eye(inputs.shape[1]), products.sum(0) - products)
+    # The normal equations without one fold are those of all the folds, less that fold's.
+    ridge = penalty * np.eye(inputs.shape[1])
+    slopes = np.linalg.solve(grams.sum(0) - grams + ridge, products.sum(0) - products)
     return np.concatenate([y - x @ own for (x, y), own in zip(parts, slopes, strict=True)])
 
 
 def misfit(residual: np.ndarray) -> np.ndarray:
+    """Return the moving mean (T,) of the residuals' size."""
     return centred_mean(np.abs(residual), MISFIT_ROWS)
 
 
 @dataclass(frozen=True)
 class Regression:
-    """Each channel's regression on all the others."""
+    """Each channel's regression on all the others.
+
+    Attributes:
+        matrix: (D, D): column c turns standardised rows into channel c's residual.
+        baseline: (D, 2): the mean and spread of each channel's misfit on held-out training rows.
+    """
 
     matrix: np.ndarray
     baseline: np.ndarray
-    """(D, 2): the mean and spread of each channel's misfit on held-out training rows."""
 
     @classmethod
     def fit(cls, train: np.ndarray) -> "Regression":

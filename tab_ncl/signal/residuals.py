@@ -9,13 +9,16 @@ MEDIAN_ROWS = 7  # whose median survives three odd rows
 SIDE = 8  # neighbours each way
 CYCLES = 3  # each way; their median survives one odd cycle
 LOCAL_LEVEL = 31  # rows; a departure that lasts half as long is a level, and no spike
-_SAMPLE, _REWEIGHTINGS = 8000, 3  # more of either changes the filter little
+_SAMPLE = 8000  # rows that a filter is fitted on; more change it little
+_REWEIGHTINGS = 3  # likewise
+_OUTLYING = 3  # times the median residual; a row beyond that weighs less in the next fit
 
 
 def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
-    """Return a filter that leaves what a robust regression on `side` points each way cannot explain.
+    """Fit a robust regression of each point of `x` (T,) on its neighbours, `side` of them each way.
 
-    It ignores the level.
+    Return it as a filter (2 side + 1,) whose output is the residual. The taps sum to 0, so the level does not matter.
+    A series that is too short for the fit gets the mean of the two nearest points.
     """
     if len(x) < 12 * side:
         return np.array([-0.5, 1, -0.5])
@@ -31,26 +34,31 @@ def fit_neighbours(x: np.ndarray, side: int = SIDE) -> np.ndarray:
         gram = weighted @ inputs.T
         slopes = np.linalg.solve(gram + (1e-9 * gram.trace() + 1e-12) * np.eye(2 * side), weighted @ target)
         residuals = np.abs(slopes @ inputs - target)
-        weights = 1 / np.maximum(residuals / (3 * np.median(residuals) + 1e-9), 1) ** 2
-    return np.insert(-(slopes + (1 - slopes.sum()) / (2 * side)), side, 1)
+        weights = 1 / np.maximum(residuals / (_OUTLYING * np.median(residuals) + 1e-9), 1) ** 2
+    coefficients = slopes + (1 - slopes.sum()) / (2 * side)  # with the neighbours' mean put back in
+    return np.insert(-coefficients, side, 1)
 
 
 def from_neighbours(x: np.ndarray, taps: np.ndarray) -> np.ndarray:
-    """Return the size of each row's error when its neighbours predict it.
+    """Return the size (T,) of each row's residual, by a filter from `fit_neighbours`.
 
-    Near the ends, where one side is missing, the smaller of the errors by a mirrored and by a continued series.
+    Near the ends, one side's neighbours are missing. There the series is both mirrored and continued, and the smaller
+    residual counts.
     """
     side = len(taps) // 2
-    mirrored, continued = (np.pad(x, side, "reflect", reflect_type=kind) for kind in ("even", "odd"))
+    mirrored = np.pad(x, side, "reflect", reflect_type="even")
+    continued = np.pad(x, side, "reflect", reflect_type="odd")
     errors = np.abs(np.correlate(mirrored, taps))
-    for rows, padded in ((slice(side), slice(3 * side)), (slice(-side, None), slice(-3 * side, None))):
-        errors[rows] = np.minimum(errors[rows], np.abs(np.correlate(continued[padded], taps)))
+    errors[:side] = np.minimum(errors[:side], np.abs(np.correlate(continued[: 3 * side], taps)))
+    errors[-side:] = np.minimum(errors[-side:], np.abs(np.correlate(continued[-3 * side :], taps)))
     return errors
 
 
 def local_median(x: np.ndarray) -> np.ndarray:
     """Return the median of each row of (T,) or (T, D) and its nearest neighbours."""
-    padded = np.pad(x, [(MEDIAN_ROWS // 2,) * 2] + [(0, 0)] * (x.ndim - 1), "reflect")
+    widths = [(0, 0)] * x.ndim
+    widths[0] = (MEDIAN_ROWS // 2, MEDIAN_ROWS // 2)  # only time is padded
+    padded = np.pad(x, widths, "reflect")
     shifted = [padded[offset : offset + len(x)] for offset in range(MEDIAN_ROWS)]
     # Each pass of a bubble sort takes out the largest. For so few rows, that beats a median filter several times over.
     while len(shifted) > MEDIAN_ROWS // 2:
@@ -62,6 +70,7 @@ def local_median(x: np.ndarray) -> np.ndarray:
 
 
 def from_median(x: np.ndarray) -> np.ndarray:
+    """Return each row's distance from its `local_median`."""
     return np.abs(x - local_median(x))
 
 
@@ -71,17 +80,23 @@ def from_local_level(x: np.ndarray, width: int) -> np.ndarray:
 
 
 def from_cycles(x: np.ndarray, period: int, causal: bool) -> np.ndarray:
-    """Return each row's departure from the median of its phase in nearby cycles, less the local level.
+    """Return each row's distance (T,) from the median of its phase in nearby cycles, less any local shift of level.
 
-    Causally, the first cycles give 0.
+    If `causal`, only earlier cycles count, and the first few cycles, which have too few, give 0.
     """
-    shifts = period * np.array([shift for shift in range(-CYCLES, 0 if causal else CYCLES + 1) if shift])
-    others = np.empty((len(x), len(shifts)), dtype=np.float32)
-    for column, shift in enumerate(shifts):
-        rows = np.arange(len(x)) + shift
-        beyond = (2 * CYCLES + 1) * period * ((rows < 0).astype(int) - (rows >= len(x)))
-        others[:, column] = x.take(rows if causal else rows + beyond, mode="clip")
+    cycles = list(range(-CYCLES, 0))
+    if not causal:
+        cycles += range(1, CYCLES + 1)
+    others = np.empty((len(x), len(cycles)), dtype=np.float32)
+    for column, cycle in enumerate(cycles):
+        rows = np.arange(len(x)) + cycle * period
+        if not causal:  # a cycle beyond either end is replaced by a further one on the other side
+            across = (2 * CYCLES + 1) * period
+            rows = np.select([rows < 0, rows >= len(x)], [rows + across, rows - across], rows)
+        others[:, column] = x.take(rows, mode="clip")
     others.sort(1)
-    departure = x - (others[:, len(shifts) // 2] + others[:, (len(shifts) - 1) // 2]) / 2
-    departure[: CYCLES * period * causal] = 0
+    median = (others[:, len(cycles) // 2] + others[:, (len(cycles) - 1) // 2]) / 2
+    departure = x - median
+    if causal:
+        departure[: CYCLES * period] = 0
     return np.abs(from_local_level(departure, LOCAL_LEVEL))

@@ -6,10 +6,12 @@ _SMALLEST_SPREAD = 1e-2  # scores that hardly vary are not magnified
 
 
 def mean_and_spread(scores: np.ndarray) -> np.ndarray:
+    """Return a baseline for `z_scores`: the scores' mean, and their deviation plus a small floor."""
     return np.array([scores.mean(), scores.std() + _SMALLEST_SPREAD])
 
 
 def z_scores(scores: np.ndarray, baseline: np.ndarray | None) -> np.ndarray:
+    """Return the scores standardised by a `baseline` from `mean_and_spread`, or by their own if it is None."""
     mean, spread = mean_and_spread(scores) if baseline is None else baseline
     return (scores - mean) / spread
 
@@ -20,7 +22,7 @@ def robust_deviation(x: np.ndarray) -> float:
 
 
 def root_baseline(distances: np.ndarray) -> np.ndarray:
-    """Return the lowest distance, and the mean and spread of the root of what exceeds it."""
+    """Return a baseline for `root_z_scores`: the lowest distance, and the mean and spread of the excesses' roots."""
     lowest = distances.min()
     return np.array([lowest, *mean_and_spread(np.sqrt(distances - lowest))])
 
@@ -33,5 +35,5 @@ def root_z_scores(distances: np.ndarray, baseline: np.ndarray | None = None) -> 
 
 
 def ramp(value: float, none: float, full: float) -> float:
-    """Return 0 at `none` and 1 at `full`, with a straight line between: a gate without a cliff."""
+    """Return a weight that is 0 where `value` is `none` and 1 where it is `full`, and linear between them."""
     return float(np.clip((value - none) / (full - none), 0, 1))

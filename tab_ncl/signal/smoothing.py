@@ -1,5 +1,7 @@
 """Moving averages of scores, and thinning a line for a picture."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -36,7 +38,9 @@ def extremes(line: np.ndarray, bins: int) -> np.ndarray:
     """Return the rows of each bin's lowest and highest value, in order, so that thinning loses no spike."""
     if len(line) <= 2 * bins:
         return np.arange(len(line))
-    width = -(-len(line) // bins)
-    binned = np.pad(np.nan_to_num(line), (0, -len(line) % width), "edge").reshape(-1, width)
-    rows = np.column_stack([binned.argmin(1), binned.argmax(1)]) + width * np.arange(len(binned))[:, None]
+    width = math.ceil(len(line) / bins)
+    to_fill = -len(line) % width
+    binned = np.pad(np.nan_to_num(line), (0, to_fill), "edge").reshape(-1, width)
+    bin_starts = width * np.arange(len(binned))[:, None]
+    rows = bin_starts + np.column_stack([binned.argmin(1), binned.argmax(1)])
     return np.unique(np.minimum(rows, len(line) - 1))

@@ -14,10 +14,15 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def scattered(count: int, out_of: int) -> np.ndarray:
-    """Return evenly spread positions that lock onto no period, and need no seed."""
+    """Return `count` ascending positions below `out_of`: one from each of `count` equal stretches.
+
+    The place within each stretch is irregular, so that the positions lock onto no period, and yet it needs no seed.
+    """
     if count >= out_of:
         return np.arange(out_of)
-    return ((np.arange(count) + np.arange(count) ** 2 * _GOLDEN_RATIO % 1) * out_of / count).astype(int)
+    stretches = np.arange(count)
+    jitter = stretches**2 * _GOLDEN_RATIO % 1
+    return ((stretches + jitter) * out_of / count).astype(int)
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,11 @@ def described(x: np.ndarray, length: int, ends: np.ndarray, describe: Describe) 
     step = max(_VALUES_AT_ONCE // (length * x[0].size), 1)
     offsets = np.arange(-length, 0)[:, None]
     # Time is outermost in memory, so that a sum along each window is one vector operation across the windows.
-    chunks = (np.moveaxis(x[offsets + ends[at : at + step]], 0, -1) for at in range(0, len(ends), step))
-    return np.concatenate([describe(chunk) for chunk in chunks])
+    descriptions = []
+    for start in range(0, len(ends), step):
+        windows = np.moveaxis(x[offsets + ends[start : start + step]], 0, -1)
+        descriptions.append(describe(windows))
+    return np.concatenate(descriptions)
 
 
 def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -62,4 +70,6 @@ def tiled_scores(x: np.ndarray, length: int, score: Callable[[np.ndarray], np.nd
     padded = np.concatenate([np.repeat(x[:1], max(length - len(x), 0), 0), x])
     starts = np.append(np.arange(len(padded) // length) * length, len(padded) - length)
     scores = score(padded[starts[:, None] + np.arange(length)])
-    return np.append(scores[:-1], scores[-1, length - len(padded) % length :])[-len(x) :]
+    left_over = len(padded) % length  # the rows that only the last window covers
+    by_row = np.append(scores[:-1], scores[-1, length - left_over :])
+    return by_row[-len(x) :]

@@ -15,7 +15,7 @@ from tab_ncl.monitoring.alarms.shut import ShutHours
 from tab_ncl.monitoring.alarms.smoother import Forecast, Gains, State, smooth
 from tab_ncl.monitoring.alarms.special_days import date_of, holiday_shares, yearly_offsets
 from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, Season, seasons_of
-from tab_ncl.signal.levels import grid_of, keeps_moving
+from tab_ncl.signal.levels import keeps_moving, resolution_of
 
 _ALIGNED_ROWS = 200  # that rows of unknown time are matched to a season by
 _STARTING_ROWS = 9  # whose median is the level of rows that follow nothing
@@ -95,7 +95,7 @@ def patience_of(by_calendar: bool, step: float | None, params: Parameters) -> in
 def learn(raw: np.ndarray, timeline: Timeline, step: float | None, params: Parameters) -> Channel:
     """Choose one channel's models on its training values `raw` (T,), which are NaN where blank."""
     low, middle, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
-    grid = grid_of(raw[np.isfinite(raw)]) or params.rounding * abs(middle)
+    grid = resolution_of(raw[np.isfinite(raw)]) or params.rounding * abs(middle)
     grid = max(grid, _FINEST * (high - low), 1e-100)
     times = timeline.steps
     ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays

@@ -23,7 +23,7 @@ from tab_ncl.monitoring.alarms.quantiles import with_backbone
 from tab_ncl.monitoring.alarms.signals import Relations, cycles_of, standstill, wrong_shape
 from tab_ncl.monitoring.alarms.smoother import Forecast, State
 from tab_ncl.signal.calendar import DAY
-from tab_ncl.signal.levels import grid_of
+from tab_ncl.signal.levels import resolution_of
 from tab_ncl.signal.neighbours import Reference
 
 _OF_VALUES = ("spike", "level")  # the errors of the quick and of the lasting expectation, which make up the band
@@ -169,7 +169,7 @@ class Alarms(Method[FittedState]):
         found["noise"] = evidence.of_means(
             normal["noise"] - usual_noise, lengths, params.lengths[2], params.noise_doubt, habit, params
         )
-        if grid_of(raw[known]) and at_rest < params.resting:
+        if resolution_of(raw[known]) and at_rest < params.resting:
             found["flat"] = evidence.of_sizes(seen.signals["flat"], 0, params.harmless_run).weighted(params.flat_weight)
         cycles = None if channel.by_calendar else cycles_of(seen.signals["imputed"], params)
         if cycles:
