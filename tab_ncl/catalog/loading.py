@@ -11,7 +11,7 @@ from tab_ncl.catalog.migrations import migrated
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
 from tab_ncl.detectors.spec import DetectorSpec
-from tab_ncl.detectors.storage import Snapshot, opened, read_snapshots
+from tab_ncl.detectors.storage import Snapshot, read_snapshots, restore_fit
 from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
 from tab_ncl.own_code import was_imported
@@ -53,7 +53,7 @@ def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -
         spec = _spec(saved.description, path, detector)
         saved = migrated(saved, stored_format, spec)
         loaded = _unfitted(saved, spec, path, device, location)
-        fit, history, anew = opened(saved, loaded.method_)
+        fit, history, anew = restore_fit(saved, loaded.method_)
         loaded.stream_ = Stream(fit, history, saved.description["waiting"])
         refitted = refitted or anew
         found.append((loaded, saved.description))

@@ -31,12 +31,22 @@ class NotFitted(TabNclError, AttributeError):
 
 
 class Detector:
-    """A subclass writes `_score`, and `_fit` if it learns. What that returns is `self.state`, which is saved."""
+    """What `tab_ncl.create` returns: a method, with checks of its input, a threshold, streams and saving.
+
+    To write a detector of your own, subclass this and write `_score`, and `_fit` if it learns.
+
+    Attributes:
+        spec: The detector's description.
+        seed: For a detector that is random.
+        settings: Every setting's value, with the defaults filled in.
+        state: In a subclass: what `_fit` returned. A saved detector holds it.
+        standardiser: In a subclass: the training part's mean and deviation.
+        stream_: The fit, and the rows that new ones follow. It is None before `fit`.
+    """
 
     state: Arrays
     standardiser: Standardiser
     stream_: Stream | None = None
-    """The fit, and the rows that new ones follow."""
 
     def __init__(
         self, spec: DetectorSpec, seed: int = 0, device: str = "auto", precision: str = "auto", **settings: Any
@@ -71,8 +81,9 @@ class Detector:
         """
         values, times = values_and_times(train, None)
         channels = channel_names(train)
-        for name in (name for name in channels or () if plain(name) in _LABEL_NAMES):
-            warn(f"The column {name!r} is scored as a channel. If it holds labels, leave it out.", stacklevel=2)
+        for name in channels or ():
+            if plain(name) in _LABEL_NAMES:
+                warn(f"The column {name!r} is scored as a channel. If it holds labels, leave it out.", stacklevel=2)
         step = None if times is None else usual_step(times)
         self.stream_ = None
         rows = Rows.for_training(as_matrix(values).copy(), times=times, step=step, blank=blanks_of(values))
@@ -80,18 +91,26 @@ class Detector:
         return self
 
     @property
-    def fit_(self) -> Fit:
+    def _fitted_stream(self) -> Stream:
         if self.stream_ is None:
             raise NotFitted(f"{self.spec.name} is not fitted; call fit(train) first.")
-        return self.stream_.fit
+        return self.stream_
+
+    @property
+    def fit_(self) -> Fit:
+        """The method with what it learnt from the training part."""
+        return self._fitted_stream.fit
 
     def _rows(self, data: Any, train_start: int | None = None) -> Rows:
+        """Check a user's data against the training part, and return it as `Rows`."""
         fit = self.fit_
         raw, times = values_and_times(data, fit.channels)
         values = as_matrix(raw)
-        if values.shape[1] != (trained := fit.training.channels):
+        trained = fit.training.channels
+        if values.shape[1] != trained:
             raise TabNclError(f"{self.spec.name} was fitted on {trained} channel(s), but got {values.shape[1]}.")
-        train_start = fit.training_start_in(values) if train_start is None else train_start
+        if train_start is None:
+            train_start = fit.training_start_in(values)
         return Rows(values, fit.training.standardiser, train_start, times=times, blank=blanks_of(raw))
 
     def decision_function(self, values: Any, train_start: int | None = None) -> np.ndarray:
@@ -115,7 +134,9 @@ class Detector:
         if by not in ("channel", "term"):
             raise TabNclError(f"A score is explained by channel or by term, not by {by!r}.")
         scores = self.fit_.score(self._rows(values), explain=True)
-        return scores.total, scores.by_channel if by == "channel" else pd.DataFrame(scores.by_term)
+        if by == "channel":
+            return scores.total, scores.by_channel
+        return scores.total, pd.DataFrame(scores.by_term)
 
     def predict(self, values: Any) -> np.ndarray:
         """Return 1 for each row of `values` that is flagged, and 0 for the others."""
@@ -129,11 +150,12 @@ class Detector:
 
     @property
     def labels_(self) -> np.ndarray:
+        """1 for each training row whose score is above the threshold, and 0 for the others."""
         return (self.decision_scores_ > self.threshold_).astype(int)
 
     @property
     def threshold_(self) -> float:
-        """That of one false alarm in 10,000 rows, or of more if rows are days apart."""
+        """The threshold for one false alarm in 10,000 rows, or for one a year (at most one in 365) if that is more."""
         return float(self.fit_.default_threshold)
 
     def threshold_for(self, false_alarms: float) -> float:
@@ -154,15 +176,16 @@ class Detector:
             if not self.fit_.training.standardiser.deviation.all():
                 why = "A channel that was constant in training may be the cause; Ensemble with live=true allows one."
             raise TabNclError(f"{self.spec.name} needs the whole span, so it cannot stream. {why}")
-        if not self.stream_ or not len(self.stream_.history):
+        if not len(self._fitted_stream.history):
             raise TabNclError("This detector was saved without its last training rows; fit it again to stream.")
-        return replace(self.stream_)
+        return replace(self._fitted_stream)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted detector to the one file `path`, which `tab_ncl.load` reads."""
-        (self.stream_ or Stream(self.fit_, self.fit_.training)).save(path)
+        self._fitted_stream.save(path)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the seed, the device, the precision and the settings. `deep` is scikit-learn's, and is ignored."""
         recipe = self.method_.recipe
         return {"seed": recipe.seed, "device": recipe.device, "precision": recipe.precision, **recipe.settings}
 

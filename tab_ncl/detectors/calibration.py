@@ -12,7 +12,8 @@ from tab_ncl.signal.calendar import YEAR
 DEFAULT_RATE = 1e-4
 """False alarms a row."""
 
-_HIGHEST_DEFAULT = 1 / 365
+_HIGHEST_DEFAULT = 1 / 365  # once a year in daily rows
+_HIGHEST_RATE = 0.1  # beyond that, events would run into each other
 _ZERO_BELOW = 16  # times the distance from the median to the upper quartile
 _PERIODS = {"minute": "1min", "hour": "1h", "day": "1D", "week": "7D", "month": "30D", "year": "365D"}
 
@@ -31,23 +32,32 @@ def threshold_for(normal_scores: np.ndarray, rate: float) -> float:
     median, upper = np.quantile(normal_scores, [0.5, 0.75])
     zero = float(median - _ZERO_BELOW * (upper - median))
     floor = 1e-9 * max(abs(zero), 1e-3)  # scores that differ by rounding alone are no event
-    return zero + Tail.of(np.maximum(normal_scores - zero, 0), floor=floor).size_at(rate)
+    tail = Tail.of(np.maximum(normal_scores - zero, 0), floor=floor)
+    return zero + tail.size_at(rate)
 
 
 def rate_per_row(rate: float | str | None, step_seconds: float | None) -> float:
     """Return false alarms a row, from a number or from text such as `1/5000`, `0.1%` or `2/week`."""
     if rate is None:
         return default_rate(step_seconds)
-    count, _, per = re.sub(r"\s*(\bper\b|\ba\b|/)\s*", "/", str(rate).strip().lower()).partition("/")
+    as_fraction = re.sub(r"\s*(\bper\b|\ba\b|/)\s*", "/", str(rate).strip().lower())  # "2 per week" is "2/week"
+    count, _, per = as_fraction.partition("/")
     period = _PERIODS.get(per.removesuffix("s"))
     if period and not step_seconds:
         raise TabNclError(f"--false-alarms {rate} needs timestamps; without them, give a rate per row such as 1/5000.")
+
     try:
-        rows = pd.Timedelta(period).total_seconds() / (step_seconds or 1) if period else float(per or 1)
-        per_row = float(count.removesuffix("%")) / (100 if count.endswith("%") else 1) / rows
+        alarms = float(count.removesuffix("%"))
+        if count.endswith("%"):
+            alarms /= 100
+        if period and step_seconds:
+            rows = pd.Timedelta(period).total_seconds() / step_seconds
+        else:
+            rows = float(per or 1)
+        per_row = alarms / rows
     except (ValueError, ZeroDivisionError):
         per_row = np.nan
-    if not 0 < per_row <= 0.1:
+    if not 0 < per_row <= _HIGHEST_RATE:
         raise TabNclError(
             f"--false-alarms takes a rate such as 0.001, 1/5000 or 2/week, up to one in 10 rows, not {rate}."
         )

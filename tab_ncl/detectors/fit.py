@@ -1,4 +1,4 @@
-"""A method with what it learnt from its training rows: checked scores, and calibrated thresholds."""
+"""A method with what it learnt from its training rows: checked_scores scores, and calibrated thresholds."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,19 +16,27 @@ from tab_ncl.errors import TabNclError, describe
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A fitted method. Calibration costs more than fitting does, so it is put off until a threshold is asked for."""
+    """A fitted method. Calibration costs more than fitting does, so it is put off until a threshold is asked for.
+
+    Attributes:
+        method: The way of scoring.
+        state: What the method's `fit` returned.
+        training: The training rows. From a file of an earlier format, they may be only the last few, or none.
+        channels: The names of the channels, if the training part was a frame.
+        fingerprint: From a file that lacks its training rows: a sum of each one's bits, by which they are recognised.
+    """
 
     method: Method
     state: Any
     training: Rows
-    """From a file of an earlier format, these are only those that it held: the last few, or none."""
     channels: list[str] | None = None
     fingerprint: np.ndarray | None = None
-    """From such a file: a sum of the bits of each training row."""
 
     @classmethod
     def of(cls, method: Method, train: Rows, channels: list[str] | None = None) -> "Fit":
-        if len(train) < (fewest := method.fewest_training_rows):
+        """Fit the method on the training rows."""
+        fewest = method.fewest_training_rows
+        if len(train) < fewest:
             raise TabNclError(f"{method.name} needs {fewest} training points or more, but got {len(train)}.")
         return cls(method, method.fit(train), train, channels)
 
@@ -41,12 +49,14 @@ class Fit:
         if not self.method.remembers_rows:
             return None
         if self.fingerprint is not None:
-            return offset_in(self.fingerprint[:, None], values.view(np.uint64).sum(1)[:, None], exactly=True)
+            fingerprint = values.view(np.uint64).sum(1)
+            return offset_in(self.fingerprint[:, None], fingerprint[:, None], exactly=True)
         return offset_in(self.training.values, values)
 
     def score(self, rows: Rows, explain: bool = False) -> Scores:
+        """Return the method's scores, once it is checked that each row has a finite one."""
         scores = self.method.score(self.state, rows, explain)
-        total = checked(self.method.name, scores.total, len(rows))
+        total = checked_scores(self.method.name, scores.total, len(rows))
         return replace(scores, total=total, by_term=scores.by_term or {"score": total})
 
     @cached_property
@@ -75,7 +85,7 @@ class Fit:
     def _scores_of_a_fit_on(self, start: int, end: int) -> np.ndarray:
         """Return the scores of the whole training part, by a new fit on just those of its rows."""
         values = self.training.values
-        fit = Fit.of(self.method.twin(), Rows.for_training(values[start:end].copy()))
+        fit = Fit.of(self.method.independent_copy(), Rows.for_training(values[start:end].copy()))
         return fit.score(Rows(values, fit.training.standardiser, start)).total
 
     @cached_property
@@ -93,7 +103,7 @@ class Fit:
         return max(threshold_for(scores, false_alarms) for scores in samples if len(scores))
 
 
-def checked(name: str, scores: Any, rows: int) -> np.ndarray:
+def checked_scores(name: str, scores: Any, rows: int) -> np.ndarray:
     """Return a detector's output as one finite score for each row, or say what is wrong with it."""
     scores = np.asarray(scores, dtype=np.float64)
     if scores.shape not in ((rows,), (rows, 1)):

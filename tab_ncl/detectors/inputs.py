@@ -6,10 +6,10 @@ from warnings import warn
 
 import numpy as np
 import pandas as pd
-from scipy.fft import irfft, next_fast_len, rfft
 
 from tab_ncl.errors import TabNclError
 from tab_ncl.limits import require_within_limits
+from tab_ncl.signal.neighbours import closest_start
 
 _ROUNDED = 1e-3  # of a channel's deviation: rows that differ by less are the same rows, cast or written as text
 _LARGEST = 1e150  # squares must stay finite
@@ -20,6 +20,7 @@ def channel_names(data: Any) -> list[str] | None:
 
 
 def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
+    """Return the frame with its columns in the order of the `trained` names. Any other difference is an error."""
     given = [str(name) for name in frame.columns]
     if given == trained:
         return frame
@@ -32,7 +33,10 @@ def in_training_order(frame: pd.DataFrame, trained: list[str]) -> pd.DataFrame:
 
 
 def values_and_times(data: Any, channels: list[str] | None) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the values in the order of `channels`, with gaps still open, and any local times that run forwards."""
+    """Return a user's data as floats in the order of `channels`, with NaN for gaps, and the rows' times.
+
+    The times are seconds since 1970 by the local clock. They are None unless the data has a sorted `DatetimeIndex`.
+    """
     if channels and isinstance(data, pd.Series) and set(map(str, data.index)) == set(channels):
         data = data.to_frame().T.infer_objects()  # one row of a frame
     if channels and isinstance(data, pd.DataFrame):
@@ -81,8 +85,11 @@ def as_matrix(data: Any) -> np.ndarray:
 
 
 def require_moderate(values: np.ndarray) -> None:
+    """Raise an error if a finite value is so large that its square would overflow."""
     finite = np.isfinite(values)
-    if max(values.max(initial=0, where=finite), -values.min(initial=0, where=finite)) > _LARGEST:
+    highest = values.max(initial=0, where=finite)
+    lowest = values.min(initial=0, where=finite)
+    if max(highest, -lowest) > _LARGEST:
         raise TabNclError(f"The series holds values beyond {_LARGEST:g}; rescale it or blank those cells.")
 
 
@@ -98,15 +105,21 @@ def _fill_gaps(values: np.ndarray) -> np.ndarray:
 
 
 def offset_in(train: np.ndarray, values: np.ndarray, exactly: bool = False) -> int | None:
-    """Return where `train` starts in `values`, if either holds the other to within rounding, as in TSB-AD."""
-    inner, outer = (train, values) if len(train) <= len(values) else (values, train)
+    """Return the row of `values` at which `train` starts, if either holds the other, as in TSB-AD. Otherwise None.
+
+    The result is negative if `values` lie inside `train`. Unless `exactly`, the rows may differ by rounding.
+    """
+    train_is_inside = len(train) <= len(values)
+    inner = train if train_is_inside else values
+    outer = values if train_is_inside else train
     if not len(inner):
         return None
     slack = 0 if exactly else _ROUNDED * train.std(0) + np.finfo(np.float32).eps * np.abs(inner)
     for start in _likely_starts(inner, outer):
         found = outer[start : start + len(inner)]
-        if (np.maximum(found, inner) - np.minimum(found, inner) <= slack).all():
-            return start if inner is train else -start
+        distance = np.maximum(found, inner) - np.minimum(found, inner)  # also right for unsigned fingerprints
+        if (distance <= slack).all():
+            return start if train_is_inside else -start
     return None
 
 
@@ -115,8 +128,8 @@ def _likely_starts(inner: np.ndarray, outer: np.ndarray) -> Iterator[int]:
     yield 0
     centre = inner.mean(0)
     unit = inner.std(0) + 1e-300
-    x, y = (np.clip((each - centre) / unit, -10, 10).sum(1) for each in (inner, outer))
-    squares = np.append(0, np.cumsum(y**2))
-    size = next_fast_len(len(y))
-    products = irfft(rfft(y, size) * rfft(x, size).conj(), size)[: len(y) - len(x) + 1]
-    yield int((squares[len(x) :] - squares[: -len(x)] - 2 * products).argmin())
+
+    def as_one_channel(rows: np.ndarray) -> np.ndarray:
+        return np.clip((rows - centre) / unit, -10, 10).sum(1)  # clipped, so that a huge value does not swamp the rest
+
+    yield closest_start(as_one_channel(inner), as_one_channel(outer))

@@ -29,16 +29,17 @@ class Scores:
         by_channel: (T, D): each channel's own score, if an explanation was asked for.
         by_term: Each term's part (T,), by its name, if the method has several.
         band: From a threshold to (3, T, D): each cell's expected value, and the lowest and highest that stay under it.
-        carried: For a method that learns from row to row: what it knows after the last one.
-        forced_flags: (T,): rows to flag whatever the threshold. Scaled by the span, a fault that fills it cannot score
-            high.
+        stream_state: For a method that learns from row to row: what it knows after the last one. The next rows bring it
+            back as `Rows.stream_state`.
+        forced_flags: (T,): rows to flag whatever the threshold. A method that scales its scores by the span needs them,
+            because a fault that fills the span cannot score high.
     """
 
     total: np.ndarray
     by_channel: np.ndarray | None = None
     by_term: dict[str, np.ndarray] = field(default_factory=dict)
     band: Callable[[float], np.ndarray] | None = None
-    carried: Any = None
+    stream_state: Any = None
     forced_flags: np.ndarray | bool = False
 
     @classmethod
@@ -57,7 +58,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that a method is made from."""
+    """All that a method is made from: its `spec`, the `seed`, the `device`, the `precision` and its `settings`."""
 
     spec: DetectorSpec
     seed: int
@@ -106,7 +107,7 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
         """Return how far a score looks back and ahead. None means the whole span, which rules out streams."""
         return None
 
-    def twin(self) -> "Method[State]":
+    def independent_copy(self) -> "Method[State]":
         """Return a method that can be fitted on other rows without disturbing this one."""
         return self
 
@@ -115,10 +116,12 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
         return flatten(state, "state")
 
     def restored(self, arrays: Arrays) -> State:
+        """Return the state that `stored` gave those arrays for."""
         return rebuild(self.state_type, arrays, "state")
 
     @cached_property
     def encoder(self) -> "Encoder | None":
+        """The encoder of this detector's backbone, or None if it has none. Its weights are found on first use."""
         backbone = self.recipe.spec.backbone
         if not backbone:
             return None
@@ -139,5 +142,14 @@ class Method(ForMonitoring, ForBenchmarks, ABC, Generic[State]):
         }
 
     def score_pass(self, states: Sequence[State], rows: Rows, channels: range) -> list[tuple[np.ndarray, float]]:
-        """Score for several methods with this one's `pass_key`. Return what `channels` add to each, and its seconds."""
+        """Score the rows for several fitted methods that share this one's `pass_key`, in one pass of the backbone.
+
+        Args:
+            states: What each of those methods learnt.
+            rows: The rows to score.
+            channels: The channels to score, if the method `averages_channels`.
+
+        Returns:
+            For each state, what those channels add to its scores (T,), and the seconds that were spent on it alone.
+        """
         return [(self.score(state, rows, False).total, 0.0) for state in states]

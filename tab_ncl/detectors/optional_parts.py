@@ -11,11 +11,11 @@ class ForMonitoring:
 
     Attributes:
         forecasts: Whether it reads the rows' times, and gives each row an expected value.
-        carried_type: If it learns from row to row: the type of `Scores.carried`, so that this can be saved.
+        stream_state_type: If it learns from row to row: the type of `Scores.stream_state`, so that this can be saved.
     """
 
     forecasts = False
-    carried_type: Any = None
+    stream_state_type: Any = None
 
     @property
     def refits_as_it_grows(self) -> bool:

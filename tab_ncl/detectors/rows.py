@@ -19,14 +19,21 @@ class Standardiser:
 
     @classmethod
     def of(cls, train: np.ndarray) -> "Standardiser":
-        # Measuring from the first row makes a constant channel's deviation exactly zero, whatever its level.
-        moments = np.array([(offsets.mean(), offsets.std()) for offsets in (x - x[0] for x in train.T)])
-        return cls(train[0] + moments[:, 0], moments[:, 1].copy())
+        means = []
+        deviations = []
+        for channel in train.T:
+            # Measuring from the first row makes a constant channel's deviation exactly zero, whatever its level.
+            offsets = channel - channel[0]
+            means.append(channel[0] + offsets.mean())
+            deviations.append(offsets.std())
+        return cls(np.array(means), np.array(deviations))
 
     def channel(self, values: np.ndarray, index: int, causal: bool = False) -> np.ndarray:
-        """Return one standardised channel (T,).
+        """Return the channel `index` of `values` (T, D), standardised.
 
-        A channel that was constant in training is measured by its own departures: all of them, or the first.
+        A channel that was constant in training has no deviation to divide by. Its unit is then the root mean square of
+        its
+        departures in `values` or, if `causal`, the size of the first.
         """
         centred = values[:, index] - self.mean[index]
         unit = self.deviation[index]
@@ -43,6 +50,7 @@ class Standardiser:
 
 
 def _first_departure(centred: np.ndarray) -> float:
+    """Return the size of the first value that is not zero, or 0 if there is none."""
     return abs(centred[(centred != 0).argmax()])
 
 
@@ -59,7 +67,7 @@ class Rows:
         times: Each row's time by the local clock, in seconds since 1970, if that is known.
         step: The usual seconds from one dated row to the next.
         blank: (T, D): the cells that were gaps, and hold the value before them. None if there are none.
-        carried: For a method that learns from row to row: the `Scores.carried` of the last row that was scored.
+        stream_state: For a method that learns from row to row: the `Scores.stream_state` of the rows before these.
     """
 
     values: np.ndarray
@@ -70,10 +78,11 @@ class Rows:
     times: np.ndarray | None = None
     step: float | None = None
     blank: np.ndarray | None = None
-    carried: Any = None
+    stream_state: Any = None
 
     @classmethod
     def for_training(cls, values: np.ndarray, **more: Any) -> "Rows":
+        """Return `values` (T, D) as a training part, which is standardised by itself. `more` are further fields."""
         return cls(values, Standardiser.of(values), 0, **more)
 
     def __len__(self) -> int:
@@ -102,7 +111,7 @@ class Rows:
         return self.values if self.blank is None else np.where(self.blank, np.nan, self.values)
 
     def cut(self, start: int, end: int | None = None) -> "Rows":
-        """Return those rows, which keep their place in the series."""
+        """Return the rows from `start` up to `end`. They keep their place in the series."""
         return replace(
             self,
             values=self.values[start:end],

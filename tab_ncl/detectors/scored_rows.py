@@ -9,10 +9,10 @@ import numpy as np
 
 @dataclass(frozen=True, kw_only=True)
 class ScoredRows:
-    """Each array has a row for each scored row. All but the `score` are filled only if a threshold was given.
+    """A stream's results for T rows. All but the `score` are filled only if a threshold was given.
 
     Attributes:
-        score: (T,).
+        score: (T,): higher is more anomalous.
         flag: (T,): whether the row is an alarm.
         by_channel: (T, D): each channel's own score.
         by_term: Each term's score (T,), by its name.
@@ -29,6 +29,7 @@ class ScoredRows:
         return len(self.score)
 
     def cut(self, rows: slice) -> Self:
+        """Return the results of just those rows."""
         arrays: dict[str, Any] = {name: getattr(self, name)[rows] for name in self._array_names()}
         return replace(self, by_term={name: scores[rows] for name, scores in self.by_term.items()}, **arrays)
 

@@ -54,6 +54,7 @@ class DetectorSpec:
 
     @property
     def address(self) -> str:
+        """For a detector that is not installed, `FILE.py:NAME` or the like. Otherwise the empty string."""
         return self.own_code.address if self.own_code else ""
 
     @property
@@ -78,15 +79,20 @@ class DetectorSpec:
         parts = {"scoring": str(SCORING_VERSION)}
         if self.backbone:
             parts[f"backbone {self.backbone.name}"] = self.backbone.code
-        return parts | {f"adapter {self.adapter}" if self.adapter else f"detector {self.name}": own}
+        if self.adapter:
+            parts[f"adapter {self.adapter}"] = own
+        else:
+            parts[f"detector {self.name}"] = own
+        return parts
 
     def keyed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """Return those of all its resolved settings that a result's key covers."""
+        """Return the resolved `settings` that go into a result's key, which are those that can change the scores."""
         changed = self.changed(settings)
         unused = [name for name, each in self.settings.items() if each.neutral and name not in changed]
         return {name: value for name, value in settings.items() if name not in (*ONLY_LOCATE_WEIGHTS, *unused)}
 
     def changed(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the `settings` that differ from their defaults, sorted by name."""
         return {
             name: value
             for name, value in sorted(settings.items())

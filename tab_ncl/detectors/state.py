@@ -24,27 +24,42 @@ def flatten(value: Any, name: str) -> Arrays:
     if not isinstance(value, dict | list):
         return {name: np.asarray(value)}
     parts = value.items() if isinstance(value, dict) else enumerate(value)
-    return {path: array for key, part in parts for path, array in flatten(part, f"{name}/{key}").items()}
+    arrays: Arrays = {}
+    for key, part in parts:
+        arrays |= flatten(part, f"{name}/{key}")
+    return arrays
 
 
 def rebuild(kind: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
     """Return the value of type `kind` that `flatten` stored under `name`."""
     if kind is Any:
         return None
-    if isinstance(kind, UnionType):
-        held = any(path == name or path.startswith(name + "/") for path in arrays)
-        return rebuild(get_args(kind)[0], arrays, name) if held else None
-    parts: dict[str, Arrays] = defaultdict(dict)
-    for path, array in arrays.items():
-        if path.startswith(name + "/"):
-            parts[path[len(name) + 1 :].partition("/")[0]][path] = array
+    prefix = name + "/"
+    inside = {path: array for path, array in arrays.items() if path.startswith(prefix)}
+    if isinstance(kind, UnionType):  # an optional field, of which nothing is stored if it was None
+        if name not in arrays and not inside:
+            return None
+        return rebuild(get_args(kind)[0], arrays, name)
+
+    by_key: dict[str, Arrays] = defaultdict(dict)
+    for path, array in inside.items():
+        key, _, _ = path.removeprefix(prefix).partition("/")
+        by_key[key][path] = array
+
+    def part(part_kind: Any, key: str) -> Any:
+        return rebuild(part_kind, by_key[key], prefix + key)
+
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(*(rebuild(hints[f.name], parts[f.name], f"{name}/{f.name}") for f in fields(kind)))
+        return kind(*(part(hints[each.name], each.name) for each in fields(kind)))
     if get_origin(kind) is list:
-        return [rebuild(get_args(kind)[0], parts[str(index)], f"{name}/{index}") for index in range(len(parts))]
-    if get_origin(kind) is dict and get_args(kind)[1] is not np.ndarray:
-        return {key: rebuild(get_args(kind)[1], part, f"{name}/{key}") for key, part in parts.items()}
+        (item_kind,) = get_args(kind)
+        return [part(item_kind, str(index)) for index in range(len(by_key))]
     if get_origin(kind) is dict:
-        return {path[len(name) + 1 :]: array for part in parts.values() for path, array in part.items()}
-    return arrays[name] if kind is np.ndarray else kind(arrays[name].item())
+        _, item_kind = get_args(kind)
+        if item_kind is np.ndarray:  # such keys may themselves hold slashes
+            return {path.removeprefix(prefix): array for path, array in inside.items()}
+        return {key: part(item_kind, key) for key in by_key}
+    if kind is np.ndarray:
+        return arrays[name]
+    return kind(arrays[name].item())

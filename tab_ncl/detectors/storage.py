@@ -22,11 +22,13 @@ from tab_ncl.files import replacing
 
 FORMAT = 5
 _CALIBRATION = ("training_scores", "held_out_scores", "default_threshold")
-_HEADER_KEY, _CHECKSUM_KEY = "tab_ncl", "checksum"
+_HEADER_KEY = "tab_ncl"
+_CHECKSUM_KEY = "checksum"
+_STREAM_STATE = "carried"  # the name under which files hold `Rows.stream_state`
 
 
 class Snapshot(NamedTuple):
-    """Of one detector."""
+    """One saved detector: a `description` that can be written as JSON, and its named `arrays`."""
 
     description: dict[str, Any]
     arrays: dict[str, np.ndarray]
@@ -49,39 +51,53 @@ def snapshot_of(fit: Fit, history: Rows, waiting: int) -> Snapshot:
         "waiting": waiting,
         "code": recipe.spec.code,
     }
-    arrays = method.stored(fit.state, fit.training) | flatten(history.carried, "carried")
+    arrays = method.stored(fit.state, fit.training) | flatten(history.stream_state, _STREAM_STATE)
     arrays |= flatten(fit.fingerprint, "fingerprint")
     for name, rows in (("training", fit.training), ("history", history)):
-        arrays |= flatten(replace(rows, carried=None), name)
-    if method.threshold(fit.state, 1.0) is None:
+        arrays |= flatten(replace(rows, stream_state=None), name)
+    has_own_threshold = method.threshold(fit.state, 1.0) is not None
+    if not has_own_threshold:
         arrays |= {name: np.asarray(getattr(fit, name)) for name in _CALIBRATION}
     return Snapshot(description, arrays)
 
 
-def opened(saved: Snapshot, method: Method) -> tuple[Fit, Rows, bool]:
-    """Return the fit, the history, and whether the fit was made anew because the method has changed."""
+def restore_fit(saved: Snapshot, method: Method) -> tuple[Fit, Rows, bool]:
+    """Return the saved fit, the latest rows, and whether the fit was made anew because the method has changed."""
     arrays = saved.arrays
     channels = saved.description["channels"]
-    training, history = (rebuild(Rows, arrays, name) for name in ("training", "history"))
-    if saved.description["code"] == method.recipe.spec.code:
-        fit = Fit(method, method.restored(arrays), training, channels, arrays.get("fingerprint"))
-        vars(fit).update({name: arrays[name][()] for name in _CALIBRATION if name in arrays})
-        carried = method.carried_type and rebuild(method.carried_type | None, arrays, "carried")
-        return fit, replace(history, carried=carried), False
+    training = rebuild(Rows, arrays, "training")
+    history = rebuild(Rows, arrays, "history")
+    if saved.description["code"] != method.recipe.spec.code:
+        return *_fitted_anew(method, training, history, channels), True
+
+    fit = Fit(method, method.restored(arrays), training, channels, arrays.get("fingerprint"))
+    for name in _CALIBRATION:
+        if name in arrays:
+            vars(fit)[name] = arrays[name][()]  # fills the cached property; [()] unwraps a single number
+    if method.stream_state_type:
+        history = replace(history, stream_state=rebuild(method.stream_state_type | None, arrays, _STREAM_STATE))
+    return fit, history, False
+
+
+def _fitted_anew(method: Method, training: Rows, history: Rows, channels: list[str] | None) -> tuple[Fit, Rows]:
+    """Fit today's method on a file's rows. Return the fit, and the history with that fit's stream state."""
     if training.train_start != 0:  # an earlier format held only the latest rows
         if not len(history):
             raise TabNclError(f"{method.name} has changed, and this file holds no rows to fit it again on.")
-        training = history = Rows.for_training(
-            history.values, times=history.times, step=history.step, blank=history.blank
-        )
+        training = Rows.for_training(history.values, times=history.times, step=history.step, blank=history.blank)
+        history = training
     fit = Fit.of(method, training, channels)
-    if method.carried_type:  # it catches up on the rows since its training part
-        since = max(history.train_start + len(training), 0) if history.train_start is not None else 0
-        history = replace(history, carried=fit.score(history.cut(since)).carried if since < len(history) else None)
-    return fit, history, True
+
+    first_new_row = 0
+    if history.train_start is not None:
+        first_new_row = max(history.train_start + len(training), 0)
+    if method.stream_state_type and first_new_row < len(history):  # it catches up on the rows since its training part
+        history = replace(history, stream_state=fit.score(history.cut(first_new_row)).stream_state)
+    return fit, history
 
 
 def write_snapshots(path: Path, snapshots: list[Snapshot]) -> None:
+    """Write the detectors to one file, with a checksum."""
     arrays = {
         f"{number}/{name}": np.array(array, order="C")
         for number, snapshot in enumerate(snapshots)
@@ -106,8 +122,8 @@ def read_snapshots(path: Path) -> tuple[int, list[Snapshot]]:
         raise TabNclError(f"{path} is not a saved detector, or it is damaged.") from error
     if stored_format > FORMAT:
         raise TabNclError(f"{path} has format {stored_format}; upgrade tab-ncl to open it.")
-    checked = stored_format > 1 or _CHECKSUM_KEY in notes  # format 1 had no checksum
-    if checked and notes.get(_CHECKSUM_KEY) != _checksum(notes[_HEADER_KEY], arrays):
+    has_checksum = stored_format > 1 or _CHECKSUM_KEY in notes  # format 1 had none
+    if has_checksum and notes.get(_CHECKSUM_KEY) != _checksum(notes[_HEADER_KEY], arrays):
         raise TabNclError(f"{path} is damaged: its content does not match its checksum.")
     if stored_format < 3:
         return stored_format, [Snapshot(description, arrays)]

@@ -78,11 +78,18 @@ class Stream:
     def feed(
         self, values: np.ndarray, times: np.ndarray | None = None, final: bool = False, threshold: float | None = None
     ) -> ScoredRows:
-        """Take rows (n, D), which may have gaps. Unless `final`, those that later rows could change are held back."""
-        stream = replace(self)
+        """Take new rows, and return the results of those that are final. An error leaves the stream as it was.
+
+        Args:
+            values: (n, D), with NaN for gaps.
+            times: (n,): their times by the local clock, in seconds since 1970, if they are known.
+            final: Whether the series ends here. If not, rows whose scores later rows could change are held back.
+            threshold: If it is given, the results also have flags, explanations and any band.
+        """
+        stream = replace(self)  # a copy, which takes this one's place only if all goes well
         parts = list[ScoredRows]()
         start = 0
-        while start < len(values) or not parts:
+        while start < len(values) or not parts:  # once at least, since even no rows can release the waiting ones
             due = stream._rows_until_learning()
             piece = slice(start, None if due is None else start + due)
             stream._append(values[piece], None if times is None else times[piece])
@@ -102,6 +109,7 @@ class Stream:
         return max(due - len(self.history), 0)
 
     def _learn_again(self) -> None:
+        """Fit the method again, with all the rows so far as its training part."""
         seen = self.history
         self.history = Rows.for_training(seen.values, times=seen.times, step=seen.step, blank=seen.blank)
         self.fit = Fit.of(self.fit.method, self.history, self.fit.channels)
@@ -110,12 +118,17 @@ class Stream:
         """Return the last `rows` at least, with all that their scores look back on."""
         reach = self.fit.reach or Reach(0, 0)
         back = reach.back + extra_delay(self.fit)
-        return self.history.cut(max(len(self.history) - rows - back, 0) // reach.stride * reach.stride)
+        start = max(len(self.history) - rows - back, 0)
+        return self.history.cut(start - start % reach.stride)
 
     def _kept(self) -> Rows:
-        return self._tail(self.waiting + HISTORY_ROWS) if self._rows_until_learning() is None else self.history
+        """Return the part of the history that is still needed. A stream that will be fitted again needs all of it."""
+        if self._rows_until_learning() is not None:
+            return self.history
+        return self._tail(self.waiting + HISTORY_ROWS)
 
     def _append(self, values: np.ndarray, times: np.ndarray | None) -> None:
+        """Add rows to the history, with their gaps filled, and count them as waiting."""
         if not len(values):
             return
         kept = self._kept()
@@ -124,15 +137,12 @@ class Stream:
         if not len(kept) and blank.all(0).any():
             before = kept.standardiser.mean[None]
         filled = as_matrix(np.concatenate([before, values]))[len(before) :]
-        if times is None and kept.step and kept.times is not None and len(kept):
-            times = kept.times[-1] + kept.step * np.arange(1, len(values) + 1)
-        dated = kept.step and times is not None and (kept.times is not None or not len(kept))
         blank = np.concatenate([np.isnan(kept.with_gaps()), blank])
         self.history = replace(
             kept,
             values=np.concatenate([kept.values, filled]),
             standardiser=kept.standardiser.settled(filled),
-            times=np.append([] if kept.times is None else kept.times, times) if dated else None,  # type: ignore[arg-type]
+            times=_all_times(kept, times, len(values)),
             blank=blank if blank.any() else None,
         )
         self.waiting += len(values)
@@ -140,7 +150,7 @@ class Stream:
     def _final_rows(self, context: int) -> int:
         """Return how many of the waiting rows no later row can change. Flags need `context` more rows than scores."""
         has_padding = self.history.position + len(self.history) >= PADDING_SAMPLE  # it depends on the first rows
-        if not has_padding and self.fit.method.carried_type is None:
+        if not has_padding and self.fit.method.stream_state_type is None:
             return 0
         return max(self.waiting - self.delay - context, 0)
 
@@ -154,7 +164,7 @@ class Stream:
         first = len(rows) - self.waiting
         rows = replace(rows, first_wanted=max(first - context, 0))
         scores = self.fit.score(rows, explain=threshold is not None)
-        self.history = replace(self.history, carried=scores.carried)
+        self.history = replace(self.history, stream_state=scores.stream_state)
         self.waiting -= count
         scored = ScoredRows(score=scores.total)
         if threshold is not None:
@@ -166,3 +176,19 @@ class Stream:
                 band=np.moveaxis(scores.band(threshold), 0, 2) if scores.band else None,
             )
         return scored.cut(slice(first, first + count))
+
+
+def _all_times(history: Rows, new_times: np.ndarray | None, new_rows: int) -> np.ndarray | None:
+    """Return the times of the history and then of the new rows, or None if some are not known.
+
+    New rows without times follow on from the history, at its usual step.
+    """
+    if not history.step:
+        return None
+    if not len(history):
+        return new_times
+    if history.times is None:
+        return None
+    if new_times is None:
+        new_times = history.times[-1] + history.step * np.arange(1, new_rows + 1)
+    return np.append(history.times, new_times)

@@ -15,13 +15,14 @@ _SAVING_ADVICE = "Return all that `_fit` learns as a dictionary of numeric array
 
 
 class Subclassed(Method[Arrays]):
-    """The subclass may keep anything on itself, so each fit needs a `twin`."""
+    """Runs a user's `Detector` subclass. That may keep anything on itself, so each further fit needs a copy of it."""
 
     def __init__(self, recipe: Recipe, detector: Any) -> None:
         super().__init__(recipe)
         self.detector = detector
 
     def _with(self, state: Arrays) -> Any:
+        """Return the user's detector, with that state put on it."""
         self.detector.state = state
         self.detector.standardiser = Standardiser(state["mean"], state["deviation"])
         return self.detector
@@ -41,13 +42,13 @@ class Subclassed(Method[Arrays]):
     def reach(self, state: Arrays) -> Reach | None:
         return self._with(state).score_reach()
 
-    def twin(self) -> Method[Arrays]:
+    def independent_copy(self) -> Method[Arrays]:
         return self.detector.__sklearn_clone__().method_
 
     def stored(self, state: Arrays, train: Rows) -> Arrays:
-        """Return the state as arrays.
+        """Return the state as arrays, or refuse if they would not bring the detector back.
 
-        What it keeps outside its state is not saved, so a twin that has only the state must score alike.
+        Whatever the subclass keeps outside its state is not saved, so a copy that has only the state must score alike.
         """
         refusal = f"{self.name} cannot be saved:"
         for name, value in state.items():
@@ -56,7 +57,7 @@ class Subclassed(Method[Arrays]):
         arrays = {f"state/{name}": np.array(value) for name, value in state.items()}
         if len(train):
             try:
-                scores = Fit(self.twin(), self.restored(arrays), train).training_scores
+                scores = Fit(self.independent_copy(), self.restored(arrays), train).training_scores
             except Exception as error:
                 raise TabNclError(f"{refusal} a copy fails with {describe(error)}. {_SAVING_ADVICE}") from error
             if not (self.recipe.spec.random or np.allclose(scores, Fit(self, state, train).training_scores)):

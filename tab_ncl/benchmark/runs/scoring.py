@@ -18,7 +18,7 @@ from tab_ncl.benchmark.runs.machine import machine
 from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.catalog.registry import create
 from tab_ncl.detectors import Method
-from tab_ncl.detectors.fit import Fit, checked
+from tab_ncl.detectors.fit import Fit, checked_scores
 from tab_ncl.detectors.inputs import as_matrix
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.stream import Stream
@@ -156,4 +156,4 @@ def _score_pass(job: Job, group: list[_Fitted], rows: Rows) -> None:
     for each, (scores, own_seconds) in zip(group, scored, strict=True):
         each.outcome.record.timings["score_seconds"] = shared_seconds + own_seconds  # what it would cost alone
         with _attempt(job, each.outcome):
-            each.outcome.scores = checked(each.fit.method.name, scores, len(rows))
+            each.outcome.scores = checked_scores(each.fit.method.name, scores, len(rows))

@@ -84,7 +84,7 @@ def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, params: Parameter
         sizes = sizes if rests else _without_faults(sizes, params)
         heavy = len(sizes) >= params.tail_rows[slow_rows] and len(runs(sizes > params.fault)[0]) >= params.tail_faults
         tails.append(
-            np.minimum(student, Tail.of(sizes, params.burst_rows, 1.0, params.widening).surprise(SIZES))
+            np.minimum(student, Tail.of(sizes, params.burst_rows, 1.0, params.widening).log_return_period(SIZES))
             if heavy
             else student
         )
@@ -95,7 +95,7 @@ def of_steps(signal: np.ndarray, slow_rows: bool, rests: bool, params: Parameter
 
 def of_sizes(sizes: np.ndarray, apart: int, floor: float) -> Evidence:
     """Calibrate a signal that is never negative, by the tail of its own peaks."""
-    return of_single_rows(np.array([0 * SIZES, Tail.of(sizes, max(apart, JOINED_GAP), floor).surprise(SIZES)]))
+    return of_single_rows(np.array([0 * SIZES, Tail.of(sizes, max(apart, JOINED_GAP), floor).log_return_period(SIZES)]))
 
 
 def of_means(

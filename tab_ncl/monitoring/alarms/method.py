@@ -1,6 +1,6 @@
 """The alarms as a method: each channel's signals, their calibration, and the rarest of them as the score.
 
-No score depends on a later row. All that later rows need is carried, so any way of cutting them gives the same flags.
+No score depends on a later row. All that later rows need is carried on, so any way of cutting them gives the same flags.
 """
 
 import math
@@ -77,7 +77,7 @@ class Signals(NamedTuple):
 
 
 class Alarms(Method[FittedState]):
-    state_type, carried_type = FittedState, list[Past]
+    state_type, stream_state_type = FittedState, list[Past]
     remembers_rows = forecasts = True
 
     @cached_property
@@ -191,15 +191,15 @@ class Alarms(Method[FittedState]):
         """Return what one channel knows before these rows, and their times. They may follow nothing that it saw."""
         channel = state.channels[index].channel
         last = state.last[index]
-        if rows.carried is None and rows.train_start == 0:
+        if rows.stream_state is None and rows.train_start == 0:
             return Past(channel.first, {}), self._timeline(state, rows, 0)
-        past = last if rows.carried is None else rows.carried[index]
+        past = last if rows.stream_state is None else rows.stream_state[index]
         following = past.smoothers[0].time + 1
         timeline = self._timeline(state, rows, following)
         follows = rows.train_start == -state.training_rows or (
             timeline.seconds is not None and timeline.steps[0] == following
         )
-        if rows.carried is not None or follows:
+        if rows.stream_state is not None or follows:
             return past, timeline
         if timeline.seconds is None:
             first = (
