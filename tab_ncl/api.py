@@ -69,7 +69,7 @@ def run(
         settings: Each applies to every detector that has it.
         seeds: How many seeds a random detector gets. The default is 3.
         config: A run file, which the other arguments win over.
-        listener: Hears of each job, as the command's progress bar does. By default a failure is a warning.
+        listener: Is told of each job, as the command's progress bar is. By default a failure is a warning.
         options: Any other flag of `tsb-run`, such as `datasets=["NAB"]`, `series="001*"`, `jobs=2` or `debug=True`.
             With `metrics=["NAME"]`, the scores that `out` holds get that metric too, and no detector runs again.
 
@@ -95,6 +95,8 @@ def run(
 
 
 class BenchmarkSeries(NamedTuple):
+    """What `series` returns: the `values` (T, D), the `labels` (T,), and the number of `training_rows`."""
+
     values: np.ndarray
     labels: np.ndarray
     training_rows: int
@@ -176,7 +178,8 @@ def evaluate(
     if not isinstance(scores, str | PathLike | Mapping):
         raise TabNclError("One array of scores needs its labels.")
     given = scores if isinstance(scores, Mapping) else Path(scores)
-    name = name or (given.resolve().name if isinstance(given, Path) else "imported")
+    if not name:
+        name = given.resolve().name if isinstance(given, Path) else "imported"
     with _options(detectors=name, suite=suite, data=data, out=out, metrics=metrics, **options) as chosen:
         results, problems = importing.import_scores(given, name, seed, chosen, add)
     for sentence in problems:
@@ -225,7 +228,7 @@ def submit(
         authors: Who made it.
         code: Where its source is.
         paper: Where it is described, if anywhere.
-        licence: Of its code.
+        licence: The licence of its code.
         install: What pip must install to run it. Imported scores need none.
         tuned_on: Which series its settings were chosen on.
 
@@ -268,7 +271,7 @@ def compare(
         smooth: The rows of a moving mean that every detector's scores get first. It needs the runs' folders.
         by: A trait to group the series by in place of their datasets: `length`, `training` or `anomaly-length`, and
             on TAB `anomaly-type`, `trend`, `season`, `shifting` or `stationary`.
-        data: For those two: the suite's data, or the folder that was the suite, if it has moved since the run.
+        data: For `smooth` and `by`: the suite's data, or the folder that was the suite, if it has moved.
         options: `jobs` and, for a folder that tab-ncl 0.1 ran, that run's `train_size` and ways of reading.
 
     Returns:
@@ -306,7 +309,9 @@ def _own_results(results: Any) -> Results | None:
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
     rows += [outcome.record.row() for outcome in joined(paths)]  # series that were split among shards
-    return Results.read(paths, rows) if sources else None
+    if not sources:
+        return None
+    return Results.read(paths, rows)
 
 
 def _required_results(results: Any) -> Results:
@@ -319,6 +324,7 @@ def _required_results(results: Any) -> Results:
 def _smoothed(
     own: Results | None, detectors: Sequence[str], width: int, data: Location | None, options: dict[str, Any]
 ) -> Results:
+    """Return the detectors' rows as they would be if their stored scores were averaged over `width` rows."""
     if own is None:
         raise TabNclError("--smooth needs the scores in a run's folder; committed and published figures have none.")
     labels = [one_label(name, own.detectors) for name in detectors]
@@ -461,10 +467,10 @@ def detect(
         train_size: Or the number, or fraction, of rows at the start that are normal. Without either, the whole series
             is its own reference.
         detector: Whatever `create` takes. The default is `Ensemble-Alarms`.
-        settings: That detector's.
+        settings: The settings of that detector.
         false_alarms: How often normal data may raise an event: a rate per row, or text such as `2/week`. The default
             is once a year, kept between one in 10,000 rows and one in 365.
-        say: Is told what was read and what it was trained on.
+        say: Is called with each sentence about what was read, and what the detector was trained on.
         options: Any other flag of the command, such as `id_column`, `only`, `ignore`, `load`, `save` or `plot`.
 
     Returns:

@@ -17,7 +17,12 @@ _CODE_FIELDS = ("load", "readout", "preset", "method", "build")
 
 @dataclass(frozen=True)
 class Plugin:
-    """The package, other than tab-ncl, that registered a backbone, an adapter or a detector."""
+    """The package, other than tab-ncl, that registered a backbone, an adapter or a detector.
+
+    Attributes:
+        package: Its name and version.
+        factories: The code that it registered. The packages that hold this code make up its digest.
+    """
 
     package: str
     factories: tuple[Factory, ...]
@@ -28,6 +33,7 @@ class Plugin:
         return self.stamp_on_disk()
 
     def stamp_on_disk(self) -> str:
+        """Return the stamp as the files are now. `stamp` keeps the first that this process saw."""
         return f"{self.package} code {digest_of_factories(self.factories)}"
 
 
@@ -50,7 +56,10 @@ def _is_ours(entry: EntryPoint) -> bool:
 
 
 def registered(kind: str) -> dict[str, Any]:
-    """Return the specs of backbones, adapters or detectors by their names. Another package's get their `plugin`."""
+    """Return the specs that are registered as that `kind` (backbone, adapter or detector), by their names.
+
+    A spec from another package gets its field `plugin` filled in.
+    """
     found = {}
     for entry, spec in _loaded(kind, object):
         if entry.dist and not _is_ours(entry):

@@ -1,5 +1,6 @@
 """The error that users are meant to read, and the words that go into it."""
 
+import os
 import sysconfig
 import traceback
 from collections.abc import Iterable, Sequence
@@ -7,8 +8,8 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
 
-_OURS = (str(Path(__file__).parent / "_")[:-1], "<frozen ")
-_LIBRARY_FRAMES = 3
+_OURS = (str(Path(__file__).parent) + os.sep, "<frozen ")  # how the file names of frames that help no user begin
+_LIBRARY_FRAMES = 3  # how many are shown if none is in the user's own files
 TSB_AD_INSTALL = 'To add it, run: pip install --no-deps TSB-AD && pip install "tab-ncl[tsb-ad]"'
 
 
@@ -17,12 +18,13 @@ class TabNclError(ValueError):
 
 
 def require_tsb_ad(user: str) -> None:
+    """Raise an error unless TSB-AD is installed. `user` names what needs it."""
     if not find_spec("TSB_AD"):
         raise TabNclError(f"{user} needs TSB-AD. {TSB_AD_INSTALL}")
 
 
 def suggest(word: object, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known names, or all of them when none is near."""
+    """Return a sentence that offers the `known` names nearest to a wrong `word`, or all of them if none is near."""
     by_lowercase = {name.lower(): name for name in known}
     near = get_close_matches(str(word).lower(), by_lowercase, n=3, cutoff=0.5)
     if near:
@@ -31,7 +33,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
 
 
 def users_frames(error: BaseException) -> str:
-    """Where in someone else's code an error arose, as a traceback shows it. Empty if that was all in tab-ncl's.
+    """Return the lines of a traceback that are in someone else's code, or the empty string if there are none.
 
     The user's own files are shown if there are any, and otherwise the last few frames in installed packages.
     """
@@ -44,7 +46,7 @@ def users_frames(error: BaseException) -> str:
 
 
 def failure(message: str, cause: BaseException) -> TabNclError:
-    """The error for a crash in someone else's code. Its note has their frames, which the commands print."""
+    """Return the error to raise for a crash in someone else's code. Its note has their frames, which commands print."""
     error = TabNclError(f"{message} {describe(cause)}")
     frames = users_frames(cause)
     if frames:
@@ -53,7 +55,7 @@ def failure(message: str, cause: BaseException) -> TabNclError:
 
 
 def describe(error: BaseException) -> str:
-    """An exception on one line."""
+    """Return an exception as one line. Any but our own starts with the name of its type."""
     message = " ".join(str(error).split())
     return message if isinstance(error, TabNclError) else f"{type(error).__name__}: {message}"
 
@@ -63,4 +65,6 @@ def listing(names: Sequence[str], most: int = 10) -> str:
     shown = list(names[:most])
     if len(names) > most:
         shown.append(f"{len(names) - most:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"

@@ -9,4 +9,5 @@ Factory = Callable[..., Any] | str
 
 
 def imported(factory: Factory) -> Callable[..., Any]:
+    """Return the callable itself, importing it if it is given as an address."""
     return resolve_name(factory) if isinstance(factory, str) else factory

@@ -28,6 +28,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def require_writable(path: Path) -> None:
+    """Raise an error if `path` is a folder or a read-only file."""
     if path.is_dir():
         raise TabNclError(f"{path} is a folder, where a file was to be written.")
     if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
@@ -77,7 +78,7 @@ def write_array(path: Path, array: np.ndarray) -> None:
 
 
 def read_array(path: Path) -> np.ndarray | None:
-    """The array in a `.npy` file, mapped and not yet read. None if it is missing or unreadable."""
+    """Return the array in a `.npy` file, mapped and not yet read, or None if it is missing or unreadable."""
     try:
         return np.load(path, mmap_mode="r")
     except Exception:  # a damaged header raises whatever Python's parser does
@@ -89,19 +90,25 @@ def array_digest(array: np.ndarray) -> str:
 
 
 def holds_scores(array: np.ndarray | None, rows: int, known_digest: str) -> bool:
-    """Whether what `read_array` gave is what was stored. Without a digest, only plain damage shows."""
+    """Whether an array from `read_array` is the one that was stored: that many `rows`, with the `known_digest`.
+
+    A record of format 1 has no digest, so there only plain damage shows.
+    """
     if array is None or array.shape != (rows,) or array.dtype != np.float64:
         return False
-    return array_digest(array) == known_digest if known_digest else bool(np.isfinite(array).all())
+    if known_digest:
+        return array_digest(array) == known_digest
+    return bool(np.isfinite(array).all())
 
 
 def result_path(folder: Path, kind: str, detector: str, seed: int, series: str) -> Path:
-    """Where a run's folder keeps the `records` or the `scores` of one result."""
+    """Return the file in a run's `folder` that holds one result. `kind` is `records` or `scores`."""
     name = Path(series).with_suffix(".json" if kind == "records" else ".npy")
     return folder / kind / folder_name(detector) / f"seed{seed}" / name
 
 
 def digest(content: Any) -> str:
+    """Return a short digest of anything that can be written as JSON."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
 
 
@@ -119,12 +126,14 @@ def _guard(cell: Any) -> Any:
 
 
 def unguard(cell: Any) -> Any:
-    """The text that a cell held before `write_csv` guarded it."""
-    return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell) else cell
+    """Return what a cell held before `guarded` put an apostrophe in front of it."""
+    if isinstance(cell, str) and cell.startswith("'") and _FORMULA.match(cell):
+        return cell[1:]
+    return cell
 
 
 def guarded(table: pd.DataFrame) -> pd.DataFrame:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Return the table with an apostrophe before any text that a spreadsheet would run as a formula."""
     table = table.rename(columns=_guard)
     for column in table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
         table[column] = table[column].map(_guard)
@@ -137,6 +146,9 @@ def write_csv(path: Path, table: pd.DataFrame, float_format: str | None = None) 
 
 
 def folder_name(detector: str) -> str:
-    """A detector's label as a file name: settings may hold slashes, and `..` is another folder."""
-    name = re.sub(r"^\.", "%2E", quote(detector, safe="+[]=,"))
-    return name if len(name) <= _LONGEST_FOLDER_NAME else name[: _LONGEST_FOLDER_NAME - 16] + digest(detector)
+    """Return a detector's label as a safe file name, though its settings may hold slashes or be very long."""
+    name = quote(detector, safe="+[]=,")
+    name = re.sub(r"^\.", "%2E", name)  # `..` would be another folder
+    if len(name) > _LONGEST_FOLDER_NAME:
+        name = name[: _LONGEST_FOLDER_NAME - DIGEST_LENGTH] + digest(detector)
+    return name

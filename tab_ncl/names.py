@@ -5,15 +5,18 @@ from collections.abc import Iterable
 
 
 def identifier_of(name: str) -> str:
-    """With every run of punctuation and space as one underscore."""
+    """Return the name with each run of punctuation and space as one underscore: `Chronos+NCL` gives `Chronos_NCL`."""
     return re.sub(r"[\W_]+", "_", name).strip("_")
 
 
-def plain(name: str) -> str:
+def normalised_name(name: str) -> str:
+    """Return the form in which names are compared, which ignores case and the kind of punctuation."""
     return identifier_of(name).lower()
 
 
 def matching(name: str, known: Iterable[str]) -> list[str]:
-    """The name itself if it is known, and otherwise those that differ from it only in case and punctuation."""
+    """Return the name alone if it is `known`, and otherwise the known ones that differ only in case and punctuation."""
     known = list(known)
-    return [name] if name in known else [each for each in known if plain(each) == plain(name)]
+    if name in known:
+        return [name]
+    return [each for each in known if normalised_name(each) == normalised_name(name)]

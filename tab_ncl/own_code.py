@@ -32,6 +32,7 @@ _received: dict[str, "OwnCode"] = {}
 _as_imported: dict[Path, tuple[ModuleSpec | None, dict[Path, bytes]]] = {}
 """By the file of a module that the caller imported: its sources, as they were when it was first seen."""
 _added_paths: set[str] = set()
+"""The folders of users' detectors that have been put on `sys.path`."""
 
 
 @dataclass
@@ -41,7 +42,7 @@ class OwnCode:
     Attributes:
         address: `FILE.py:NAME`, `module:NAME`, or `<memory>:NAME` for an object that was handed over.
         files: The content of each of the user's files that it needs. Files that it imports later are added.
-        digest: Of its source, as far as that was known once it had been imported.
+        digest: The digest of the files that were known once it had been imported.
         pickled: For an object: what a worker makes it from.
     """
 
@@ -91,22 +92,25 @@ class OwnCode:
         code = cls(f"{IN_MEMORY}:{name}", files, pickled=content.getvalue(), _target=target, _is_callers=True)
         digests = code.file_digests()
         home = _file_defining(target)
-        of_home = digests.pop(home, None) or digest_on_disk(home) or None  # a library's class may have changed too
-        code.digest = digest([code.pickled.hex(), of_home, *sorted(digests.values())])
+        # The file that defines the object counts even if it is installed, since a library's class may change too.
+        home_digest = digests.pop(home, None) or digest_on_disk(home) or None
+        code.digest = digest([code.pickled.hex(), home_digest, *sorted(digests.values())])
         return code
 
     def file_digests(self) -> dict[str, str]:
         return {str(path): bytes_digest(content) for path, content in sorted(self.files.items())}
 
     def is_as_on_disk(self) -> bool:
+        """Whether no file has changed since it was read."""
         return all(path.is_file() and path.read_bytes() == content for path, content in self.files.items())
 
     def has(self, file_digests: dict[str, str]) -> bool:
-        """Whether those files, by path, are the ones that it runs or would import."""
+        """Whether it runs, or would import, files with exactly those digests, which are given by path."""
         known = self.file_digests()
         return all((known.get(path) or digest_on_disk(path)) == wanted for path, wanted in file_digests.items())
 
     def mentions(self, word: str) -> bool:
+        """Whether any of its files holds that word."""
         return any(word.encode() in content for content in self.files.values())
 
     def target(self) -> Any:
@@ -177,6 +181,7 @@ class OwnCode:
         return module
 
     def compiled(self, path: Path) -> CodeType:
+        """Return a file's code from the snapshot. A file that is new to the snapshot is read and added now."""
         if path not in self.files:
             self.files[path] = path.read_bytes()
         return compile(self.files[path], str(path), "exec", dont_inherit=True)
@@ -186,6 +191,7 @@ class OwnCode:
 
 
 def _receive(address: str, files: dict[Path, bytes], source_digest: str, pickled: bytes) -> OwnCode:
+    """Unpickle an `OwnCode` in a worker, as the same object for each job that brings the same code."""
     return _received.setdefault(address + source_digest, OwnCode(address, files, source_digest, pickled))
 
 
@@ -227,16 +233,18 @@ class _Finder:
             return spec
         if name.partition(".")[0] in OUR_PACKAGES:
             return spec
-        folder = Path(self.code.address.rpartition(":")[0]).parent
-        if path is None and self.code.address.rpartition(":")[0].endswith(".py"):
+        location = self.code.address.rpartition(":")[0]
+        if path is None and location.endswith(".py"):
             # Its own neighbour wins over a module of that name beside the script that started the run.
-            spec = PathFinder.find_spec(name, [str(folder)]) or spec
+            spec = PathFinder.find_spec(name, [str(Path(location).parent)]) or spec
         if spec.origin and spec.origin.endswith(".py"):
             spec.loader = _SnapshotLoader(name, spec.origin, self.code)
         return spec
 
 
 class _SnapshotLoader(SourceFileLoader):
+    """Loads a user's module from the detector's snapshot, and not from the disk."""
+
     def __init__(self, name: str, path: str, code: OwnCode) -> None:
         super().__init__(name, path)
         self.own_code = code
@@ -261,8 +269,10 @@ class _ModuleNotingPickler(cloudpickle.Pickler):
 
 def _file_defining(target: Any) -> str:
     """Return the file of a class, a function or an object's class, unless it is in the script that is running."""
-    module = getattr(target, "__module__", "__main__")
-    return "" if module == "__main__" else getattr(sys.modules.get(module), "__file__", None) or ""
+    module_name = getattr(target, "__module__", "__main__")
+    if module_name == "__main__":
+        return ""
+    return getattr(sys.modules.get(module_name), "__file__", None) or ""
 
 
 def _sources_as_imported(module: ModuleType) -> dict[Path, bytes]:
@@ -273,6 +283,10 @@ def _sources_as_imported(module: ModuleType) -> dict[Path, bytes]:
     path = Path(file)
     if not path.is_file():
         return {}
-    if path not in _as_imported or _as_imported[path][0] is not module.__spec__:
-        _as_imported[path] = module.__spec__, {each: each.read_bytes() for each in local_sources(path)}
-    return _as_imported[path][1]
+    if path in _as_imported:
+        spec, sources = _as_imported[path]
+        if spec is module.__spec__:  # a reload gives the module a new spec
+            return sources
+    sources = {each: each.read_bytes() for each in local_sources(path)}
+    _as_imported[path] = (module.__spec__, sources)
+    return sources

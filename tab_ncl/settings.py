@@ -40,6 +40,7 @@ class Setting:
     convert: Callable[[Any], Any] | None = None
 
     def check(self, name: str, value: Any) -> Any:
+        """Return a user's `value` in this setting's type, or the default for None. `name` is for the errors."""
         if value is None:
             return self.default
         if self.convert:
@@ -77,23 +78,32 @@ class Setting:
 
 
 def setting(default: Any, help: str = "", choices: tuple[str, ...] = (), unset: bool = False, **limits: Any) -> Any:
-    """A field of a dataclass that users may set, from the arguments of `Setting`. If `unset`, it starts as None."""
+    """Return a dataclass field that users may set. The arguments are those of `Setting`.
+
+    If `unset`, the field starts as None, and `default` only gives its type.
+    """
     return field(default=None if unset else default, metadata={"setting": Setting(default, help, choices, **limits)})
 
 
 def settings_of(parameters: type) -> dict[str, Setting]:
-    """The fields of a dataclass that `setting` made."""
+    """Return the `Setting` of each field of a dataclass that `setting` made, by the field's name."""
     return {each.name: each.metadata["setting"] for each in fields(parameters) if each.metadata}
 
 
 def checked(options: type, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that are given for a dataclass. Those that `setting` made are checked, under their flags' names."""
-    limits = settings_of(options)
-    return {
-        name: limits[name].check(flag_of(name), value) if name in limits else value
-        for name, value in given.items()
-        if value is not None
-    }
+    """Return the values that are `given` for the dataclass `options`, without any that are None.
+
+    Those of fields that `setting` made are checked, and an error names the flag.
+    """
+    known = settings_of(options)
+    values = {}
+    for name, value in given.items():
+        if value is None:
+            continue
+        if name in known:
+            value = known[name].check(flag_of(name), value)
+        values[name] = value
+    return values
 
 
 def flag_of(option: str) -> str:
@@ -101,7 +111,7 @@ def flag_of(option: str) -> str:
 
 
 def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Every setting's value: the given one, checked, or its default."""
+    """Return a value for every `known` setting of the detector `owner`: the `given` one, checked, or the default."""
     for name in given:
         if name not in known:
             raise TabNclError(f"{owner} has no setting {name!r}. {suggest(name, known)}")
@@ -109,10 +119,14 @@ def resolve(owner: str, known: Mapping[str, Setting], given: Mapping[str, Any]) 
 
 
 def parse_assignments(assignments: list[str]) -> dict[str, str]:
-    malformed = [text for text in assignments if "=" not in text]
-    if malformed:
-        raise TabNclError(f"--set takes KEY=VALUE, such as k=8, not {malformed[0]!r}.")
-    return {key.strip().replace("-", "_"): value.strip() for key, _, value in (a.partition("=") for a in assignments)}
+    """Return the values of texts such as `k=8`, by their names."""
+    values = {}
+    for text in assignments:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise TabNclError(f"--set takes KEY=VALUE, such as k=8, not {text!r}.")
+        values[name.strip().replace("-", "_")] = value.strip()
+    return values
 
 
 ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
@@ -120,7 +134,7 @@ ONLY_LOCATE_WEIGHTS = ("revision", "checkout", "trust_remote_code")
 
 
 def label_of(name: str, changed: Mapping[str, Any]) -> str:
-    """A detector's name, with any settings that differ from the defaults."""
+    """Return a detector's name with its `changed` settings, such as `TTM[horizon=8]`."""
     shown = [f"{key}={value}" for key, value in changed.items() if key not in ONLY_LOCATE_WEIGHTS]
     return f"{name}[{','.join(shown)}]" if shown else name
 

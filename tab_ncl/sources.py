@@ -31,7 +31,7 @@ def is_users_file(path: str | Path) -> bool:
 
 
 def sources_at(address: str) -> set[Path]:
-    """Return the files that `FILE.py:NAME` or `module:NAME` imports by the look of it."""
+    """Return the source files of `FILE.py:NAME` or `module:NAME`, as far as they can be found without running it."""
     location = address.rpartition(":")[0]
     return local_sources(Path(location)) if location.endswith(".py") else package_sources(location)
 
@@ -79,8 +79,11 @@ def foreign_packages(factories: Iterable[Any]) -> set[str]:
     packages = set()
     for factory in factories:
         factory = getattr(factory, "func", factory)  # a partial
-        module = factory.partition(":")[0] if isinstance(factory, str) else getattr(factory, "__module__", None)
-        packages.add((module or "tab_ncl").partition(".")[0])
+        if isinstance(factory, str):
+            module = factory.partition(":")[0]
+        else:
+            module = getattr(factory, "__module__", None) or "tab_ncl"
+        packages.add(module.partition(".")[0])
     return packages - {"tab_ncl"}  # ours has versions of its own
 
 

@@ -1,20 +1,20 @@
 """`check-adapter`: what every adapter must do, tried on a generated series."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from tab_ncl.catalog.loading import load
+from tab_ncl.catalog.loading import NEVER_FROM_A_FILE, load
 from tab_ncl.catalog.registry import create, find_detector
 from tab_ncl.detectors.base import Detector
 from tab_ncl.errors import TabNclError, describe
 
-_TRAINING_ROWS, _ROWS = 700, 800
-_ROUNDING = {"rtol": 1e-3, "atol": 1e-5}
+_TRAINING_ROWS = 700  # more than the longest default context
+_ROWS = 800
 
 
 def check_adapter(name: str, settings: Mapping[str, Any] | None = None, debug: bool = False) -> dict[str, str]:
@@ -34,57 +34,96 @@ def check_adapter(name: str, settings: Mapping[str, Any] | None = None, debug: b
         False
     """
     spec = find_detector(name if "+" in name else f"Chronos+{name}")
-    problems = {}
-    values = np.sin(np.arange(_ROWS)[:, None] / [8, 5]) + np.random.default_rng(0).normal(0, 0.1, (_ROWS, 2))
-    unfitted = create(spec, precision="float32", **settings or {})
-
-    def fitted(rows: np.ndarray = values[:_TRAINING_ROWS], **changed: Any) -> Detector:
-        return create(spec, **unfitted.get_params() | changed).fit(rows)
-
-    first = cache(fitted)
-    scores = cache(lambda: first().decision_function(values))
-
-    def alike(detector: Detector) -> bool:
-        return np.allclose(detector.decision_function(values), scores(), **_ROUNDING)  # type: ignore[arg-type]
-
-    def survives_saving() -> bool:
-        with TemporaryDirectory() as folder:
-            first().save(path := Path(folder) / "saved.safetensors")
-            return alike(
-                load(
-                    path, **{key: x for key, x in unfitted.settings.items() if key in ("checkout", "trust_remote_code")}
-                )
-            )
-
-    def streams() -> bool:
-        if first().fit_.reach is None:
-            return True
-        stream = first().stream()
-        pieces = np.array_split(values[_TRAINING_ROWS:], 3)
-        found = np.concatenate([*map(stream.update, pieces), stream.flush()])
-        return np.allclose(found, scores()[_TRAINING_ROWS:], **_ROUNDING)  # type: ignore[arg-type]
-
-    checks: dict[str, tuple[Callable[[], Any], str]] = {
-        "finite scores": (lambda: len(scores()), ""),
-        "one seed, one result": (lambda: alike(fitted()), "two fits differ; draw only from `self.seed`"),
-        "says whether it is random": (
-            lambda: spec.random or alike(fitted(seed=1)),
-            "the seed matters; drop random=False",
-        ),
-        "saved and loaded": (survives_saving, "it then scores differently; `restore` must undo what `fit` returns"),
-        "streams": (streams, "rows score differently in pieces; `smoothing` must say how far `point_scores` looks"),
-        "a short constant series": (lambda: len(fitted(np.ones(8)).decision_function(values[:9, 0])), ""),
+    checks = _Checks(create(spec, precision="float32", **settings or {}))
+    named: dict[str, Callable[[], str]] = {
+        "finite scores": checks.finite,
+        "one seed, one result": checks.repeatable,
+        "says whether it is random": checks.declares_randomness,
+        "saved and loaded": checks.survives_saving,
+        "streams": checks.streams,
+        "a short constant series": checks.constant_series,
     }
     if "shots" in spec.settings:
-        checks["has an untrained twin"] = (
-            lambda: "epochs" in spec.settings and len(fitted(epochs=0).decision_function(values)),
-            "it has `shots` but no setting `epochs`, which `audit` sets to 0",
-        )
-    for title, (passes, why) in checks.items():
+        named["has an untrained control"] = checks.untrained_control
+
+    problems = {}
+    for title, check in named.items():
         try:
-            problems[title] = "" if passes() else why
+            problems[title] = check()
         except Exception as error:  # plugins raise what they like
             if debug:
                 raise
             problems[title] = str(error) if isinstance(error, TabNclError) else describe(error)
     return problems
+
+
+class _Checks:
+    """Each check is a method that returns what is wrong, or the empty string. Scores that are not finite raise."""
+
+    def __init__(self, unfitted: Detector) -> None:
+        self.spec = unfitted.spec
+        self.params = unfitted.get_params()
+        waves = np.sin(np.arange(_ROWS)[:, None] / [8, 5])
+        self.values = waves + np.random.default_rng(0).normal(0, 0.1, waves.shape)
+        self.train = self.values[:_TRAINING_ROWS]
+
+    def _create(self, **changed: Any) -> Detector:
+        return create(self.spec, **self.params | changed)
+
+    @cached_property
+    def detector(self) -> Detector:
+        return self._create().fit(self.train)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.detector.decision_function(self.values)
+
+    def _scores_alike(self, other: Detector) -> bool:
+        return _are_close(other.decision_function(self.values), self.scores)
+
+    def finite(self) -> str:
+        self.scores  # noqa: B018  (computing them checks them)
+        return ""
+
+    def repeatable(self) -> str:
+        if self._scores_alike(self._create().fit(self.train)):
+            return ""
+        return "two fits differ; draw only from `self.seed`"
+
+    def declares_randomness(self) -> str:
+        if self.spec.random or self._scores_alike(self._create(seed=1).fit(self.train)):
+            return ""
+        return "the seed matters; drop random=False"
+
+    def survives_saving(self) -> str:
+        consent = {name: self.params[name] for name in NEVER_FROM_A_FILE if name in self.params}
+        with TemporaryDirectory() as folder:
+            path = Path(folder) / "saved.safetensors"
+            self.detector.save(path)
+            if self._scores_alike(load(path, **consent)):
+                return ""
+        return "it then scores differently; `restore` must undo what `fit` returns"
+
+    def streams(self) -> str:
+        if self.detector.fit_.reach is None:
+            return ""
+        stream = self.detector.stream()
+        pieces = [stream.update(rows) for rows in np.array_split(self.values[_TRAINING_ROWS:], 3)]
+        pieces.append(stream.flush())
+        if _are_close(np.concatenate(pieces), self.scores[_TRAINING_ROWS:]):
+            return ""
+        return "rows score differently in pieces; `smoothing` must say how far `point_scores` looks"
+
+    def constant_series(self) -> str:
+        self._create().fit(np.ones(8)).decision_function(self.values[:9, 0])
+        return ""
+
+    def untrained_control(self) -> str:
+        if "epochs" not in self.spec.settings:
+            return "it has `shots` but no setting `epochs`, which `audit` sets to 0"
+        self._create(epochs=0).fit(self.train).decision_function(self.values)
+        return ""
+
+
+def _are_close(found: np.ndarray, expected: np.ndarray) -> bool:
+    return np.allclose(found, expected, rtol=1e-3, atol=1e-5)

@@ -16,7 +16,7 @@ from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
 from tab_ncl.own_code import was_imported
 
-_NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so whoever loads must give them
+NEVER_FROM_A_FILE = ("trust_remote_code", "checkout")  # each runs code, so whoever loads must give them
 
 
 def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = None, **location: object) -> Detector:
@@ -38,13 +38,14 @@ def load(path: str | PathLike[str], *, device: str = "auto", detector: Any = Non
     loaded = load_all(Path(path), device, detector, location)
     if len(loaded) > 1:
         raise TabNclError(f"{path} holds a detector for each of {len(loaded)} series; give it to `detect` as load.")
-    return loaded[0][0]
+    only_detector, _ = loaded[0]
+    return only_detector
 
 
 def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -> list[tuple[Detector, dict[str, Any]]]:
-    """Load each detector in the file, and return it with its description."""
+    """Return each detector in the file with its description. The parameters are those of `load`."""
     stored_format, snapshots = read_snapshots(path)
-    other = sorted(set(location) - {"checkpoint", *_NEVER_FROM_A_FILE})
+    other = sorted(set(location) - {"checkpoint", *NEVER_FROM_A_FILE})
     if other:
         raise TabNclError(f"A fitted detector's {other[0]} cannot be changed; fit a new one.")
     found = []
@@ -67,6 +68,7 @@ def load_all(path: Path, device: str, detector: Any, location: dict[str, Any]) -
 
 
 def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpec:
+    """Return the spec of a saved detector. A user's own code runs only if the caller names it, or has run it."""
     address = description.get("address")
     if address and detector is None and not was_imported(address):
         raise TabNclError(f"{path} needs the code of {address}; if you trust it, name that as the detector.")
@@ -78,7 +80,7 @@ def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpe
 def _unfitted(saved: Snapshot, spec: DetectorSpec, path: Path, device: str, location: dict[str, Any]) -> Detector:
     """Create the saved detector, with the very weights that it was fitted on."""
     description = saved.description
-    settings = {name: value for name, value in description["settings"].items() if name not in _NEVER_FROM_A_FILE}
+    settings = {name: value for name, value in description["settings"].items() if name not in NEVER_FROM_A_FILE}
     settings |= location
     created = partial(create, spec, description["seed"], device=device, precision=description["precision"])
     if not spec.backbone:

@@ -14,11 +14,12 @@ from tab_ncl.detectors.state import Arrays, flatten
 from tab_ncl.detectors.storage import Snapshot
 from tab_ncl.reading.table import series_name
 
-_BANK = ("length", "centre", "projection", "points", "ends", "spacing")
-_OF_GAPS = ("usual_absence", "usual_blanks", "blank_so_far")
+_BANK = ("length", "centre", "projection", "points", "ends", "spacing")  # the arrays of a memory bank in format 1
+_OF_GAPS = ("usual_absence", "usual_blanks", "blank_so_far")  # what a monitor of format 2 knew about gaps
+_ALWAYS_USUAL_GAP = 2  # rows; format 3 counted so short a gap as usual in any series
 _UNRELATED = 2**30  # from this position on, a history of format 2 did not follow the training part
 _VERSIONS_IN_FORMAT_3 = {"DLinear": 2}  # any other of ours was 1, or has changed since
-_OF_CALIBRATION = {
+_OF_CALIBRATION = {  # from the names in format 3 to today's
     "training_scores": "training_scores",
     "held_out_scores": "held_out_scores",
     "threshold": "default_threshold",
@@ -26,22 +27,21 @@ _OF_CALIBRATION = {
 
 
 def migrated(saved: Snapshot, stored_format: int, spec: DetectorSpec) -> Snapshot:
-    if stored_format == 1 and (spec.backbone or "lengths" in saved.arrays) and not spec.address:
+    """Return a saved detector in today's format. Each step converts one format into the next."""
+    is_memory = "lengths" in saved.arrays
+    if stored_format == 1 and (spec.backbone or is_memory) and not spec.address:
         saved = Snapshot(saved.description, _terms_from_format_1(saved.arrays))
     if stored_format <= 2:
         saved = _from_format_2(saved)
     if stored_format <= 3:
-        saved = _from_format_3(saved, spec)
+        saved = Snapshot(_description_from_format_3(saved.description, spec), _arrays_from_format_3(saved, spec))
     if stored_format <= 4:
         saved = _from_format_4(saved)
     return saved
 
 
 def _from_format_4(saved: Snapshot) -> Snapshot:
-    """Convert a file of format 4.
-
-    It named weights by a commit. If no pin knows that commit, their digest is not known.
-    """
+    """Name the weights by their digest. Format 4 had a commit, whose digest is known only if a pin names it."""
     revision = saved.description["revision"] or ""
     weights = digest_of_revision(revision)
     added = {"weights": weights if weights.startswith(DIGEST_PREFIX) else None}
@@ -50,26 +50,33 @@ def _from_format_4(saved: Snapshot) -> Snapshot:
     return Snapshot(saved.description | added, saved.arrays)
 
 
-def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:
-    """Convert a file of format 3.
-
-    It had no version, held the latest rows but seldom the training rows, and kept two settings apart.
-    """
-    old = saved.arrays
-    description = dict(saved.description)
-    calendar = description.pop("circumstances")
+def _description_from_format_3(old: dict[str, Any], spec: DetectorSpec) -> dict[str, Any]:
+    """Add the version of the code, and make settings of the two options that format 3 kept as `circumstances`."""
+    description = dict(old)
+    circumstances = description.pop("circumstances")
     settings = description["settings"]
     if "relearn" in spec.settings:
-        days = np.array(calendar.get("holidays", ()), "datetime64[D]")
-        settings |= {"relearn": calendar.get("relearns", False), "holidays": list(map(str, days))}
+        days = np.array(circumstances.get("holidays", ()), "datetime64[D]")
+        settings["relearn"] = circumstances.get("relearns", False)
+        settings["holidays"] = [str(day) for day in days]
     if spec.backbone and "reconstruction" in spec.settings:
         settings.setdefault("reconstruction", False)  # one that was saved without this setting only forecast
-    known = spec.settings.get("without")
-    if known and known.choices and settings["without"] not in known.choices:
+    without = spec.settings.get("without")
+    if without and without.choices and settings["without"] not in without.choices:
         del settings["without"]  # a term that is gone
-    unchanged = spec.plugin or spec.address or spec.version == _VERSIONS_IN_FORMAT_3.get(spec.name, 1)
-    description["code"] = spec.code if unchanged else None
 
+    is_unchanged = spec.plugin or spec.address or spec.version == _VERSIONS_IN_FORMAT_3.get(spec.name, 1)
+    description["code"] = spec.code if is_unchanged else None  # None has it fitted anew
+    if "monitor" in description:
+        description["monitor"] = _monitor_from_format_3(description["monitor"])
+    if description.get("ids"):
+        description["series"] = series_name(description["ids"].values())
+    return description
+
+
+def _arrays_from_format_3(saved: Snapshot, spec: DetectorSpec) -> Arrays:
+    """Sort the arrays into the method's state, the calibration, the training rows and the latest rows."""
+    old = saved.arrays
     standardiser = Standardiser(old["mean"], old["deviation"])
     history = Rows(
         old.get("history/values", np.empty((0, len(old["mean"])))),
@@ -77,70 +84,82 @@ def _from_format_3(saved: Snapshot, spec: DetectorSpec) -> Snapshot:
         int(old["history/train_start"]) if "history/train_start" in old else None,
         int(old.get("history/position", 0)),
         times=old.get("history/times"),
-        step=calendar["step"],
+        step=saved.description["circumstances"]["step"],
         blank=old.get("history/blank"),
     )
-    training = replace(history.cut(0, 0), train_start=None)
-    length = len(old["training_scores"])
+    training = replace(_training_rows_in_format_3(old, history, spec), standardiser=standardiser)
+
+    arrays = flatten(training, "training") | flatten(history, "history")
+    for name, array in old.items():
+        if name in _OF_CALIBRATION:
+            arrays[_OF_CALIBRATION[name]] = array
+        elif name == "fingerprint":
+            if not len(training):
+                arrays[name] = array
+        elif not name.startswith("history/"):
+            arrays["state/" + name.removeprefix("terms/")] = array
+    return arrays
+
+
+def _training_rows_in_format_3(old: Arrays, history: Rows, spec: DetectorSpec) -> Rows:
+    """Return the training rows, which format 3 held only by the way. There are no rows if it lacks them."""
     if history.train_start == 0:
-        training = history.cut(0, length)
-    elif "train" in old and not spec.address:
-        training = Rows(old["train"], standardiser, 0)
-    elif "fingerprint" in old and history.channels == 1 and not history.step:  # that of one channel is that channel
-        training = Rows(old["fingerprint"].view(np.float64)[:, None], standardiser, 0)
-    arrays = {"state/" + name.removeprefix("terms/"): x for name, x in old.items() if not name.startswith("history/")}
-    arrays = {name: x for name, x in arrays.items() if name[6:] not in (*_OF_CALIBRATION, "fingerprint")}
-    arrays |= {new: old[name] for name, new in _OF_CALIBRATION.items() if name in old}
-    arrays |= {"fingerprint": old["fingerprint"]} if "fingerprint" in old and not len(training) else {}
-    arrays |= flatten(replace(training, standardiser=standardiser), "training") | flatten(history, "history")
-    if "monitor" in description:
-        description["monitor"] = _monitor_from_format_3(description["monitor"])
-    if description.get("ids"):
-        description["series"] = series_name(description["ids"].values())
-    return Snapshot(description, arrays)
+        return history.cut(0, len(old["training_scores"]))
+    if "train" in old and not spec.address:
+        return Rows(old["train"], history.standardiser, 0)
+    if "fingerprint" in old and history.channels == 1 and not history.step:  # that of one channel is that channel
+        return Rows(old["fingerprint"].view(np.float64)[:, None], history.standardiser, 0)
+    return replace(history.cut(0, 0), train_start=None)
 
 
 def _monitor_from_format_3(old: dict[str, Any]) -> dict[str, Any]:
-    """Convert a monitor's state of format 3.
+    """Split what `detect` knew about gaps into absent rows, each channel's blank cells, and the counters."""
 
-    It counted a gap of two rows as usual in any series, which is now left to the step.
-    """
+    def usual(gap: float) -> float:
+        return gap if gap > _ALWAYS_USUAL_GAP else 0
+
     gaps = old["gaps"]
-    so_far = gaps["blank_so_far"] or [0] * len(gaps["usual_blanks"])
-    absences = {"usual": gaps["usual_absence"] * (gaps["usual_absence"] > 2), "recent": gaps.get("recent_absences", [])}
-    blanks = [{"usual": x * (x > 2), "so_far": n} for x, n in zip(gaps["usual_blanks"], so_far, strict=True)]
-    counters = {
-        key: {"usual": x, "last": last, "steps_since": so_far[int(key)]} for key, (x, last) in old["counters"].items()
+    blank_so_far = gaps["blank_so_far"] or [0] * len(gaps["usual_blanks"])
+    dropped = ("gaps", "training_rows", "seasons", "by_local_clock")
+    monitor = {name: value for name, value in old.items() if name not in dropped}
+    monitor["absences"] = {"usual": usual(gaps["usual_absence"]), "recent": gaps.get("recent_absences", [])}
+    monitor["blanks"] = [
+        {"usual": usual(gap), "so_far": so_far} for gap, so_far in zip(gaps["usual_blanks"], blank_so_far, strict=True)
+    ]
+    monitor["counters"] = {
+        channel: {"usual": usual_rise, "last": last, "steps_since": blank_so_far[int(channel)]}
+        for channel, (usual_rise, last) in old["counters"].items()
     }
-    kept = {name: x for name, x in old.items() if name not in ("gaps", "training_rows", "seasons", "by_local_clock")}
-    return kept | {"absences": absences, "blanks": blanks, "counters": counters}
+    return monitor
 
 
 def _from_format_2(saved: Snapshot) -> Snapshot:
-    """Convert a file of format 2.
+    """Convert a file of format 2 into one of format 3.
 
-    It wrapped each term's channels once more, counted time in steps, and kept one series in its notes.
+    Format 2 wrapped each term's channels once more, counted time in steps, and kept `detect`'s state in its notes.
     """
-    arrays = dict(saved.arrays)
-    watched = saved.description.get("notes", {}).get("habits")
-    arrays = {re.sub(r"^(terms/[^/]+)/channels/", r"\1/", name): array for name, array in arrays.items()}
-    step = watched["step"] if watched and watched["dated"] else None
+    arrays = {re.sub(r"^(terms/[^/]+)/channels/", r"\1/", name): array for name, array in saved.arrays.items()}
+    monitor = saved.description.get("notes", {}).get("habits")
+    step = monitor["step"] if monitor and monitor["dated"] else None
     steps = arrays.pop("history/slots", None)
     if steps is not None and step:
         arrays["history/times"] = steps * step
     if arrays.get("history/position", _UNRELATED) < _UNRELATED:
         arrays["history/train_start"] = -arrays["history/position"]
+
     added: dict[str, Any] = {"circumstances": {"step": step}, "waiting": 0}
     added["reading"] = {"channels": saved.description["channels"] or []}
-    if watched:
-        state = {name: value for name, value in watched.items() if name not in (*_OF_GAPS, "time_column")}
-        added["monitor"] = state | {"gaps": {name: watched[name] for name in _OF_GAPS}}
-        added["reading"]["time_columns"] = [watched["time_column"]] if watched["time_column"] and not step else []
+    if monitor:
+        added["monitor"] = {name: value for name, value in monitor.items() if name not in (*_OF_GAPS, "time_column")}
+        added["monitor"]["gaps"] = {name: monitor[name] for name in _OF_GAPS}
+        added["reading"]["time_columns"] = []
+        if monitor["time_column"] and not step:
+            added["reading"]["time_columns"] = [monitor["time_column"]]
     return Snapshot(saved.description | added, arrays)
 
 
 def _terms_from_format_1(old: Arrays) -> Arrays:
-    """Convert the arrays of format 1. Format 1 kept every detector's arrays side by side, and no history."""
+    """Name the arrays of a backbone's or a memory detector as format 2 did. Format 1 had them side by side."""
     state = {name: old[name] for name in ("mean", "deviation", "training_scores", "threshold")}
     if "lengths" not in old:
         return state | {re.sub(r"^ncl\.", "terms/error/weights/", name): old[name] for name in old if "." in name}

@@ -16,11 +16,12 @@ from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.discovery import registered
 from tab_ncl.errors import TSB_AD_INSTALL, TabNclError, suggest
 from tab_ncl.factories import imported
-from tab_ncl.names import matching, plain
+from tab_ncl.names import matching, normalised_name
 
 
 @cache
 def standalone_specs() -> list[DetectorSpec]:
+    """Return the registered detectors that have no backbone."""
     return list(registered("detector").values())
 
 
@@ -44,25 +45,35 @@ def installed_spec(name: str) -> DetectorSpec | None:
 
 
 def find_detector(name: Any) -> DetectorSpec:
-    """Return the detector of that name.
+    """Return the spec of a detector, given its name, its address, its spec, or a user's own object.
 
-    Case and punctuation are forgiven. In a clash ours win, and then TSB-AD's; a prefix always reaches a suite's.
+    Case and punctuation in a name are forgiven. Where names clash, ours win and then TSB-AD's, and a prefix such as
+    `TAB.` always reaches a suite's.
     """
     if isinstance(name, DetectorSpec):
         return name
     by_name = {spec.name: spec for spec in detector_specs()}
     of_suites = suites_own_specs()
-    suite = plain(name.rpartition(":")[0]) if isinstance(name, str) else ""
-    if not isinstance(name, str) or (is_address(name) and suite not in map(plain, of_suites)):
+    if _is_users_own(name):
         return own_spec(name, taken={*tsb_ad_specs(), *by_name})
+
     prefixed = {prefix + theirs: spec for prefix, specs in of_suites.items() for theirs, spec in specs.items()}
     for known in (by_name, *of_suites.values(), prefixed):
         found = matching(name, known)
         if found:
             return known[found[0]]
     advice = suggest(name, [*by_name, *(spec.name for spec in prefixed.values())])
-    without = "" if tsb_ad_specs() else f" TSB-AD's own detectors need that package. {TSB_AD_INSTALL}"
-    raise TabNclError(f"There is no detector called {name!r}. {advice}{without}")
+    if not tsb_ad_specs():
+        advice += f" TSB-AD's own detectors need that package. {TSB_AD_INSTALL}"
+    raise TabNclError(f"There is no detector called {name!r}. {advice}")
+
+
+def _is_users_own(name: Any) -> bool:
+    """Whether it is an object or an address. `TAB:DLinear` looks like an address, but is a suite's detector."""
+    if not isinstance(name, str):
+        return True
+    before_colon = normalised_name(name.rpartition(":")[0])
+    return is_address(name) and before_colon not in (normalised_name(TSB_AD_PREFIX), normalised_name(TAB_PREFIX))
 
 
 def create(name: Any, seed: int = 0, *, device: str = "auto", precision: str = "auto", **settings: Any) -> Detector:

@@ -28,7 +28,8 @@ from tab_ncl.sources import digest_of_files
 
 PREFIX = "TAB."
 REPOSITORY = "https://github.com/decisionintelligence/TAB"
-_RUNNER_SEED = 2021
+_RUNNER_SEED = 2021  # TAB's runner uses this, so our seed 0 does too
+# The names of TAB's scripts. Those of pretrained models end in how much of the training part they are tuned on.
 _TRAINED = (
     "AnomalyTransformer ArimaDetector AutoEncoder CATCH ContraAD DAGMM DCdetector DLinear DUET DWT_MLEAD "
     "DeepPointAnomalyDetector DualTF EIF IsolationForest KMeans LSTMED LeftSTAMPi ModernTCN NLinear PatchTST "
@@ -45,6 +46,8 @@ _SCRIPTS = [
 
 
 class TabMethod(ThirdPartyModel):
+    """Runs one of TAB's detectors as TAB's own runner would, but without the training labels."""
+
     first_seed = _RUNNER_SEED
 
     @property
@@ -67,10 +70,13 @@ class TabMethod(ThirdPartyModel):
     def provenance(self) -> dict[str, str]:
         return {"weights": "code-" + _digest_of(self.checkout, *sorted(self._scripts().values()))}
 
-    def fit(self, train: Rows) -> Any:
+    def _model_config(self, channels: int) -> dict[str, Any]:
+        """Return what TAB's runner would build from this detector's script, with the user's `hyperparameters`."""
         scripts = self._scripts()
-        script = scripts.get("univariate" if train.channels == 1 else "multivariate") or next(iter(scripts.values()))
-        flags = dict(pairwise(shlex.split(script.read_text(encoding="utf-8"))))
+        kind = "univariate" if channels == 1 else "multivariate"
+        script = scripts.get(kind) or next(iter(scripts.values()))
+        words = shlex.split(script.read_text(encoding="utf-8"))
+        flags = dict(pairwise(words))  # each word maps to the next, and so each flag to its value
         changed = yaml.safe_load(self.settings["hyperparameters"] or "{}")
         if not isinstance(changed, dict):
             raise TabNclError(f"hyperparameters takes a mapping such as {{num_epochs: 2}}, not {changed!r}.")
@@ -79,24 +85,30 @@ class TabMethod(ThirdPartyModel):
             "adapter": flags.get("--adapter"),
             "model_hyper_params": json.loads(flags.get("--model-hyper-params", "{}")) | changed,
         }
-        shared = json.loads((self.checkout / "config" / flags["--config-path"]).read_bytes())["model_config"]
-        checkout = self.checkout
+        config = json.loads((self.checkout / "config" / flags["--config-path"]).read_bytes())
+        return config["model_config"] | {"models": [model]}
+
+    def fit(self, train: Rows) -> Any:
+        config = self._model_config(train.channels)
+        family, name = config["models"][0]["model_name"].split(".")
+        checkout = self.checkout  # resolved before the working directory changes
         with self._as_tabs_runner():
-            _import_alone(checkout, *model["model_name"].split("."))
-            (factory,) = import_module("ts_benchmark.models.model_loader").get_models(shared | {"models": [model]})
+            _import_alone(checkout, family, name)
+            (factory,) = import_module("ts_benchmark.models.model_loader").get_models(config)
+
+        no_labels = pd.DataFrame({"label": np.zeros(len(train))})  # TAB would give the true ones
         with self._as_tabs_runner():  # seeded afresh, since an import may draw numbers
-            made = factory()
-            fit = getattr(made, "detect_fit", None) or made.fit
-            fit(
-                _frame(train.values, 0), pd.DataFrame({"label": np.zeros(len(train))})
-            )  # where TAB would give the labels
-        return made, len(train)
+            model = factory()
+            fit = getattr(model, "detect_fit", None) or model.fit
+            fit(_frame(train.values, 0), no_labels)
+        return model, len(train)
 
     def _call(self, state: Any, rows: Rows) -> Any:
         model, training_rows = state
         with self._as_tabs_runner():
             scores = np.ravel(model.detect_score(_frame(rows.values, training_rows))[0])
-        return np.pad(scores, (0, max(len(rows) - len(scores), 0)))  # as TAB's runner fills a last part of a window
+        unscored = max(len(rows) - len(scores), 0)  # the rows after the last whole window
+        return np.pad(scores, (0, unscored))  # with zeros, as TAB's runner does
 
     @contextmanager
     def _as_tabs_runner(self) -> Iterator[None]:
@@ -145,7 +157,7 @@ def tab_specs(taken: set[str]) -> dict[str, DetectorSpec]:
     }
     return {
         name: DetectorSpec(
-            name=PREFIX * (name in taken) + name,
+            name=PREFIX + name if name in taken else name,
             method=TabMethod,
             summary="TAB's own",
             settings=settings,

@@ -17,7 +17,12 @@ from tab_ncl.errors import TabNclError
 
 
 class ThirdParty(Method[Any]):
-    """Many fit and score in one call, so by default the state is the training part."""
+    """A method that runs someone else's detector. Many fit and score in one call, so by default `fit` keeps the rows.
+
+    Attributes:
+        first_seed: The seed that their code gets when ours is 0.
+        uses_torch: Whether torch's generators must be seeded too.
+    """
 
     first_seed = 0
     uses_torch = True
@@ -49,7 +54,7 @@ class ThirdParty(Method[Any]):
 
 
 class ThirdPartyModel(ThirdParty):
-    """One whose state is a Python object."""
+    """A `ThirdParty` method whose state is a Python object, and which therefore cannot be saved."""
 
     def stored(self, state: Any, train: Rows) -> Arrays:
         raise TabNclError(f"{self.name} cannot be saved: its state is a Python object, and files hold no pickles.")

@@ -22,14 +22,14 @@ from tab_ncl.settings import Setting
 PREFIX = "TSB-AD."
 _CLASH_PREFIX = "TabNCL_"
 
-_RUNNER_SEED = 2024
-_PUBLISHED = "published"
+_RUNNER_SEED = 2024  # TSB-AD's runner uses this, so our seed 0 does too
+_PUBLISHED = "published"  # the default of every setting, which stands for TSB-AD's own value
 _ROWS_FOR_ITS_WINDOWS = 625  # several hold out a fifth of the rows, and cut windows of up to 125 from that
 _DETERMINISTIC = {"COPOD", "FFT", "HBOS", "KNN", "LOF", "MatrixProfile", "OCSVM", "PCA", "POLY", "RobustPCA", "SR"}
 _ALSO_OURS = {"Chronos", "TimesFM"}
 UNLIKE_PUBLISHED = {"IForest", "Sub_IForest", "Sub_LOF", "KMeansAD_U", "PCA", "KNN"}
 """Those whose own code does not give the rows that TSB-AD published for them."""
-_KNOWN_CAUSES = {
+_KNOWN_CAUSES = {  # from words in TSB-AD's error to what they mean
     "cuda": ", because it runs only on a CUDA GPU",
     "argument: 'config'": ", because its weights could not be downloaded",
     "larger sample than population": ", because the series has too few cycles for it",
@@ -58,6 +58,8 @@ def mend_base_detectors(model: type) -> None:
 
 
 class TsbAdMethod(ThirdParty):
+    """Runs one of TSB-AD's detectors, and says why if it fails."""
+
     first_seed = _RUNNER_SEED
 
     def _call(self, state: Any, rows: Rows) -> Any:
@@ -71,15 +73,21 @@ class TsbAdMethod(ThirdParty):
         of_one, of_many = _published_settings()
         if name in _NOT_SHIPPED:
             raise TabNclError(f"{name} cannot run: it is patented, so TSB-AD leaves its code out. Ask its authors.")
-        published = of_one | of_many if values.shape[1] > 1 else of_many | of_one
+        # A detector that is listed for only one kind of series has those settings on the other kind too.
+        if rows.channels > 1:
+            published = of_one | of_many
+        else:
+            published = of_many | of_one
         changed = {key: yaml.safe_load(value) for key, value in self.recipe.spec.changed(self.settings).items()}
         # Its dispatchers turn every error into "not defined", so the function is called directly.
         function = getattr(model_wrapper, f"run_{name}")
-        train = [state["train"].copy()] * ("data_train" in signature(function).parameters)
-        causes = _likely_causes(values, state["train"] if train else values, name in of_one, name in of_many)
+        arrays = [values]
+        if "data_train" in signature(function).parameters:
+            arrays.insert(0, state["train"].copy())
+        causes = _likely_causes(values, arrays[0], takes_one=name in of_one, takes_many=name in of_many)
         try:
             with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-                scores = np.ravel(function(*train, values, **(published[name] | changed)))
+                scores = np.ravel(function(*arrays, **(published[name] | changed)))
         except ImportError as error:
             raise TabNclError(f"{self.name} needs a package that TSB-AD does not install: {error}.") from error
         except Exception as error:
@@ -95,6 +103,10 @@ class TsbAdMethod(ThirdParty):
 
 
 def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes_many: bool) -> str:
+    """Return a clause on why a detector might fail on these rows, or the empty string if there is no sign.
+
+    `takes_one` and `takes_many` say whether TSB-AD lists it for one channel, and for several.
+    """
     causes = []
     if min(len(values), len(train)) < _ROWS_FOR_ITS_WINDOWS:
         causes.append(f"{min(len(values), len(train))} rows are too short for its windows")
@@ -110,24 +122,27 @@ def _likely_causes(values: np.ndarray, train: np.ndarray, takes_one: bool, takes
 def tsb_ad_specs() -> dict[str, DetectorSpec]:
     """Return TSB-AD's detectors, by the names that it uses. There are none if it is not installed."""
     of_one, of_many = _published_settings()
-    return {
-        name: DetectorSpec(
-            name=PREFIX * (name in _ALSO_OURS) + name,
+    specs = {}
+    for name in of_one | of_many:
+        summary = "TSB-AD's own"
+        if name in _NOT_SHIPPED:
+            summary += "; patented, so its code is left out"
+        if name in UNLIKE_PUBLISHED:
+            summary += "; it does not give its published rows"
+        keys = of_one.get(name, {}) | of_many.get(name, {})
+        specs[name] = DetectorSpec(
+            name=PREFIX + name if name in _ALSO_OURS else name,
             method=TsbAdMethod,
             third_party=True,
-            summary="TSB-AD's own"
-            + ("; patented, so its code is left out" if name in _NOT_SHIPPED else "")
-            + ("; it does not give its published rows" if name in UNLIKE_PUBLISHED else ""),
-            settings={
-                key: Setting(_PUBLISHED, "as TSB-AD published it for one channel or for many")
-                for key in of_one.get(name, {}) | of_many.get(name, {})
-            },
+            summary=summary,
+            settings={key: Setting(_PUBLISHED, "as TSB-AD published it for one channel or for many") for key in keys},
             random=name.removeprefix("Sub_") not in _DETERMINISTIC,
         )
-        for name in of_one | of_many
-    }
+    return specs
 
 
 def identifier(name: str) -> str:
-    """Return a detector's name as TSB-AD spells names, and apart from those that it already uses."""
-    return _CLASH_PREFIX * (name in {*_ALSO_OURS, *tsb_ad_specs()}) + identifier_of(name)
+    """Return our detector's name inside TSB-AD: a Python identifier, with a prefix if TSB-AD uses the name itself."""
+    if name in _ALSO_OURS or name in tsb_ad_specs():
+        return _CLASH_PREFIX + identifier_of(name)
+    return identifier_of(name)

@@ -19,7 +19,7 @@ from tab_ncl.detectors.stream import Stream
 from tab_ncl.detectors.subclassed import Subclassed
 from tab_ncl.errors import TabNclError
 from tab_ncl.factories import imported
-from tab_ncl.names import plain
+from tab_ncl.names import normalised_name
 from tab_ncl.settings import PRECISION, SEED, resolve
 from tab_ncl.signal.calendar import usual_step
 
@@ -82,7 +82,7 @@ class Detector:
         values, times = values_and_times(train, None)
         channels = channel_names(train)
         for name in channels or ():
-            if plain(name) in _LABEL_NAMES:
+            if normalised_name(name) in _LABEL_NAMES:
                 warn(f"The column {name!r} is scored as a channel. If it holds labels, leave it out.", stacklevel=2)
         step = None if times is None else usual_step(times)
         self.stream_ = None

@@ -13,14 +13,14 @@ _PERCENTAGES = (0.1, 0.5, 1.0, 2, 3, 5.0, 10.0, 15, 20, 25)  # those that TAB tr
 
 
 class _Model:
-    """TAB builds one for each series, from `--model-hyper-params`. The weights are loaded once per process."""
+    """One of our detectors, with the methods that TAB calls. TAB builds one for each series."""
 
     def __init__(self, name: str, anomaly_ratio: float | Sequence[float] = _PERCENTAGES, **settings: Any) -> None:
         self.detector = create(name, **settings)
         self.percentages = anomaly_ratio if isinstance(anomaly_ratio, Sequence) else [anomaly_ratio]
 
     def detect_fit(self, train: pd.DataFrame, labels: object = None) -> None:
-        """TAB offers the training labels. They are dropped."""
+        """Fit on the training part. TAB also offers its `labels`, which are not used."""
         self.detector.fit(train)
 
     def detect_score(self, test: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -28,7 +28,10 @@ class _Model:
         return scores, scores
 
     def detect_label(self, test: pd.DataFrame) -> tuple[dict[float, np.ndarray], np.ndarray]:
-        """For each percentage, flags above that top share of the training and test scores together."""
+        """Return the flags for each percentage, and the scores.
+
+        A row is flagged if it is in that top share of the training and test scores together, as for TAB's own models.
+        """
         scores = self.detector.decision_function(test)
         pooled = np.concatenate([self.detector.decision_scores_, scores])
         return {share: (scores > np.percentile(pooled, 100 - share)).astype(int) for share in self.percentages}, scores

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.limits import MAX_CHANNELS, require_within_limits
-from tab_ncl.names import plain
+from tab_ncl.names import normalised_name
 from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
 from tab_ncl.reading.numbers import numeric_columns
@@ -184,14 +184,20 @@ def _why_not_a_channel(name: str, numbers: pd.Series | None, frame: pd.DataFrame
         return "holds no values"
     if wanted:
         return ""
-    if _is_label_like(name, frame[name]) or _LABEL_NAME.fullmatch(plain(name)):
+    if _is_label_like(name, frame[name]) or _LABEL_NAME.fullmatch(normalised_name(name)):
         return "holds labels"
-    numbers_rows = counts(numbers) or (len(numbers) < 3 and plain(name) != "index" and numbers.mod(1).eq(0).all())
+    numbers_rows = counts(numbers) or (
+        len(numbers) < 3 and normalised_name(name) != "index" and numbers.mod(1).eq(0).all()
+    )
     leads = name == frame.columns[0] and len(numbers) > 2 and numbers.mod(1).eq(0).all()
-    if numbers_rows and (_INDEX_NAME.fullmatch(plain(name)) or leads or (len(numbers) > 2 and as_clock(numbers).dated)):
+    if numbers_rows and (
+        _INDEX_NAME.fullmatch(normalised_name(name)) or leads or (len(numbers) > 2 and as_clock(numbers).dated)
+    ):
         return "only counts the rows (--channels can name it)"
     saved_index = (
-        re.fullmatch(r"column_1|unnamed_\d+", plain(name)) and numbers.is_unique and numbers.mod(1).eq(0).all()
+        re.fullmatch(r"column_1|unnamed_\d+", normalised_name(name))
+        and numbers.is_unique
+        and numbers.mod(1).eq(0).all()
     )
     return (
         "is a saved index (--channels can name it)"
@@ -205,7 +211,11 @@ def _is_label_like(name: str, column: pd.Series) -> bool:
 
     A sensor may be called `temperature_anomaly` too, but it holds more than 0 and 1.
     """
-    return bool(_LABEL_LIKE_NAME.fullmatch(plain(name))) and set(_words(column)) <= {*_LABEL_WORDS, "-1", "-999"}
+    return bool(_LABEL_LIKE_NAME.fullmatch(normalised_name(name))) and set(_words(column)) <= {
+        *_LABEL_WORDS,
+        "-1",
+        "-999",
+    }
 
 
 def _words(column: pd.Series) -> pd.Series:
@@ -215,7 +225,7 @@ def _words(column: pd.Series) -> pd.Series:
 def _label_column(frame: pd.DataFrame, has_header: bool, options: ReadOptions) -> str | None:
     if options.label_column:
         return None if options.label_column == NO_COLUMN else _find(options.label_column, frame, "--label-column")
-    named = [name for name in frame if _LABEL_NAME.fullmatch(plain(name))]
+    named = [name for name in frame if _LABEL_NAME.fullmatch(normalised_name(name))]
     if len(named) > 1:
         raise TabNclError(f"Each of {named} could hold the labels; choose with --label-column.")
     measured = [name for name in frame.columns[:-1] if not holds_dates(frame[name]) and not counts(frame[name])]

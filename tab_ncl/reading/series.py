@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.errors import TabNclError
-from tab_ncl.names import plain
+from tab_ncl.names import normalised_name
 from tab_ncl.reading.cells import Digits
 from tab_ncl.reading.times import Clock
 
@@ -25,7 +25,7 @@ def series_columns(rest: pd.DataFrame, written: Callable[[], pd.DataFrame], cloc
     """
     times = pd.Series(clock.instants).fillna(pd.Series(-0.5 - np.arange(len(rest))))
     repeats = times.duplicated().mean()
-    named = [name for name in rest if _SERIES_NAME.fullmatch(plain(name))]
+    named = [name for name in rest if _SERIES_NAME.fullmatch(normalised_name(name))]
     if (repeats < _STRAY_REPEATS and not named) or (rest.shape[1] < 2 and len(rest) < FEW_ROWS):
         return []
     keys = written()[

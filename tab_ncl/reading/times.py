@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from tab_ncl.names import plain
+from tab_ncl.names import normalised_name
 from tab_ncl.reading.cells import PERIOD, kind
 
 _TIME_NAME = re.compile(r"time_?stamps?|date_?time|dates?|time|epoch|unix_?time|ds")
@@ -97,7 +97,7 @@ def as_clock(
         return Clock(column, _seconds(column), _seconds(column.dt.tz_localize(None)), True, column.dt.tz is not None)
     if pd.api.types.is_numeric_dtype(column):
         numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        if re.search("date|stamp|^time$", plain(str(column.name))) and column.between(*_SERIAL_DAYS).all():
+        if re.search("date|stamp|^time$", normalised_name(str(column.name))) and column.between(*_SERIAL_DAYS).all():
             seconds = np.round((numbers - _SERIAL_1970) * DAY)
             return Clock(column, seconds, seconds, dated=True, zoned=False)
         if not column.between(19000101, 21001231).all():
@@ -205,7 +205,7 @@ def choose_clock(
     claims = []
     for names in [[days[0], hours[0]], *candidates] if days and hours else candidates:
         clock = read(joined(frame, names))
-        named = bool(_TIME_NAME.fullmatch(plain(names[0])))
+        named = bool(_TIME_NAME.fullmatch(normalised_name(names[0])))
         known = clock.instants[np.isfinite(clock.instants)]
         steps = np.diff(known)
         forwards = (steps > 0).sum()
@@ -223,7 +223,7 @@ def choose_clock(
 
 
 def _is_named_time(name: str, column: pd.Series) -> bool:
-    if not (_TIME_NAME.fullmatch(plain(name)) and pd.api.types.infer_dtype(column) == "string"):
+    if not (_TIME_NAME.fullmatch(normalised_name(name)) and pd.api.types.infer_dtype(column) == "string"):
         return False
     sample = column.dropna().head(_SAMPLE)
     return sample.str.contains(r"\d").all() and 2 * sum(kind(cell) == "text" for cell in sample) > len(sample)
@@ -234,7 +234,7 @@ def _may_be_time(name: str, column: pd.Series) -> bool:
         return True
     if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         return False
-    named = _TIME_NAME.fullmatch(plain(name)) or _MAYBE_TIME_NAME.fullmatch(plain(name))
+    named = _TIME_NAME.fullmatch(normalised_name(name)) or _MAYBE_TIME_NAME.fullmatch(normalised_name(name))
     return bool(named or _holds_months(column) or (counts(column) and as_clock(column).dated))
 
 

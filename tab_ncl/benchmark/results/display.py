@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from tab_ncl.benchmark.results.results import Results
 from tab_ncl.errors import TabNclError, suggest
-from tab_ncl.names import matching, plain
+from tab_ncl.names import matching, normalised_name
 from tab_ncl.settings import parse_label
 
 UNTRAINED = {"epochs": "0"}
@@ -17,7 +17,7 @@ def labels_called(name: str, labels: Sequence[str]) -> list[str]:
     if exact:
         return exact
     for mark in "#[":
-        found = [label for label in labels if plain(label.partition(mark)[0]) == plain(name)]
+        found = [label for label in labels if normalised_name(label.partition(mark)[0]) == normalised_name(name)]
         if found:
             return found
     return []

@@ -8,7 +8,7 @@ from tab_ncl.benchmark.runs.options import Options
 from tab_ncl.benchmark.suites.base import Entry, Suite
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.files import unguard
-from tab_ncl.names import plain
+from tab_ncl.names import normalised_name
 from tab_ncl.reading.formats import read_names
 
 
@@ -56,7 +56,7 @@ def _matches(entry: Entry, globs: tuple[str, ...]) -> bool:
 def _read_file_list(path: Path) -> list[str]:
     """Return the names in a file's column `file_name`, or in the column `series` of a results file."""
     table = read_names(path)
-    found = [name for name in table if plain(name) in ("file_name", "series")]
+    found = [name for name in table if normalised_name(name) in ("file_name", "series")]
     if not found:
         raise TabNclError(f"{path} must have a file_name column, but its columns are {', '.join(table)}.")
     return [unguard(name) for name in table[found[0]].str.strip().unique() if name]

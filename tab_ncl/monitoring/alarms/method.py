@@ -1,6 +1,6 @@
 """The alarms as a method: each channel's signals, their calibration, and the rarest of them as the score.
 
-No score depends on a later row. All that later rows need is carried on, so any way of cutting them gives the same flags.
+No score depends on a later row. The stream state has all that later rows need, so any cut gives the same flags.
 """
 
 import math
