@@ -51,7 +51,7 @@ def _detect(session: DetectionSession, request: DetectRequest, say: Say) -> Dete
     found = _findings(session, request, training, say)
     rows = pd.concat([each.rows() for each in found]) if found else pd.DataFrame(columns=_NO_ROWS)
     rows = (rows if request.resample else rows.sort_index()).reset_index(drop=True)
-    id_columns = session.store.reading.id_columns if session.store.reading else []
+    id_columns = session.store.dialect.id_columns if session.store.dialect else []
     by_series = {each.name: each.events() for each in found}
     events = [*(event for own in by_series.values() for event in own), *session.vanished(found)]
     times = pd.DataFrame([event.pop(TIMES) for event in events], columns=EVENT_COLUMNS[:3])

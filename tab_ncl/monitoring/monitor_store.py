@@ -17,7 +17,7 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring.alarms.holidays import calendars
 from tab_ncl.monitoring.monitor import Monitor, SeriesState
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, DetectRequest
-from tab_ncl.reading.options import Reading
+from tab_ncl.reading.options import Dialect
 from tab_ncl.settings import resolve
 
 _LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
@@ -45,7 +45,7 @@ class MonitorStore:
         self.request = request
         self.monitors: dict[str, Monitor] = {}
         self.ids: dict[str, dict[str, Any]] = {}
-        self.reading: Reading | None = None
+        self.dialect: Dialect | None = None
         self.source: dict[str, Any] = {}
         """What a pipe notes of its input."""
         self.detector = self._loaded(request.load) if request.load else self._created()
@@ -63,17 +63,17 @@ class MonitorStore:
         if not copy.method_.forecasts:
             return copy
         relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
-        holidays = calendars(request.holidays or (), request.reading.date_order)
+        holidays = calendars(request.holidays or (), request.read_options.date_order)
         return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
 
     def _loaded(self, path: Path) -> Detector:
         request = self.request
         for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
             name = saved.get("series", "")
-            reading = Reading(**saved.get("reading") or {})
+            reading = Dialect(**saved.get("reading") or {})
             stream = detector.stream_
             assert stream is not None
-            self.reading = replace(reading, channels=reading.channels or stream.fit.channels or [])
+            self.dialect = replace(reading, channels=reading.channels or stream.fit.channels or [])
             if detector.method_.forecasts:
                 stream.fit = replace(stream.fit, method=self.steered(detector, None).method_)
             self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
@@ -82,7 +82,7 @@ class MonitorStore:
         return detector
 
     def save(self, path: Path) -> None:
-        shared = {"reading": self.reading and asdict(self.reading), "source": self.source}
+        shared = {"reading": self.dialect and asdict(self.dialect), "source": self.source}
         snapshots = []
         for name, monitor in self.monitors.items():
             saved = monitor.snapshot()

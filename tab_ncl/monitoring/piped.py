@@ -20,8 +20,8 @@ from tab_ncl.monitoring.monitor_store import opened
 from tab_ncl.monitoring.request import DetectRequest
 from tab_ncl.monitoring.series_result import SeriesResult
 from tab_ncl.monitoring.session import DetectionSession
-from tab_ncl.reading.cells import kind
-from tab_ncl.reading.delimited import find_delimiter, parsed
+from tab_ncl.reading.cells import cell_kind
+from tab_ncl.reading.delimited import find_delimiter, parse_rows
 from tab_ncl.reading.formats import decoded
 from tab_ncl.reading.options import NO_COLUMN
 
@@ -41,8 +41,8 @@ class Pipe:
         unsuited = [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]
         if unsuited:
             raise TabNclError(f"--{unsuited[0]} needs a whole file, and cannot be used with standard input.")
-        options = replace(request.reading, label_column=request.reading.label_column or NO_COLUMN)
-        self.request = replace(request, reading=options)
+        options = replace(request.read_options, label_column=request.read_options.label_column or NO_COLUMN)
+        self.request = replace(request, read_options=options)
         self.options = options
         self.write = write
         self.delimiter = ""
@@ -105,8 +105,8 @@ class Pipe:
 
         Without timestamps, an input that starts as the last one did is that one, given again.
         """
-        assert self.store.reading is not None
-        earlier = {} if self.store.reading.time_columns else self.store.source
+        assert self.store.dialect is not None
+        earlier = {} if self.store.dialect.time_columns else self.store.source
         known = earlier.get("first", [])
         repeated = 0
         held = list[Line]()
@@ -148,7 +148,7 @@ class Pipe:
 
     def _is_row(self, line: Line) -> bool:
         text = line[1]
-        known = self.store.reading
+        known = self.store.dialect
         assert known is not None
         try:
             delimiter = (
@@ -157,7 +157,7 @@ class Pipe:
             cells = [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, strict=True))]
         except (csv.Error, TabNclError) as error:
             return _skip(line, describe(error))
-        kinds = {kind(cell) for cell in cells}
+        kinds = {cell_kind(cell) for cell in cells}
         is_words = "text" in kinds and not kinds & {"number", "date"}
         if re.match(r"#(?![A-Z/0]+[!?]?(\W|$))", text):  # Excel's errors are gaps
             return _skip(line, "it is a comment")
@@ -185,7 +185,9 @@ class Pipe:
             return
         try:
             with catch_warnings(record=True, action="always") as caught:
-                table = self.session.read(parsed([text for _, text in lines], self.names, self.delimiter, self.options))
+                table = self.session.read(
+                    parse_rows([text for _, text in lines], self.names, self.delimiter, self.options)
+                )
                 table = replace(table, channels=table.channels.set_axis(table.channels.index + self._rows))
                 self.session.require_known(table)
         except TabNclError as error:

@@ -52,17 +52,17 @@ class DetectRequest:
     out: Path | None = None
     events: Path | None = None
     plot: Path | None = None
-    reading: ReadOptions = field(default_factory=ReadOptions)
+    read_options: ReadOptions = field(default_factory=ReadOptions)
 
     @classmethod
     def of(cls, **given: Any) -> "DetectRequest":
         """Return a request from the user's keywords, which include the options for reading."""
-        reading = ReadOptions.taken_from(given)
+        read_options = ReadOptions.taken_from(given)
         known = [each.name for each in fields(cls)]
         unknown = [name for name in given if name not in known]
         if unknown:
             raise TabNclError(f"detect has no option {unknown[0]!r}. {suggest(unknown[0], known)}")
-        return cls(reading=reading, **checked(cls, given))
+        return cls(read_options=read_options, **checked(cls, given))
 
     def __post_init__(self) -> None:
         for name in (*_OUTPUTS, *_INPUTS):

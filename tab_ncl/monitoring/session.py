@@ -22,7 +22,7 @@ from tab_ncl.monitoring.series_result import SeriesResult, places_of, vanishing
 from tab_ncl.monitoring.sources import read_table
 from tab_ncl.monitoring.steering import Rules, ignored_rows, instant_of, read_spans
 from tab_ncl.monitoring.timing import OpenStep, report_irregular_steps, resampled
-from tab_ncl.reading.options import Reading, training_rows
+from tab_ncl.reading.options import Dialect, training_rows
 from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock, as_clock
 from tab_ncl.reading.zones import in_zone
@@ -58,8 +58,8 @@ class DetectionSession:
 
         This settles what was still open.
         """
-        table = read_table(data, self.request.reading, self.store.reading)
-        self.store.reading = table.reading
+        table = read_table(data, self.request.read_options, self.store.dialect)
+        self.store.dialect = table.dialect
         return table
 
     def require_known(self, table: Table) -> None:
@@ -263,7 +263,7 @@ class DetectionSession:
             self._say_once("The whole file is its own reference; --train or --train-size would state a normal part.")
         method = self.store.steered(self.detector, None if "relearn" in request.settings else not stated).method_
         monitor = Monitor.fitted(
-            method, train, ignored_rows(self._spans, train), known.step, not request.reading.channels
+            method, train, ignored_rows(self._spans, train), known.step, not request.read_options.channels
         )
         monitor.state.false_alarms = known.false_alarms
         monitor.state.threshold = known.threshold
@@ -318,7 +318,7 @@ class DetectionSession:
 
     def _last_clock(self, state: SeriesState) -> Clock:
         """Return the clock of the history's last row, for a source that has no rows of its own."""
-        reading = self.store.reading or Reading()
+        reading = self.store.dialect or Dialect()
         written = pd.Series([state.last_written or ""], name="timestamp")
         instants = np.array([state.last_instant], float)
         if not reading.offsets:

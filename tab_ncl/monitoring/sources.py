@@ -10,12 +10,12 @@ import pandas as pd
 from tab_ncl.detectors.inputs import as_floats
 from tab_ncl.reading.delimited import RawTable
 from tab_ncl.reading.formats import read_cells
-from tab_ncl.reading.options import NO_COLUMN, Reading, ReadOptions
+from tab_ncl.reading.options import NO_COLUMN, Dialect, ReadOptions
 from tab_ncl.reading.roles import as_table
 from tab_ncl.reading.table import Table
 
 
-def read_table(data: Any, options: ReadOptions, known: Reading | None) -> Table:
+def read_table(data: Any, options: ReadOptions, known: Dialect | None) -> Table:
     """Read a file, a frame, an array or some parsed lines, from a source that was read in the `known` way before."""
     if isinstance(data, RawTable):
         return as_table(data, options, known)

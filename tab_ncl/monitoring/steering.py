@@ -101,7 +101,7 @@ def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
     limits = numbers.to_numpy(float)
     if clock:
         written = (numbers if numbers.notna().all() else cells).rename("date" if clock.dated else clock.written.name)
-        read = _in_known_order(written, series.reading.date_order, "--ignore")
+        read = _in_known_order(written, series.dialect.date_order, "--ignore")
         limits, places = (read.instants, clock.instants) if _is_absolute(read, clock) else (read.local, clock.local)
         only_dates = ~cells.str.contains(":").to_numpy() & (limits % DAY == 0) & ~(numbers.to_numpy() > _LAST_DATE)
         limits = limits + only_dates * (cells.index >= len(spans)) * (DAY - 1e-3) * clock.dated

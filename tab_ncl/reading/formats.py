@@ -21,13 +21,14 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.limits import require_within_limits
 from tab_ncl.reading.delimited import RawTable, read_delimited
 from tab_ncl.reading.exports import json_table, one_influx_table
-from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, NoRows, ReadOptions
+from tab_ncl.reading.options import EXCEL, JSON, PARQUET, NoRows, ReadOptions, content_suffix
 
 MAX_BYTES = 2_000_000_000
 _ENCODINGS = ("utf-8", "windows-1252", "utf-16le", "utf-16be")
 
 
 def _only_member(path: Path, mode: str) -> IO[bytes]:
+    """Open the one file in a zip archive. `mode` is there so that this is called as `open` is."""
     with zipfile.ZipFile(path) as archive:
         members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(members) != 1:
@@ -39,19 +40,15 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 
 
 def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
+    """Read a file of any kind that we know, which its suffix tells. The other parameters are `read_delimited`'s."""
     if not path.is_file():
         raise TabNclError(f"{path} is not a file.")
     if path.stat().st_size > MAX_BYTES:
         raise TabNclError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:g} GB; split it.")
-    suffix = (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+    suffix = content_suffix(path)
     try:
         if suffix in PARQUET:
-            with pq.ParquetFile(path) as file:
-                require_within_limits(file.metadata.num_rows, file.metadata.num_columns)
-            frame = pd.read_parquet(path)
-            for name in [name for name, kind in frame.dtypes.items() if isinstance(kind, pd.ArrowDtype)]:
-                frame[name] = pa.array(frame[name]).to_pandas().set_axis(frame.index)
-            return RawTable(frame.reset_index(drop=isinstance(frame.index, pd.RangeIndex), allow_duplicates=True))
+            return _read_parquet(path)
         if suffix == ".npy":
             return _read_array(path)
         if suffix in EXCEL:
@@ -77,6 +74,7 @@ def read_names(path: Path) -> pd.DataFrame:
 
 
 def _content(path: Path) -> bytes:
+    """Return a file's bytes, unpacked if it is compressed."""
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
         file.seek(MAX_BYTES)  # which unpacks that much without keeping it
         if file.read(1):
@@ -86,6 +84,7 @@ def _content(path: Path) -> bytes:
 
 
 def decoded(content: bytes, encoding: str | None, name: str) -> str:
+    """Return the bytes as text, in the given `encoding` or else in a usual one. `name` is for the errors."""
     if encoding:
         try:
             return content.decode(encoding).removeprefix("\ufeff")
@@ -100,28 +99,50 @@ def decoded(content: bytes, encoding: str | None, name: str) -> str:
     return text
 
 
+def _read_parquet(path: Path) -> RawTable:
+    with pq.ParquetFile(path) as file:
+        require_within_limits(file.metadata.num_rows, file.metadata.num_columns)
+    frame = pd.read_parquet(path)
+    for name, dtype in frame.dtypes.items():
+        if isinstance(dtype, pd.ArrowDtype):  # the rest of the reader knows only NumPy's types
+            frame[name] = pa.array(frame[name]).to_pandas().set_axis(frame.index)
+    only_counts_rows = isinstance(frame.index, pd.RangeIndex)
+    return RawTable(frame.reset_index(drop=only_counts_rows, allow_duplicates=True))
+
+
 def _read_array(path: Path) -> RawTable:
     array = np.load(path)
     if array.ndim not in (1, 2):
         raise TabNclError(f"{path} must have shape (T,) or (T, D), but it has {array.shape}.")
     frame = pd.DataFrame(array)
-    return RawTable(frame) if array.dtype.names else RawTable(frame.set_axis([""] * frame.shape[1], axis=1), False)
+    if array.dtype.names:
+        return RawTable(frame)
+    return RawTable(frame.set_axis([""] * frame.shape[1], axis=1), has_header=False)
 
 
 def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     """Read a workbook's longest sheet. A sheet has titles and totals as a text file has, so it goes the same way."""
+    knows_merges = path.suffix.lower() != ".ods"  # the library reports the merged cells of Excel's formats alone
     with CalamineWorkbook.from_path(str(path)) as workbook:
-        sheets = {name: sheet for name in workbook.sheet_names if (sheet := workbook.get_sheet_by_name(name)).height}
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=knows_merges) for name in workbook.sheet_names]
+    sheets = [sheet for sheet in sheets if sheet.height]
     if not sheets:
         raise NoRows(f"{path} is empty.")
-    largest = max(sheets, key=lambda name: sheets[name].height)
-    others = [name for name in sheets if name != largest]
+    longest = max(sheets, key=lambda sheet: sheet.height)
+    others = [sheet.name for sheet in sheets if sheet is not longest]
     if others:
-        warn(f"The sheet {largest!r} is read, as the longest; {others} are left out.", stacklevel=1)
-    cells = pd.DataFrame(sheets[largest].to_python(skip_empty_area=False), dtype=object)
-    for (top, left), (bottom, _) in sheets[largest].merged_cell_ranges or ():
-        cells.iloc[top : bottom + 1, left : left + 1] = cells.get(left, {}).get(top, "")
-    text = cells.map(lambda cell: str(cell).removesuffix(".0" * isinstance(cell, float))).to_csv(
-        index=False, header=False
-    )
+        warn(f"The sheet {longest.name!r} is read, as the longest; {others} are left out.", stacklevel=1)
+
+    cells = pd.DataFrame(longest.to_python(skip_empty_area=False), dtype=object)
+    if knows_merges:
+        for (top, left), (bottom, _) in longest.merged_cell_ranges:  # a merged cell counts for each of its rows
+            cells.iloc[top : bottom + 1, left : left + 1] = cells.get(left, {}).get(top, "")
+    text = cells.map(_as_shown).to_csv(index=False, header=False)
     return read_delimited(text, path.name, replace(options, delimiter=","))
+
+
+def _as_shown(cell: Any) -> str:
+    """Return a workbook's cell as text. A workbook stores 7 as 7.0, which would be another name for a series."""
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0")
+    return str(cell)

@@ -13,7 +13,10 @@ from tab_ncl.settings import checked, setting
 NO_COLUMN = "none"
 DEFAULT_TRAIN_SIZE = 0.25
 FEWEST_TRAINING_ROWS = 4
-PARQUET, EXCEL, JSON = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
+PARQUET = (".parquet", ".pq")
+EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson")
+JSON = (*JSON_LINES, ".json")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zip")
 
 
@@ -43,12 +46,17 @@ def _zone_name(name: Any) -> str:
 
 
 def _names(channels: Any) -> tuple[str, ...]:
-    return tuple(map(str, channels if isinstance(channels, list | tuple) else [channels]))
+    if not isinstance(channels, list | tuple):
+        channels = [channels]
+    return tuple(str(channel) for channel in channels)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """None leaves a choice to the reader. Columns are given by name, or by number from 1."""
+    """What the user says about a file, by the flags of the same names. None leaves a choice to the reader.
+
+    Columns are given by name, or by number from 1.
+    """
 
     delimiter: str | None = setting(None, convert=_one_character)
     decimal: str | None = setting(None, convert=_decimal_mark)
@@ -69,8 +77,22 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
-    """How a source was read, as decided from its whole table. It is saved, and settles what later rows leave open."""
+class Dialect:
+    """How a source is written, as decided from its whole table. It is saved, and settles what later rows leave open.
+
+    Attributes:
+        delimiter: That of a text file.
+        columns: The names of all its columns, in order.
+        time_columns: The column of times, or one of dates and one of times of day.
+        id_columns: The columns that say which series a row belongs to.
+        channels: The columns that are scored.
+        decimals: Each channel's decimal mark.
+        units: The unit that each channel's values are converted to.
+        date_order: `dmy` or `mdy`.
+        time_format: The user's `--time-format`.
+        timezone: The user's `--timezone`.
+        offsets: The zone of the timestamps, as a few instants with their offsets from UTC.
+    """
 
     delimiter: str | None = None
     columns: list[str] = field(default_factory=list)
@@ -83,13 +105,18 @@ class Reading:
     time_format: str | None = None
     timezone: str | None = None
     offsets: list[list[float]] = field(default_factory=list)
-    """The zone, as a few instants with their offsets from UTC."""
+
+
+def content_suffix(path: Path) -> str:
+    """Return the suffix that tells a file's kind, in lower case: `.csv` for both `a.csv` and `a.csv.gz`."""
+    if path.suffix.lower() in COMPRESSIONS:
+        path = path.with_suffix("")
+    return path.suffix.lower()
 
 
 def is_table(path: Path) -> bool:
-    """Whether its name says that it is a file of a kind that we read."""
-    name = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    return name.suffix.lower() in (".csv", ".tsv", *PARQUET, *EXCEL, *JSON[:2], ".npy") and path.is_file()
+    """Whether a file in a folder of series is one, by its name. A plain `.json` is more often a description."""
+    return content_suffix(path) in (".csv", ".tsv", *PARQUET, *EXCEL, *JSON_LINES, ".npy") and path.is_file()
 
 
 def training_rows(size: float, rows: int) -> int:

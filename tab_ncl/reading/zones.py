@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 Offsets = list[list[float]]
-_SAMPLES = 12
+"""Some instants, each with its offset from UTC. Both are in seconds."""
+
+_SAMPLES = 12  # enough to see both summer and winter time in a year of rows
+_DAYTIME = range(5, 22)  # the hours in which no zone changes its clocks
 
 
 @cache
@@ -21,27 +24,34 @@ def _zones() -> list[ZoneInfo]:
 def clocks_move(local: float, seconds: int) -> bool:
     """Whether the clocks of any zone skip that local time (`seconds` is positive) or repeat it (negative)."""
     before = datetime(1970, 1, 1) + timedelta(seconds=local)
-    after = before.replace(fold=1)
+    if before.hour in _DAYTIME:
+        return False
+    after = before.replace(fold=1)  # at a change, the fold chooses between the old offset and the new one
     move = timedelta(seconds=seconds)
-    return not 4 < before.hour < 22 and any(z.utcoffset(after) - z.utcoffset(before) == move for z in _zones())  # type: ignore[operator]
+    return any(zone.utcoffset(after) - zone.utcoffset(before) == move for zone in _zones())  # type: ignore[operator]
 
 
 def sampled_offsets(instants: np.ndarray, local: np.ndarray) -> Offsets:
+    """Return the offsets of a few rows that are spread over the table."""
     known = np.column_stack([instants, (local - instants).round()])[np.isfinite(instants)]
-    return known[np.linspace(0, len(known) - 1, min(len(known), _SAMPLES)).astype(int)].tolist()
+    rows = np.linspace(0, len(known) - 1, min(len(known), _SAMPLES)).astype(int)
+    return known[rows].tolist()
 
 
 def in_saved_zone(instants: np.ndarray, local: np.ndarray, saved: Offsets) -> np.ndarray:
-    """Return the rows' local times in the zone that was saved.
+    """Return new rows' local times in the zone that the source had when its offsets were `saved`.
 
-    Local times stay as written if one zone has both their offsets and the saved ones.
+    They stay as written if one zone has both their offsets and the saved ones, as after a change to summer time.
     """
     new = sampled_offsets(instants, local)
-    usual = {offset for _, offset in saved}
-    if {offset for _, offset in new} <= usual or _zone_of(saved + new):
+    saved_offsets = {offset for _, offset in saved}
+    if {offset for _, offset in new} <= saved_offsets or _zone_of(saved + new):
         return local
-    if len(usual) == 1 or not (zone := _zone_of(saved)):
-        return instants + saved[-1][1] if len(usual) == 1 else local
+    if len(saved_offsets) == 1:
+        return instants + saved_offsets.pop()
+    zone = _zone_of(saved)
+    if zone is None:
+        return local
     return in_zone(instants, zone)
 
 
@@ -52,5 +62,9 @@ def in_zone(instants: np.ndarray, zone: ZoneInfo | str) -> np.ndarray:
 
 
 def _zone_of(offsets: Sequence[Sequence[float]]) -> ZoneInfo | None:
+    """Return a zone that has all those offsets at their instants, if there is one."""
     moments = [(datetime.fromtimestamp(instant, UTC), timedelta(seconds=offset)) for instant, offset in offsets]
-    return next((z for z in _zones() if all(at.astimezone(z).utcoffset() == offset for at, offset in moments)), None)
+    for zone in _zones():
+        if all(moment.astimezone(zone).utcoffset() == offset for moment, offset in moments):
+            return zone
+    return None

@@ -203,11 +203,12 @@ def test_a_duration_is_a_channel_and_binary_data_is_named(tmp_path):
     assert list(table.channels) == ["time", "flow"]
 
 
-@pytest.mark.parametrize("suffix", [".csv.gz", ".csv.bz2", ".csv.xz", ".zip", ".xlsx", ".jsonl", ".npy"])
+@pytest.mark.parametrize("suffix", [".csv.gz", ".csv.bz2", ".csv.xz", ".zip", ".xlsx", ".ods", ".jsonl", ".npy"])
 def test_other_formats_and_their_damage(suffix, tmp_path):
     path = tmp_path / f"file{suffix}"
     {
         ".xlsx": lambda: FRAME.to_excel(path, index=False, startrow=2),
+        ".ods": lambda: FRAME.to_excel(path, index=False, startrow=2),
         ".jsonl": lambda: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
         ".npy": lambda: np.save(path, FRAME["flow"]),
     }.get(suffix, lambda: FRAME.to_csv(path, index=False))()

@@ -13,7 +13,7 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.files import read_array
 from tab_ncl.reading.options import NO_COLUMN, ReadOptions
 from tab_ncl.reading.roles import read_table
-from tab_ncl.reading.times import counts
+from tab_ncl.reading.times import steps_evenly
 
 _NOT_SCORES = ("results.csv", "leaderboard.csv")
 
@@ -97,7 +97,7 @@ def _from_table(path: Path, rows: int, sorts: bool) -> tuple[np.ndarray, bool]:
     if len(named) > 1:
         raise TabNclError(f"Each of the columns {named} could hold the scores; call one `score`.")
     scores = columns[named[0]]
-    if counts(scores) and "score" not in named[0].lower():
+    if steps_evenly(scores) and "score" not in named[0].lower():
         raise TabNclError(f"Its only column of numbers, {named[0]!r}, counts the rows, and holds no scores.")
     try:
         return checked_scores(scores.to_numpy(), rows), table.clock is not None

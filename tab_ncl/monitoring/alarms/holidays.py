@@ -12,7 +12,7 @@ import pandas as pd
 
 from tab_ncl.errors import TabNclError
 from tab_ncl.names import matching
-from tab_ncl.reading.cells import kind
+from tab_ncl.reading.cells import cell_kind
 from tab_ncl.reading.delimited import read_delimited
 from tab_ncl.reading.formats import decoded, read_cells
 from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
@@ -33,7 +33,7 @@ def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
             found.append(text[:10])
         elif Path(text).is_file():
             found += _dates(_cells_of(Path(text)), date_order)
-        elif kind(text) == "date":
+        elif cell_kind(text) == "date":
             found += _dates([text], date_order)
         else:
             _of_country(text)
