@@ -1,12 +1,12 @@
 """A method's typed state as named arrays, and back.
 
 A state is a dataclass of arrays, numbers, other such dataclasses, and lists and dictionaries of those.
-A field may be optional.
+A field may be optional. An array is stored under the path of its field, so renaming a field needs `stored_as`.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -15,12 +15,21 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 
 
+def stored_as(name: str) -> dict[str, str]:
+    """Return the metadata for a field that saved files hold under another name than its own."""
+    return {"stored_as": name}
+
+
+def _stored_name(field: Field) -> str:
+    return field.metadata.get("stored_as", field.name)
+
+
 def flatten(value: Any, name: str) -> Arrays:
     """Return the arrays of `value`, each named by its path from `name`."""
     if value is None:
         return {}
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        value = {_stored_name(field): getattr(value, field.name) for field in fields(value)}
     if not isinstance(value, dict | list):
         return {name: np.asarray(value)}
     parts = value.items() if isinstance(value, dict) else enumerate(value)
@@ -51,7 +60,7 @@ def rebuild(kind: Any, arrays: Mapping[str, np.ndarray], name: str) -> Any:
 
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(*(part(hints[each.name], each.name) for each in fields(kind)))
+        return kind(*(part(hints[each.name], _stored_name(each)) for each in fields(kind)))
     if get_origin(kind) is list:
         (item_kind,) = get_args(kind)
         return [part(item_kind, str(index)) for index in range(len(by_key))]

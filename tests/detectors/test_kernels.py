@@ -77,7 +77,7 @@ def test_how_long_a_value_has_stood_still(seed):
     values, expected = np.random.default_rng(seed).integers(2, size=50).astype(float), [1]
     for before, value in pairwise(values):
         expected.append(expected[-1] + 1 if value == before else 1)
-    assert standstill(values, np.ones(50, bool), np.array([np.nan, 0])).tolist() == expected
+    assert standstill(values, np.ones(50, bool)).tolist() == expected
 
 
 @SEEDS
@@ -85,4 +85,4 @@ def test_a_value_is_outside_its_limits_exactly_if_it_is_too_rare(seed):
     evidence = Evidence(np.array([1, 4]), np.array([np.inf, 3]), np.array([[SIZES, 2 * SIZES], [3 * SIZES, 3 * SIZES]]))
     signal = 2 * np.random.default_rng(seed).normal(size=400)
     low, high = evidence.limits(signal, 400, 0.5, threshold=4)
-    assert ((evidence.rarity(signal, 400, 0.5) > 4) == ((signal < low) | (signal > high))).all()
+    assert ((evidence.log_return_periods(signal, 400, 0.5) > 4) == ((signal < low) | (signal > high))).all()

@@ -1,9 +1,15 @@
 """`Ensemble-Alarms` and `X+Alarms`: several kinds of evidence, each calibrated by itself. See docs/alarms.md.
 
 A sum of terms ranks well, but it spreads a blip over its longest window and dilutes what only one term sees. Here a
-score is the rarest single piece of evidence: the natural logarithm of the rows from one such event to the next.
+score is the log return period of the rarest single term: the natural logarithm of the rows from one such event to
+the next.
 
-Read `method.py` first. `smoother.py` makes the forecasts, and `evidence.py` calibrates their errors.
+Read `method.py` first. A channel's rows go through these files in turn:
+
+1. `expectation.py` forecasts each row, with the `smoother.py` and a model from `model.py`.
+2. `observing.py` turns the forecasts' errors into a signal for each term.
+3. `evidence.py` turns a signal into log return periods, by the tables that `calibration.py` made in training.
+4. `band.py` does the reverse, and says which values would have raised no alarm.
 """
 
 from tab_ncl.adapters import Adapter

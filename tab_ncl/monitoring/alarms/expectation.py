@@ -4,45 +4,63 @@ Two smoothers run side by side. The quick one forecasts the next row as well as 
 The lasting one holds its level for days.
 """
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from tab_ncl.monitoring.alarms.model import Model, Scale, Search
+from tab_ncl.detectors.state import stored_as
+from tab_ncl.monitoring.alarms.model import Model, Scale
 from tab_ncl.monitoring.alarms.parameters import Parameters
+from tab_ncl.monitoring.alarms.search import Search
 from tab_ncl.monitoring.alarms.shut import ShutHours
 from tab_ncl.monitoring.alarms.smoother import Forecast, Gains, State, smooth
-from tab_ncl.monitoring.alarms.special_days import date_of, holiday_shares, yearly_offsets
+from tab_ncl.monitoring.alarms.special_days import date_of, holiday_shares, unknown_holiday_shares, yearly_offsets
 from tab_ncl.signal.calendar import DAY, FEWEST_CYCLES, Season, seasons_of
 from tab_ncl.signal.levels import keeps_moving, resolution_of
 
-_ALIGNED_ROWS = 200  # that rows of unknown time are matched to a season by
-_STARTING_ROWS = 9  # whose median is the level of rows that follow nothing
+_ALIGNED_ROWS = 200  # rows of unknown time are matched to a season by this many of the first
+_MOST_ALIGNMENTS = 2000  # phases that are tried for that
+_STARTING_ROWS = 9  # rows that follow nothing start at the median of this many of the first
 _ABSURD = 20  # times the range of nearly all values: the choice of a model ignores a cell that is further out
 _FINEST = 1e-4  # of that range; a smaller change is rounding
+_FEWEST_ROWS_A_DAY = 4  # in slower rows, the lasting level would follow a change within a few rows
+_LASTING_SLOPE = 0.1  # the most that the lasting slope's gain may be, as a share of the level's, over its rows
 
 
 class Timeline(NamedTuple):
-    """Each is (T,)."""
+    """The times of T rows.
+
+    Attributes:
+        steps: (T,): in steps since the training part began.
+        seconds: (T,): by the local clock, in seconds since 1970, if the rows have times of their own.
+        holidays: (T,): whether each row is on a holiday.
+    """
 
     steps: np.ndarray
-    """Since the training part began."""
     seconds: np.ndarray | None
     holidays: np.ndarray
 
 
 class Expected(NamedTuple):
-    """A forecast in transformed units. Each is (T,), but for `room`."""
+    """The expectation of T rows, on the channel's own scale.
+
+    Attributes:
+        centre: (T,): the expected values.
+        spread: (T,): the usual size of their errors.
+        room: (2, T): how far below and above the centre a value is no error at all.
+    """
 
     centre: np.ndarray
     spread: np.ndarray
     room: np.ndarray
-    """(2, T): how far below and above the centre a value is no error at all."""
 
-    def sizes(self, y: np.ndarray) -> np.ndarray:
-        """Return the errors of `y` in spreads, with their signs. A gap gets 0."""
-        return np.nan_to_num((y - self.centre - np.clip(y - self.centre, *self.room)) / self.spread)
+    def errors(self, y: np.ndarray) -> np.ndarray:
+        """Return by how many spreads each value lies beyond its room, with its sign. A gap gets 0."""
+        departures = y - self.centre
+        beyond_room = departures - np.clip(departures, *self.room)
+        return np.nan_to_num(beyond_room / self.spread)
 
 
 class Smoothed(NamedTuple):
@@ -55,25 +73,37 @@ class Smoothed(NamedTuple):
     after: list[State]
 
     def is_of(self, raw: np.ndarray, timeline: Timeline, before: list[State]) -> bool:
+        """Whether this was a run over those very rows, from those very states."""
         return before is self.before and np.array_equal([raw, timeline.steps], [self.raw, self.steps], equal_nan=True)
 
 
 @dataclass(frozen=True)
 class Channel:
+    """How one channel is forecast.
+
+    Attributes:
+        models: The quick model and, unless the level wanders or rows are over a day apart, the lasting one.
+        first: Each model's state before the first training row.
+        by_calendar: Whether it follows the calendar, as a business does and a plant's reading does not.
+        resolution: The smallest change of value that is no rounding.
+        lowest: The lowest training value, or 0 if that is lower.
+        yearly: What each date of the year adds to the forecast. It is empty without two years of rows.
+        holiday: The lowest, usual and highest share of an ordinary day's value that a holiday has.
+        steadiness: The weight of the baseline scale in the quick spread.
+        shut: When it is shut, if it ever is.
+        is_a_share_of_few: Whether it is a share such as 2 of 3 tries, whose errors are skewed.
+    """
+
     models: list[Model]
-    """The quick one and, unless the level wanders or rows are weeks apart, the lasting one."""
     first: list[State]
     by_calendar: bool
-    """Whether it follows the calendar, as a business does, and is not a plant's reading or a signal."""
-    grid: float
+    resolution: float = field(metadata=stored_as("grid"))
     lowest: float
-    """Of the training values, or 0 if that is lower."""
     yearly: np.ndarray
     holiday: np.ndarray
     steadiness: float
     shut: ShutHours | None
     is_a_share_of_few: bool
-    """Such as 2 of 3 tries, whose errors are skewed."""
 
     @property
     def scale(self) -> Scale:
@@ -81,67 +111,121 @@ class Channel:
 
     def idle(self, raw: np.ndarray, timeline: Timeline) -> np.ndarray:
         """Return the rows that are zero because the channel is shut."""
-        return self.shut.idle(raw, timeline.steps) if self.shut else np.zeros(len(raw), bool)
+        if self.shut is None:
+            return np.zeros(len(raw), bool)
+        return self.shut.idle(raw, timeline.steps)
 
     def offsets(self, timeline: Timeline) -> np.ndarray | float:
-        return self.yearly[date_of(timeline.seconds)] if len(self.yearly) and timeline.seconds is not None else 0.0
-
-
-def patience_of(by_calendar: bool, step: float | None, params: Parameters) -> int:
-    days = max(round(params.patience_days * DAY / step), params.quick_patience) if step else 0
-    return days if days and by_calendar else params.plain_patience
+        """Return what each row's date adds to its forecast."""
+        if not len(self.yearly) or timeline.seconds is None:
+            return 0.0
+        return self.yearly[date_of(timeline.seconds)]
 
 
 def learn(raw: np.ndarray, timeline: Timeline, step: float | None, params: Parameters) -> Channel:
-    """Choose one channel's models on its training values `raw` (T,), which are NaN where blank."""
-    low, middle, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
-    grid = resolution_of(raw[np.isfinite(raw)]) or params.rounding * abs(middle)
-    grid = max(grid, _FINEST * (high - low), 1e-100)
+    """Choose one channel's models.
+
+    Args:
+        raw: (T,): its training values, which are NaN where blank.
+        timeline: Their times.
+        step: The usual seconds between rows, if they have times.
+        params: The alarms' parameters.
+    """
+    low, median, high = np.nanquantile(raw, [0.01, 0.5, 0.99])
+    resolution = resolution_of(raw[np.isfinite(raw)]) or params.rounding * abs(median)
+    resolution = max(resolution, _FINEST * (high - low), 1e-100)
+    usual_range = max(high - low, resolution)
+    is_ordinary = (np.abs(raw - median) <= _ABSURD * usual_range) & ~timeline.holidays
+    x = np.where(is_ordinary, raw, np.nan) if is_ordinary.any() else raw
+
     times = timeline.steps
-    ordinary = (np.abs(raw - middle) <= _ABSURD * max(high - low, grid)) & ~timeline.holidays
-    x = np.where(ordinary, raw, np.nan) if ordinary.any() else raw
-    slow_rows = bool(step and step >= DAY)
-    if params.period > 1:
-        has_enough_cycles = FEWEST_CYCLES * params.period <= times[-1] + 1
-        seasons = [Season(params.period, params.period)] if has_enough_cycles else []
-    else:
-        seasons = [Season(x / step, n) for x, n in seasons_of(step, (times[-1] + 1) * step)] if step else []
+    seasons = _learnable_seasons(times[-1] + 1, step, params)
     shut = ShutHours.of(x, times, seasons)
     if shut:
         x = np.where(shut.idle(x, times), np.nan, x)
-    recent = max(params.search_rows, params.search_cycles * max((each.phases for each in seasons), default=0))
-    start = np.flatnonzero(np.isfinite(x))[-recent:][0]
-    search = Search(x[start:], times[start:], grid, params)
-    quick = search.choose(Scale(middle, max(high - low, grid)), seasons, slow_rows)
-    by_calendar = slow_rows or quick.periods[1] > 1 or shut is not None
+
+    longest_season = max((season.phases for season in seasons), default=0)
+    searched_rows = max(params.search_rows, params.search_cycles * longest_season)
+    start = np.flatnonzero(np.isfinite(x))[-searched_rows:][0]
+    search = Search(x[start:], times[start:], resolution, params)
+    slow_rows = bool(step and step >= DAY)
+    quick = search.choose(Scale(median, usual_range), seasons, slow_rows)
+    by_calendar = slow_rows or quick.is_seasonal or shut is not None
+
     models = [quick]
-    if (step or 0) <= DAY if by_calendar else not keeps_moving(x[np.isfinite(x)]):
-        rows = params.lasting_days * max(DAY / step, 4) if step and by_calendar else params.lasting_rows
-        gains = Gains(1 / rows, params.lasting_season_gain, min(quick.gains.slope, 0.1 / rows), params.baseline_rows)
-        lasting = replace(quick, gains=gains, noise=np.ones(len(quick.noise)))
-        patience = patience_of(by_calendar, step, params)
-        models.append(search.with_noise(search.run(lasting, patience), patience))
+    if by_calendar:
+        has_lasting_level = step is None or step <= DAY
+    else:
+        has_lasting_level = not keeps_moving(x[np.isfinite(x)])
+    if has_lasting_level:
+        models.append(_lasting_model(quick, search, by_calendar, step, params))
+
     y = quick.scale.transformed(x)
-    seconds = timeline.seconds
-    yearly = yearly_offsets(y, seconds, params) if seconds is not None and step and step <= DAY else np.empty(0)
-    shares = holiday_shares(np.empty(0), np.empty(0), params)
-    steadiness = 0 if slow_rows else params.steadiness
-    lowest = min(float(np.nanmin(x)), 0)
-    channel = Channel(models, [], by_calendar, grid, lowest, yearly, shares, steadiness, shut, search.is_a_share_of_few)
+    yearly = np.empty(0)
+    if timeline.seconds is not None and step and step <= DAY:
+        yearly = yearly_offsets(y, timeline.seconds, params)
+    channel = Channel(
+        models=models,
+        first=[],
+        by_calendar=by_calendar,
+        resolution=resolution,
+        lowest=min(float(np.nanmin(x)), 0),
+        yearly=yearly,
+        holiday=unknown_holiday_shares(params),
+        steadiness=0 if slow_rows else params.steadiness,
+        shut=shut,
+        is_a_share_of_few=search.is_a_share_of_few,
+    )
     y = y - channel.offsets(timeline)
     channel = replace(channel, first=[model.first_state(y, times) for model in models])
-    if seconds is not None and timeline.holidays.any():
-        usual = quick.scale.restored(
-            forecast(channel, raw, timeline, channel.first, True, step, params).forecasts[0].centre
-        )
-        seen = (
-            np.where(timeline.holidays & (usual > channel.lowest + grid) & ~channel.idle(raw, timeline), raw, np.nan)
-            - channel.lowest
-        )
-        channel = replace(
-            channel, holiday=holiday_shares(np.maximum(seen / (usual - channel.lowest), 0), seconds, params)
-        )
+    if timeline.holidays.any():
+        channel = replace(channel, holiday=_seen_holiday_shares(channel, raw, timeline, step, params))
     return channel
+
+
+def _learnable_seasons(steps: float, step: float | None, params: Parameters) -> list[Season]:
+    """Return the seasons, measured in steps, of which a training part of that many `steps` has enough cycles."""
+    if params.period > 1:
+        has_enough_cycles = FEWEST_CYCLES * params.period <= steps
+        return [Season(params.period, params.period)] if has_enough_cycles else []
+    if not step:
+        return []
+    return [Season(seconds / step, phases) for seconds, phases in seasons_of(step, steps * step)]
+
+
+def _lasting_patience(by_calendar: bool, step: float | None, params: Parameters) -> int:
+    """Return after how many faults in a row the lasting smoother follows a change, if it relearns."""
+    if by_calendar and step:
+        return max(round(params.patience_days * DAY / step), params.quick_patience)
+    return params.plain_patience
+
+
+def _lasting_model(quick: Model, search: Search, by_calendar: bool, step: float | None, params: Parameters) -> Model:
+    """Return the quick model with slow gains, and with its noise measured again."""
+    rows: float = params.lasting_rows
+    if by_calendar and step:
+        rows = params.lasting_days * max(DAY / step, _FEWEST_ROWS_A_DAY)
+    gains = Gains(
+        level=1 / rows,
+        season=params.lasting_season_gain,
+        slope=min(quick.gains.slope, _LASTING_SLOPE / rows),
+        spread_rows=params.baseline_rows,
+    )
+    lasting = replace(quick, gains=gains, noise=np.ones(len(quick.noise)))
+    patience = _lasting_patience(by_calendar, step, params)
+    return search.with_noise(search.run(lasting, patience), patience)
+
+
+def _seen_holiday_shares(
+    channel: Channel, raw: np.ndarray, timeline: Timeline, step: float | None, params: Parameters
+) -> np.ndarray:
+    """Return `Channel.holiday`, by comparing the training part's holidays with their forecasts as ordinary days."""
+    assert timeline.seconds is not None
+    quick = forecast(channel, raw, timeline, channel.first, True, step, params).forecasts[0]
+    ordinary = channel.scale.restored(quick.centre)
+    is_telling = timeline.holidays & (ordinary > channel.lowest + channel.resolution) & ~channel.idle(raw, timeline)
+    shares = (np.where(is_telling, raw, np.nan) - channel.lowest) / (ordinary - channel.lowest)
+    return holiday_shares(np.maximum(shares, 0), timeline.seconds, params)
 
 
 def forecast(
@@ -153,71 +237,111 @@ def forecast(
     step: float | None,
     params: Parameters,
 ) -> Smoothed:
-    """Run each smoother over the rows, and return its forecasts as for ordinary days."""
+    """Run each smoother over the rows. Holidays are forecast as if they were ordinary days, and teach nothing.
+
+    Args:
+        channel: How the channel is forecast.
+        raw: (T,): its values, which are NaN where blank.
+        timeline: Their times.
+        states: Each smoother's state before the rows.
+        relearns: Whether a lasting change may become the new normal, for all rows or for each (T,).
+        step: The usual seconds between rows, if they have times.
+        params: The alarms' parameters.
+    """
     offsets = channel.offsets(timeline)
-    found = Smoothed(raw, timeline.steps, states, [], [])
-    y = np.where(timeline.holidays | channel.idle(raw, timeline), np.nan, channel.scale.transformed(raw)) - offsets
-    # Unless it relearns, the last smoother of a channel that has a level keeps a lasting change flagged.
-    holds = channel.by_calendar and len(states) == 1
-    patiences = [
-        params.quick_patience * (relearns if holds else 1),
-        patience_of(channel.by_calendar, step, params) * relearns,
-    ]
-    for model, state, patience in zip(channel.models, states, patiences, strict=False):
-        each, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, params)
-        centre = each.centre + offsets
-        finest = params.smallest_spread * channel.grid / channel.scale.slope(channel.scale.restored(centre))
-        found.forecasts.append(
-            Forecast(centre, np.maximum(each.spread, finest), np.maximum(each.baseline_scale, finest))
+    teaches_nothing = timeline.holidays | channel.idle(raw, timeline)
+    y = np.where(teaches_nothing, np.nan, channel.scale.transformed(raw)) - offsets
+
+    # A patience of 0 never follows a change, and so keeps it flagged. That is the job of the lasting smoother, or
+    # of the quick one where a channel that follows the calendar has no other.
+    quick_patience: int | np.ndarray = params.quick_patience
+    if channel.by_calendar and len(states) == 1:
+        quick_patience = np.where(relearns, params.quick_patience, 0)
+    lasting_patience = np.where(relearns, _lasting_patience(channel.by_calendar, step, params), 0)
+
+    smoothed = Smoothed(raw, timeline.steps, states, [], [])
+    for model, state, patience in zip(channel.models, states, (quick_patience, lasting_patience), strict=False):
+        own, after = smooth(model.inputs(y, timeline.steps, patience), state, model.gains, params)
+        centre = own.centre + offsets
+        finest = params.smallest_spread * channel.resolution / channel.scale.slope(channel.scale.restored(centre))
+        smoothed.forecasts.append(
+            Forecast(centre, np.maximum(own.spread, finest), np.maximum(own.baseline_scale, finest))
         )
-        found.after.append(after)
-    return found
+        smoothed.after.append(after)
+    return smoothed
 
 
 def expected(channel: Channel, forecasts: list[Forecast], holidays: np.ndarray, params: Parameters) -> list[Expected]:
-    """Return each forecast with its room for error: that of a holiday, and that of a step back to the lasting
-    expectation.
+    """Give the quick forecast, and any lasting one, their room for error.
+
+    A holiday has room for all that holidays have done. And where the quick forecast has followed a fault, it has room
+    for the step back to the lasting one, so that the end of a fault is no second event.
     """
-    found = list[Expected]()
-    for centre, spread, baseline_scale in forecasts:
-        spread = spread * (baseline_scale / spread) ** (0 if found else channel.steadiness)
-        centre, room, scale = centre.copy(), np.zeros((2, len(centre))), channel.scale
-        if holidays.any():
-            ordinary = np.maximum(scale.restored(centre[holidays]) - channel.lowest, 0)
-            low, centre[holidays], high = scale.transformed(np.outer(channel.holiday, ordinary) + channel.lowest)
-            room[:, holidays] = np.minimum(low - centre[holidays], 0), np.maximum(high - centre[holidays], 0)
-        found.append(Expected(centre, spread, room))
-    if len(found) > 1:
-        back = found[1].centre - found[0].centre
-        back = np.where(np.abs(back) > params.far_from_lasting * found[1].spread, back, 0)
-        found[0].room[:] += [np.minimum(back, 0), np.maximum(back, 0)]
-    return found
+    quick_forecast, *lasting_forecasts = forecasts
+    steadying = (quick_forecast.baseline_scale / quick_forecast.spread) ** channel.steadiness
+    quick = _with_holidays(channel, quick_forecast.centre, quick_forecast.spread * steadying, holidays)
+    if not lasting_forecasts:
+        return [quick]
+
+    lasting = _with_holidays(channel, lasting_forecasts[0].centre, lasting_forecasts[0].spread, holidays)
+    way_back = lasting.centre - quick.centre
+    way_back = np.where(np.abs(way_back) > params.far_from_lasting * lasting.spread, way_back, 0)
+    quick.room[0] += np.minimum(way_back, 0)
+    quick.room[1] += np.maximum(way_back, 0)
+    return [quick, lasting]
+
+
+def _with_holidays(channel: Channel, centre: np.ndarray, spread: np.ndarray, holidays: np.ndarray) -> Expected:
+    """Turn a forecast of ordinary days into an expectation in which the `holidays` have their own centre and room."""
+    centre = centre.copy()
+    room = np.zeros((2, len(centre)))
+    if holidays.any():
+        ordinary = np.maximum(channel.scale.restored(centre[holidays]) - channel.lowest, 0)
+        low, usual, high = channel.scale.transformed(np.outer(channel.holiday, ordinary) + channel.lowest)
+        centre[holidays] = usual
+        room[0, holidays] = np.minimum(low - usual, 0)
+        room[1, holidays] = np.maximum(high - usual, 0)
+    return Expected(centre, spread, room)
 
 
 def aligned_start(channel: Channel, last: State, raw: np.ndarray) -> float:
-    """Return the step after `last` at which rows of unknown time fit the season best."""
+    """Return the step, within one season after the state `last`, at which rows of unknown time fit that season best."""
     model = channel.models[0]
     known = np.flatnonzero(np.isfinite(raw))[:_ALIGNED_ROWS]
-    places = last.time + 1 + np.arange(0, model.periods[1], -(-model.periods[1] // 2000))
-    return min(places, key=lambda place: np.abs(_levels(model, last, raw[known], place + known) - last.level).sum())
+    _, period = model.periods
+    starts = last.time + 1 + np.arange(0, period, math.ceil(period / _MOST_ALIGNMENTS))
+
+    def misfit(start: float) -> float:
+        return np.abs(_deseasonalised(model, last, raw[known], start + known) - last.level).sum()
+
+    return min(starts, key=misfit)
 
 
 def restarted(channel: Channel, states: list[State], raw: np.ndarray, steps: np.ndarray, relearns: bool) -> list[State]:
-    """Return the smoothers before rows that no history leads up to.
+    """Return the smoothers' states before rows that no history leads up to.
 
-    One that would follow a change starts at their level.
+    A smoother starts at the level of the first new rows, unless its job is to keep a change from the old level flagged.
     """
     known = np.flatnonzero(np.isfinite(raw))[:_STARTING_ROWS]
+    if channel.by_calendar:
+        last_holds_its_level = not relearns and steps[0] > states[-1].time
+    else:
+        last_holds_its_level = len(states) > 1
+
     found = []
     for model, state in zip(channel.models, states, strict=True):
-        is_last = model is channel.models[-1] and (channel.by_calendar or len(states) > 1)
-        keeps = not len(known) or (is_last and not (channel.by_calendar and (relearns or steps[0] <= state.time)))
-        level = state.level if keeps else float(np.median(_levels(model, state, raw[known], steps[known])))
-        time = state.time if keeps and steps[0] > state.time else steps[0] - 1
+        level = state.level
+        time = steps[0] - 1
+        if len(known) and not (last_holds_its_level and model is channel.models[-1]):
+            level = float(np.median(_deseasonalised(model, state, raw[known], steps[known])))
+        elif steps[0] > state.time:
+            time = state.time  # so that its trend goes on over the time between
         found.append(replace(state, time=time, level=level, fault_rows=0, former_rows=0))
     return found
 
 
-def _levels(model: Model, state: State, raw: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def _deseasonalised(model: Model, state: State, raw: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return the values on the model's scale, less what the seasons add at those `steps`."""
     rows = model.inputs(model.scale.transformed(raw), steps, 0)
-    return rows.values - state.profiles[0][rows.short_phases] - state.profiles[1][rows.long_phases]
+    short, long = state.profiles
+    return rows.values - short[rows.short_phases] - long[rows.long_phases]

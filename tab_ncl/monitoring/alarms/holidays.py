@@ -16,18 +16,22 @@ from tab_ncl.reading.cells import cell_kind
 from tab_ncl.reading.delimited import read_delimited
 from tab_ncl.reading.formats import decoded, read_cells
 from tab_ncl.reading.options import COMPRESSIONS, EXCEL, JSON, PARQUET, ReadOptions
-from tab_ncl.reading.times import DAY, as_clock, holds_dates
+from tab_ncl.reading.times import DAY, as_clock, date_orders, holds_dates
 
 _YEARS = range(1970, 2100)
 
 
 def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
-    """Return the countries' codes and the dates in one or several codes, files and dates.
+    """Return the user's holidays as countries' codes and ISO dates, which unlike a file can be saved.
 
-    Unlike a file, these can be saved.
+    Args:
+        wanted: A country's code, a date or a file of dates, or a list of those.
+        date_order: The user's `--date-order`.
     """
+    if isinstance(wanted, str | PathLike) or not np.iterable(wanted):
+        wanted = [wanted]
     found: list[str] = []
-    for each in [wanted] if isinstance(wanted, str | PathLike) or not np.iterable(wanted) else wanted:
+    for each in wanted:
         text = str(each)
         if re.fullmatch(r"\d{4}-\d\d-\d\d( 00:00:00.*)?", text):
             found.append(text[:10])
@@ -36,7 +40,7 @@ def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
         elif cell_kind(text) == "date":
             found += _dates([text], date_order)
         else:
-            _of_country(text)
+            _of_country(text)  # which refuses an unknown code now
             found.append(text)
     return tuple(sorted(set(found)))
 
@@ -44,7 +48,12 @@ def calendars(wanted: Any, date_order: str | None = None) -> tuple[str, ...]:
 @cache
 def holiday_days(entries: tuple[str, ...]) -> np.ndarray:
     """Return the days, counted from 1970, that the entries from `calendars` name."""
-    dates = [date for entry in entries for date in ([entry] if entry[0].isdigit() else _of_country(entry))]
+    dates = []
+    for entry in entries:
+        if entry[0].isdigit():
+            dates.append(entry)
+        else:
+            dates += _of_country(entry)
     return np.array(dates, "datetime64[D]").astype(np.int64)
 
 
@@ -72,21 +81,26 @@ def _cells_of(path: Path) -> list[str]:
 
 
 def _dates(cells: list[str], date_order: str | None) -> list[str]:
-    clock = as_clock(pd.Series(cells), (date_order,) if date_order else ("mdy", "dmy"))
-    if clock.doubt or np.isnan(clock.local).any():
-        raise TabNclError(f"In --holidays, {clock.doubt or f'{cells[np.isnan(clock.local).argmax()]!r} is no date.'}")
+    """Return the cells as ISO dates."""
+    clock = as_clock(pd.Series(cells), date_orders(date_order))
+    if clock.doubt:
+        raise TabNclError(f"In --holidays, {clock.doubt}")
+    is_unread = np.isnan(clock.local)
+    if is_unread.any():
+        raise TabNclError(f"In --holidays, {cells[is_unread.argmax()]!r} is no date.")
     return list(pd.to_datetime(clock.local, unit="s").strftime("%Y-%m-%d"))
 
 
 @cache
 def _of_country(code: str) -> list[str]:
+    """Return the public holidays of a country such as DE, or of a region such as US-CA, as ISO dates."""
     import holidays
 
     country, _, region = code.partition("-")
-    regions = holidays.list_supported_countries().get(country := country.upper())
+    country = country.upper()
+    regions = holidays.list_supported_countries().get(country)
     if regions is None or (region and not matching(region, regions)):
         raise TabNclError(f"--holidays {code} is neither a file nor a country's code, such as DE or US-CA.")
+    subdivision = matching(region, regions)[0] if region else None
     with catch_warnings(action="ignore"):  # some calendars remark on years that they only estimate
-        return list(
-            map(str, holidays.country_holidays(country, matching(region, regions)[0] if region else None, _YEARS))
-        )
+        return [str(day) for day in holidays.country_holidays(country, subdivision, _YEARS)]

@@ -19,8 +19,8 @@ class ShutHours:
     """The phases of the day or the week at which a channel is shut.
 
     Attributes:
-        duration: Of that season, in steps.
-        is_shut: For each of its phases.
+        duration: The length of that season, in steps.
+        is_shut: For each of its phases, whether the channel is shut then.
     """
 
     duration: float
@@ -28,7 +28,7 @@ class ShutHours:
 
     @classmethod
     def of(cls, x: np.ndarray, steps: np.ndarray, seasons: list[Season]) -> "ShutHours | None":
-        """Learn them from the training values `x` (T,), which are NaN where blank, on the longest season."""
+        """Find the shut phases of the longest season in the training values `x` (T,). Return None if there are none."""
         known = np.isfinite(x)
         if not seasons or not (x == 0).any():
             return None
@@ -39,7 +39,8 @@ class ShutHours:
         is_shut = (rows >= _FEWEST_CYCLES) & (zeros >= _SHUT_SHARE * rows)
         if not is_shut.any() or zeros[~is_shut].sum() >= _MOST_ZEROS_WHILE_OPEN * rows[~is_shut].sum():
             return None
-        # In quiet hours, some phases are always zero by chance. Those that were in every other cycle show if it is so.
+        # In quiet hours, some phases are always zero by chance. Then those that are zero in all the odd cycles still
+        # have values in the even ones.
         is_odd_cycle = (steps[known] + 0.5) // season.duration % 2 == 1
         values_in_odd = np.bincount(phases[is_odd_cycle], x[known][is_odd_cycle] != 0, season.phases)
         held_out = x[known][~is_odd_cycle & (values_in_odd[phases] == 0)]
