@@ -1,5 +1,5 @@
 """`tab-ncl detect`: from a user's file to scores, flags and events, now or as new rows arrive.
 
-Read `session.py` first: it takes a file through planning, fitting, scoring and flagging. `monitor.py` holds what is
-known of one series, and `alarms` is the default method.
+Read `file_session.py` first: it takes a file through planning, fitting, scoring and flagging. `pipe_session.py` does
+the same for standard input. Both feed a `Monitor` for each series, from `monitor.py`. `alarms` is the default method.
 """

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-_MOST_HOLES = 1000  # that are remembered; rows in any earlier one count as seen
+_MOST_HOLES = 1000  # only so many of the latest are remembered; rows in any earlier one count as seen
 _STRAY_ROWS = 3  # so few rows after a hole are strays,
 _STRAY_STEPS = 24  # if the rows that arrive next end this far before them
 
@@ -22,7 +22,8 @@ class Arrivals:
     def note(self, instants: np.ndarray, step: float) -> None:
         """Record the holes between new rows. The first instant is that of the row before them."""
         gaps = np.flatnonzero(np.diff(instants) > 1.5 * step)[-_MOST_HOLES:]
-        self.holes = [*self.holes, *np.column_stack([instants[gaps], instants[gaps + 1]]).tolist()][-_MOST_HOLES:]
+        new_holes = np.column_stack([instants[gaps], instants[gaps + 1]]).tolist()
+        self.holes = (self.holes + new_holes)[-_MOST_HOLES:]
 
     def are_late(self, instants: np.ndarray) -> np.ndarray:
         """Return which rows fall into a hole."""
@@ -41,7 +42,10 @@ class Arrivals:
             self.note(np.concatenate([[start], inside, [end]]), step)
 
     def before_strays(self, instants: np.ndarray, last: float, step: float) -> float | None:
-        """If these rows show that the history's `last` few were stamped too late, return the instant before those."""
+        """If new rows show that the history's last few were stamped too late, return the instant before those few.
+
+        `instants` are the new rows' times, and `last` is that of the history's last row.
+        """
         if not self.holes:
             return None
         start, end = self.holes[-1]

@@ -6,24 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-_FEWEST_ROWS = 20
-_AFTER_A_RESET = 10, 0.05  # at most: usual increments, or the share of the total before it
+_FEWEST_ROWS = 20  # in fewer, any channel may happen to rise
+_INCREMENTS_AFTER_A_RESET = 10  # a fall is a reset if it leaves no more than this many usual increments,
+_SHARE_AFTER_A_RESET = 0.05  # or no more than this share of the total
 _COUNTER_NAME = re.compile(r".*(total|count|counter|cumulative)", re.IGNORECASE)
 
 
 def is_counter(column: pd.Series) -> bool:
-    """Whether it rises unevenly and never falls, but for a few resets to near zero."""
+    """Whether a column is a running total: it rises unevenly and never falls, but for a few resets."""
     values = column.dropna().to_numpy()
-    steps = np.diff(values)
     if len(values) < _FEWEST_ROWS or values.min() < 0:
         return False
+    steps = np.diff(values)
     falls = steps < 0
+    falls_are_few = falls.sum() <= max(len(steps) / 100, 2)
+    falls_are_deep = (values[1:][falls] < values[:-1][falls] / 2).all()
+    if not (falls_are_few and falls_are_deep):
+        return False
+
     rises = steps[steps > 0]
-    named = bool(_COUNTER_NAME.fullmatch(str(column.name)))
-    resets = falls.sum() <= max(len(steps) / 100, 2) and (values[1:][falls] < values[:-1][falls] / 2).all()
-    return bool(
-        resets and len(rises) > len(steps) * (0.05 if named else 0.5) and (named or rises.std() > 0.01 * rises.mean())
-    )
+    if _COUNTER_NAME.fullmatch(str(column.name)):  # with such a name, it may also rise seldom or evenly
+        return len(rises) > 0.05 * len(steps)
+    return bool(len(rises) > 0.5 * len(steps) and rises.std() > 0.01 * rises.mean())
 
 
 @dataclass
@@ -31,11 +35,11 @@ class Counter:
     """A running total's latest reading. It is saved as JSON.
 
     Attributes:
-        usual: Its growth in a step.
+        usual: Its usual growth in a step.
         last: The last reading.
         before_reset: If it has not moved since a reset: the total before that.
-        steps_since: From the last reading to the last row.
-        steps_in_reset: From the reading of `before_reset` to the last reading.
+        steps_since: The steps from the last reading to the last row.
+        steps_in_reset: The steps from the reading of `before_reset` to the last reading.
     """
 
     usual: float
@@ -45,17 +49,21 @@ class Counter:
     steps_in_reset: float = 1
 
     def increments(self, totals: np.ndarray, steps: np.ndarray) -> np.ndarray:
-        """Return the growth per step, where `steps` count from the last row. A gap's growth is shared among its steps.
+        """Return the growth per step (T,) of new `totals`, whose times in `steps` count from the last row.
 
-        Only a fall to near zero is a reset, which counts as usual growth. If the reading stays there and the old total
-        then comes back, the meter was only not read, and it has grown by the difference from that total.
+        The growth over a gap is shared among its steps. Only a fall to near zero is a reset, which counts as usual
+        growth.
+        If the reading stays there and the old total then comes back, the meter was only not read, and it has grown by
+        the
+        difference from that total.
         """
         known = np.isfinite(totals)
         readings = np.append(self.last, totals[known])
         times = np.append(-self.steps_since, steps[known])
-        before, after = readings[:-1], readings[1:]
+        before = readings[:-1]
+        after = readings[1:]
         apart = np.maximum(np.diff(times), 1)
-        near_zero = np.maximum(_AFTER_A_RESET[0] * self.usual * apart, _AFTER_A_RESET[1] * before)
+        near_zero = np.maximum(_INCREMENTS_AFTER_A_RESET * self.usual * apart, _SHARE_AFTER_A_RESET * before)
         is_reset = (after < before) & (after <= near_zero)
         # For each reading: the last one that differed from its predecessor. The first stands for all earlier ones.
         last_move = np.maximum.accumulate(np.where(np.append(True, after != before), np.arange(len(readings)), 0))

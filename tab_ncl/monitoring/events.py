@@ -10,10 +10,10 @@ from tab_ncl.detectors.tails import JOINED_GAP
 from tab_ncl.monitoring.judged_rows import JudgedRows
 from tab_ncl.signal.events import runs
 
-_LEADING_CHANNELS = 3
+_LEADING_CHANNELS = 3  # the most that an event names
 _CONTEXT = 32  # rows on either side that an event is compared with
-_SPIKE_ROWS = 3
 _CLEAR_SHIFT = 2.5  # in deviations of those rows
+_SPIKE_ROWS = 3  # a longer event is no spike
 _ONE_SIDED = 0.75  # the share of the rows outside the band that one side must have, for it to name the event
 _KINDS = {"flat": "flat", "relation": "relation", "relations": "relation", "noise": "shape", "shape": "shape"}
 """The kind of event that each of these terms shows."""
@@ -21,17 +21,27 @@ _KINDS = {"flat": "flat", "relation": "relation", "relations": "relation", "nois
 
 @dataclass(frozen=True)
 class Event:
+    """A run of flagged rows.
+
+    Attributes:
+        first: Its first row.
+        last: Its last row.
+        peak: Its row with the highest score.
+        channels: The channels that scored at least half as high as the highest, highest first.
+        kind: `spike`, `level`, `flat`, `shape`, `relation` or `missing`.
+        observed: The leading channel's value, where it was furthest from its expected value.
+        expected: That expected value.
+        direction: `rise` or `drop` if the values left their band, and otherwise the empty string.
+    """
+
     first: int
     last: int
     peak: int
     channels: list[int]
-    """Those that scored at least half as high as the highest, highest first."""
     kind: str
     observed: float | None
-    """In the leading channel, where it was furthest from its band."""
     expected: float | None
     direction: str
-    """`rise` or `drop`, if the values left their band."""
 
 
 def spans(flags: np.ndarray) -> list[tuple[int, int]]:
@@ -40,7 +50,9 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
     if not len(starts):
         return []
     apart = starts[1:] - ends[:-1] > JOINED_GAP
-    return list(zip(starts[np.append(True, apart)].tolist(), ends[np.append(apart, True)].tolist(), strict=True))
+    starts = starts[np.append(True, apart)]
+    ends = ends[np.append(apart, True)]
+    return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def find_events(judged: JudgedRows, threshold: float) -> list[Event]:
@@ -51,19 +63,25 @@ def find_events(judged: JudgedRows, threshold: float) -> list[Event]:
 
 def _spans_apart_from_absences(judged: JudgedRows) -> list[tuple[int, int]]:
     """Return the events' rows. An absence is an event of its own, so that it hides no fault before or after it."""
-    absences = np.flatnonzero(judged.absent & judged.in_event).tolist()
+
+    def spans_within(start: int, end: int) -> list[tuple[int, int]]:
+        return [(start + first, start + stop) for first, stop in spans(judged.in_event[start:end])]
+
+    after_absences = np.flatnonzero(judged.absent & judged.in_event).tolist()
     found = []
-    for first, end in pairwise(sorted({0, *absences, len(judged)})):
-        own = [(first + start, first + stop) for start, stop in spans(judged.in_event[first:end])]
-        # The first few rows after an outage are often odd, and belong to it.
-        if first in absences and own[0][1] - first > _SPIKE_ROWS + 1:
-            rest = spans(judged.in_event[first + 1 : own[0][1]])
-            own[:1] = [(first, first + 1), *((first + 1 + start, first + 1 + stop) for start, stop in rest)]
+    for start, end in pairwise(sorted({0, *after_absences, len(judged)})):
+        own = spans_within(start, end)
+        if start in after_absences:
+            _, first_end = own[0]
+            # The first few rows after an outage are often odd, and belong to it. More are a fault of their own.
+            if first_end - start > _SPIKE_ROWS + 1:
+                own = [(start, start + 1), *spans_within(start + 1, first_end), *own[1:]]
         found += own
     return found
 
 
 def _event(judged: JudgedRows, filled: np.ndarray, start: int, end: int, threshold: float) -> Event:
+    """Describe the rows from `start` up to `end`. `filled` (T, D) are all the observed values, without gaps."""
     part = judged.cut(slice(start, end))
     leading = _leading_channels(part)
     peak = int(part.score.argmax())
@@ -76,13 +94,17 @@ def _event(judged: JudgedRows, filled: np.ndarray, start: int, end: int, thresho
     if part.band is not None:
         expected, low, high = part.band[:, channel].T
         sides = np.where(part.in_event, (x > high).astype(int) - (x < low), 0)
-    side = np.sign(sides @ np.maximum(part.score, threshold))
+    side = np.sign(sides @ np.maximum(part.score, threshold))  # each row votes by its score
     row = peak
     if side:
         row = int(np.where(sides == side, np.nan_to_num(np.abs(x - expected)), -1).argmax())
     kind = _kind_by_evidence(part, sides, side, threshold) or _kind_by_values(filled[:, channel], start, end)
-    observed, usual = (None if np.isnan(each[row]) else float(each[row]) for each in (x, expected))
-    return Event(start, end - 1, start + peak, leading, kind, observed, usual, {1: "rise", -1: "drop"}.get(side, ""))
+    direction = {1: "rise", -1: "drop"}.get(side, "")
+    return Event(start, end - 1, start + peak, leading, kind, _known(x[row]), _known(expected[row]), direction)
+
+
+def _known(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
 
 
 def _leading_channels(part: JudgedRows) -> list[int]:
@@ -107,6 +129,7 @@ def _kind_by_evidence(part: JudgedRows, sides: np.ndarray, side: int, threshold:
 
 
 def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:
+    """Return an event's kind by comparing its values with those on either side, for a detector that has no band."""
     before = x[max(start - _CONTEXT, 0) : start]
     during = x[start:end]
     after = x[end : end + _CONTEXT]
@@ -126,7 +149,7 @@ def _kind_by_values(x: np.ndarray, start: int, end: int) -> str:
 
 
 def against_labels(flags: np.ndarray, labels: np.ndarray) -> dict[str, float]:
-    """Return how the flags themselves do, by row and by event."""
+    """Return how well the `flags` (T,) match the `labels` (T,), counted by rows and by events."""
     hits = float((flags & labels).sum())
     labelled = list(zip(*runs(labels), strict=True))
     return {

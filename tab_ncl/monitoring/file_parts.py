@@ -58,7 +58,9 @@ def judged_in_parts(monitor: Monitor, plan: FilePlan) -> JudgedRows:
     parts = []
     if plan.earlier_rows:
         # A method that looks ahead needs some later rows too.
-        ahead = plan.earlier_rows + monitor.stream.delay if monitor.stream.fit.reach else len(rows)
+        ahead = len(rows)
+        if monitor.stream.fit.reach:
+            ahead = plan.earlier_rows + monitor.stream.delay
         earlier = series.rows(rows[:ahead])
         copy = monitor.copy()
         copy.restart(earlier)
@@ -66,10 +68,11 @@ def judged_in_parts(monitor: Monitor, plan: FilePlan) -> JudgedRows:
         parts.append(judged.cut(slice(plan.earlier_rows)))
     new = rows[plan.earlier_rows : plan.finished_rows]
     if len(new):
-        parts.append(monitor.feed(series.rows(new), ignored[new], True, plan.training_rows))
+        parts.append(monitor.feed(series.rows(new), ignored[new], final=True, training_rows=plan.training_rows))
     unfinished = rows[max(plan.earlier_rows, plan.finished_rows) :]
     if len(unfinished):
         piece = series.rows(unfinished)
-        piece = replace(piece, clock=piece.clock and replace(piece.clock, before=monitor.state.last_instant))
+        if piece.clock:
+            piece = replace(piece, clock=replace(piece.clock, before=monitor.state.last_instant))
         parts.append(monitor.copy().feed(piece, ignored[unfinished], final=True))
     return joined(parts)

@@ -15,8 +15,9 @@ from tab_ncl.detectors.rows import Rows
 from tab_ncl.detectors.storage import Snapshot, write_snapshots
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring.alarms.holidays import calendars
-from tab_ncl.monitoring.monitor import Monitor, SeriesState
+from tab_ncl.monitoring.monitor import Monitor
 from tab_ncl.monitoring.request import DEFAULT_DETECTOR, DetectRequest
+from tab_ncl.monitoring.series_state import SeriesState
 from tab_ncl.reading.options import Dialect
 from tab_ncl.settings import resolve
 
@@ -24,10 +25,10 @@ _LONGEST_WAIT = 60  # seconds, for another job that saves to the same file
 
 
 @contextmanager
-def opened(request: DetectRequest) -> Iterator["MonitorStore"]:
-    """Open the monitors, under a lock.
+def open_store(request: DetectRequest) -> Iterator["MonitorStore"]:
+    """Create or load the monitors that a request needs.
 
-    From loading to saving, no other job may do the same: one of the two would lose its rows.
+    If it saves them, the file is locked until the block ends. Of two jobs that overlapped, one would lose its rows.
     """
     with ExitStack() as locks:
         if request.save and not request.save.is_fifo():
@@ -41,13 +42,23 @@ def opened(request: DetectRequest) -> Iterator["MonitorStore"]:
 
 
 class MonitorStore:
+    """All that a saved file of `detect` holds.
+
+    Attributes:
+        request: What the user asked for.
+        monitors: Each series' monitor, by the series' name.
+        ids: Each series' values in the id columns, by the series' name.
+        dialect: How the source is written, once some of it has been read.
+        source: What a pipe has noted of its input, to recognise it if it is given again.
+        detector: The loaded detector, or the unfitted one that new monitors are made from.
+    """
+
     def __init__(self, request: DetectRequest) -> None:
         self.request = request
         self.monitors: dict[str, Monitor] = {}
         self.ids: dict[str, dict[str, Any]] = {}
         self.dialect: Dialect | None = None
         self.source: dict[str, Any] = {}
-        """What a pipe notes of its input."""
         self.detector = self._loaded(request.load) if request.load else self._created()
 
     def _created(self) -> Detector:
@@ -57,12 +68,18 @@ class MonitorStore:
         return create(spec, request.seed or 0, **hardware, **resolve(spec.name, spec.settings, request.settings))
 
     def steered(self, detector: Detector, relearn: bool | None) -> Detector:
-        """Return an unfitted copy, with `--relearn` and `--holidays` as its settings."""
+        """Return an unfitted copy of the detector, with `--relearn` and `--holidays` as its settings.
+
+        Without `--relearn`, the given `relearn` holds, and if that is None too, the detector's own setting does.
+        """
         request = self.request
         copy = detector.__sklearn_clone__()
         if not copy.method_.forecasts:
             return copy
-        relearn = next(x for x in (request.relearn, relearn, copy.settings["relearn"]) if x is not None)
+        if request.relearn is not None:
+            relearn = request.relearn
+        elif relearn is None:
+            relearn = copy.settings["relearn"]
         holidays = calendars(request.holidays or (), request.read_options.date_order)
         return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
 
@@ -70,10 +87,10 @@ class MonitorStore:
         request = self.request
         for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
             name = saved.get("series", "")
-            reading = Dialect(**saved.get("reading") or {})
+            dialect = Dialect(**saved.get("reading") or {})
             stream = detector.stream_
             assert stream is not None
-            self.dialect = replace(reading, channels=reading.channels or stream.fit.channels or [])
+            self.dialect = replace(dialect, channels=dialect.channels or stream.fit.channels or [])
             if detector.method_.forecasts:
                 stream.fit = replace(stream.fit, method=self.steered(detector, None).method_)
             self.monitors[name] = Monitor(stream, SeriesState.of(saved.get("monitor") or _state_of(stream.history)))
@@ -93,5 +110,6 @@ class MonitorStore:
 
 def _state_of(history: Rows) -> dict[str, Any]:
     """Return a series' state for a detector that was saved from Python, and not by `detect`."""
-    dated = history.step and history.times is not None and len(history)
-    return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])} if dated else {}  # type: ignore[index]
+    if not history.step or history.times is None or not len(history):
+        return {}
+    return {"step": history.step, "dated": True, "last_instant": float(history.times[-1])}

@@ -12,6 +12,8 @@ _RECALLED_BYTES = 2**26  # of the file's end; a restart cannot have written more
 
 
 class OutputWriter:
+    """Appends rows to the file at `path` or, if that is None, prints them. `flagged` says if any new one had a flag."""
+
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.flagged = False
@@ -19,6 +21,7 @@ class OutputWriter:
         self._written: set[tuple] = set()
 
     def write(self, rows: pd.DataFrame) -> None:
+        """Write the rows, but for any that the file has from an earlier run."""
         header, *lines = guarded(rows).to_csv(index=False, lineterminator="\n").splitlines(keepends=True)
         start = "" if self._header else self._resume(header)
         new = [not self._written or self._key(line) not in self._written for line in lines]
@@ -31,7 +34,10 @@ class OutputWriter:
             file.write(text)
 
     def _resume(self, header: str) -> str:
-        """Note the rows that a killed run wrote after its last save. Returns what must come before the new ones."""
+        """Note the rows that a killed run wrote after its last save, and return what must come before the new rows.
+
+        A last line that the kill tore in two is cut off.
+        """
         self._header = header
         if not (self.path and self.path.is_file()):
             return header
@@ -46,7 +52,10 @@ class OutputWriter:
         return ""
 
     def _key(self, line: str) -> tuple:
-        """Return a row's series and time. Any input has row numbers, so those count only together with the score."""
+        """Return what identifies a row: its series and time. Any input has row numbers, so those need the score too."""
         names, cells = csv.reader([self._header, line])
-        place = names.index("score")
-        return (*cells[:place], *(cell[:6] for cell in cells[place : place + 1] if "row" in names))
+        score_column = names.index("score")
+        key = cells[:score_column]
+        if "row" in names and len(cells) > score_column:
+            key.append(cells[score_column][:6])  # the first digits, since the last may differ by rounding
+        return tuple(key)

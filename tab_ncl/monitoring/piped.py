@@ -1,8 +1,6 @@
 """Scoring lines as they arrive on standard input."""
 
-import csv
 import os
-import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -14,26 +12,29 @@ from warnings import catch_warnings, warn
 
 import pandas as pd
 
-from tab_ncl.errors import TabNclError, describe
+from tab_ncl.errors import TabNclError
 from tab_ncl.files import digest
-from tab_ncl.monitoring.monitor_store import opened
+from tab_ncl.monitoring.monitor_store import open_store
+from tab_ncl.monitoring.pipe_lines import Line, RowFilter, batches_of_lines, warn_of_skipped
+from tab_ncl.monitoring.pipe_session import PipeSession
 from tab_ncl.monitoring.request import DetectRequest
 from tab_ncl.monitoring.series_result import SeriesResult
-from tab_ncl.monitoring.session import DetectionSession
-from tab_ncl.reading.cells import cell_kind
-from tab_ncl.reading.delimited import find_delimiter, parse_rows
-from tab_ncl.reading.formats import decoded
+from tab_ncl.reading.delimited import parse_rows
 from tab_ncl.reading.options import NO_COLUMN
 
-_NAME = "standard input"
-_POLL_SECONDS = 0.2
-_KNOWN_LINES = 16  # by which an input without timestamps is recognised when it is given again
-Line = tuple[int, str]
-"""With its number, from 1."""
+_POLL_SECONDS = 0.2  # how soon a signal is noticed while no input comes
+_BYTES_AT_ONCE = 2**20
+_KNOWN_LINES = 16  # an input without timestamps is recognised by this many of its first rows
 
 
 class Pipe:
-    """Gives `write` the rows of `detect`, each once its score is final."""
+    """`detect` on a stream of bytes.
+
+    Attributes:
+        request: What the user asked for.
+        write: Is called with the rows of the output, each once its score is final.
+        stopped_by: The number of the signal that ended the input, if one did.
+    """
 
     def __init__(self, request: DetectRequest, write: Callable[[pd.DataFrame], None]) -> None:
         if not request.load:
@@ -41,16 +42,12 @@ class Pipe:
         unsuited = [name for name in ("events", "plot", "resample", "until") if getattr(request, name)]
         if unsuited:
             raise TabNclError(f"--{unsuited[0]} needs a whole file, and cannot be used with standard input.")
-        options = replace(request.read_options, label_column=request.read_options.label_column or NO_COLUMN)
-        self.request = replace(request, read_options=options)
-        self.options = options
+        label_column = request.read_options.label_column or NO_COLUMN  # a few rows of zeros would pass for labels
+        self.request = replace(request, read_options=replace(request.read_options, label_column=label_column))
         self.write = write
-        self.delimiter = ""
-        self.names = list[str]()
-        """From the first line that is a header or a row. Without a header, the names are empty."""
         self.stopped_by: int | None = None
         self._rows = 0
-        self._first = list[str]()
+        self._first_digests = list[str]()
         self._warned = set[str]()
 
     def run(self, source: BufferedIOBase) -> None:
@@ -58,160 +55,123 @@ class Pipe:
 
         However the input ends, the waiting rows are written. The state is saved only if every row was.
         """
-        with opened(self.request) as self.store, self._catching_signals():
-            self.session = DetectionSession(self.store, lambda sentence: None)
-            self.store.detector.stream()  # says why, if it cannot stream
-            batches = self._unseen(self._batches(source))
-            broken = None
-            while True:
-                try:
-                    lines = next(batches)
-                except StopIteration:
-                    break
-                except OSError as error:
-                    broken = error
-                    break
-                self._feed(lines)
-            self._write(self.session.flush())
+        options = self.request.read_options
+        with open_store(self.request) as store, self._catching_signals():
+            assert store.dialect is not None
+            self._session = PipeSession(store)
+            store.detector.stream()  # says why, if it cannot stream
+            self._filter = RowFilter(options, store.dialect, store.detector.fit_)
+            lines = batches_of_lines(lambda: self._read(source), lambda: bool(self.stopped_by), options.encoding)
+            # Timestamps show by themselves which rows are new.
+            earlier_input = {} if store.dialect.time_columns else store.source
+            read_error = self._feed_all(self._new_rows(lines, earlier_input))
+
+            self._write(self._session.flush())
             if self.request.save:
-                self.store.source = {"rows": self._rows, "first": self._first} if self._rows else self.store.source
-                self.store.save(self.request.save)
-            if broken:
-                raise broken
+                if self._rows:
+                    store.source = {"rows": self._rows, "first": self._first_digests}
+                store.save(self.request.save)
+            if read_error:
+                raise read_error
+
+    def _feed_all(self, batches: Iterator[list[Line]]) -> OSError | None:
+        """Score each batch. An error in reading ends the input, and is returned; one in writing is raised."""
+        while True:
+            try:
+                lines = next(batches)
+            except StopIteration:
+                return None
+            except OSError as error:
+                return error
+            self._feed(lines)
 
     @contextmanager
     def _catching_signals(self) -> Iterator[None]:
         """Let Ctrl-C and SIGTERM end the input. They interrupt nothing, so none can arrive at a wrong moment."""
-        signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        handlers = {
-            each: signal.signal(each, lambda number, _: setattr(self, "stopped_by", number)) for each in signals
-        }
+
+        def stop(number: int, frame: object) -> None:
+            self.stopped_by = number
+
+        earlier_handlers = {}
+        if threading.current_thread() is threading.main_thread():  # no other thread may set a handler
+            for number in (signal.SIGINT, signal.SIGTERM):
+                earlier_handlers[number] = signal.signal(number, stop)
         try:
             yield
         finally:
-            for number, handler in handlers.items():
+            for number, handler in earlier_handlers.items():
                 signal.signal(number, handler)
 
     def _read(self, source: BufferedIOBase) -> bytes:
+        """Wait for some bytes and return them. Return none if the input has ended, or a signal has come."""
         with suppress(UnsupportedOperation, AttributeError):  # what is no file never blocks
-            while (
-                os.name == "posix" and not self.stopped_by and not select([source.fileno()], [], [], _POLL_SECONDS)[0]
-            ):
-                pass
-        return b"" if self.stopped_by else source.read1(2**20)
+            while os.name == "posix" and not self.stopped_by:
+                readable, _, _ = select([source.fileno()], [], [], _POLL_SECONDS)
+                if readable:
+                    break
+        if self.stopped_by:
+            return b""
+        return source.read1(_BYTES_AT_ONCE)
 
-    def _unseen(self, batches: Iterator[list[Line]]) -> Iterator[list[Line]]:
-        """Yield the lines that are new rows.
+    def _new_rows(self, batches: Iterator[list[Line]], earlier_input: dict) -> Iterator[list[Line]]:
+        """Yield the lines that are rows, and that were not scored before.
 
-        Without timestamps, an input that starts as the last one did is that one, given again.
+        An input that starts as the `earlier_input` did is that one, given again, so as many rows as that had are passed
+        over. Rows are held back until enough of them have come to tell.
         """
-        assert self.store.dialect is not None
-        earlier = {} if self.store.dialect.time_columns else self.store.source
-        known = earlier.get("first", [])
-        repeated = 0
+        known_start = earlier_input.get("first", [])
+        to_pass_over = 0
         held = list[Line]()
         for batch in batches:
-            held += (rows := [line for line in batch if self._is_row(line)])
-            self._first += [digest(text) for _, text in rows[: _KNOWN_LINES - len(self._first)]]
-            if known and self._first[: len(known)] == known[: len(self._first)]:
-                if len(self._first) < len(known):
+            rows = [line for line in batch if self._filter.is_row(line)]
+            held += rows
+            start = self._first_digests
+            start += [digest(line.text) for line in rows[: _KNOWN_LINES - len(start)]]
+            if known_start and start[: len(known_start)] == known_start[: len(start)]:
+                if len(start) < len(known_start):
                     continue
-                warn(f"The first {earlier['rows']:,} rows were scored before, and are passed over.", stacklevel=1)
-                repeated = self._rows = earlier["rows"]
-            yield held[repeated:]
-            known = []
-            repeated = max(repeated - len(held), 0)
+                to_pass_over = earlier_input["rows"]
+                self._rows = to_pass_over
+                warn(f"The first {to_pass_over:,} rows were scored before, and are passed over.", stacklevel=1)
+            yield held[to_pass_over:]
+            known_start = []
+            to_pass_over = max(to_pass_over - len(held), 0)
             held = []
         yield held
-
-    def _batches(self, source: BufferedIOBase) -> Iterator[list[Line]]:
-        """Yield whatever whole lines have arrived."""
-        rest = b""
-        number = 0
-        chunk = b"\n"
-        while chunk:
-            chunk = self._read(source)
-            has_ended = not chunk and not self.stopped_by  # the last line need not end in a line break
-            *whole, rest = (rest + (b"\n" if has_ended else chunk)).split(b"\n")
-            lines = []
-            for content in whole:
-                number += 1
-                if not content:
-                    continue
-                try:
-                    lines.append((number, decoded(content, self.options.encoding, "it").strip("\r")))
-                except TabNclError as error:
-                    _skip((number, ascii(content)), str(error))
-            yield [line for line in lines if line[1].strip()]
-        if rest:
-            _skip((number + 1, rest.decode(errors="replace")), "it was cut off")
-
-    def _is_row(self, line: Line) -> bool:
-        text = line[1]
-        known = self.store.dialect
-        assert known is not None
-        try:
-            delimiter = (
-                self.delimiter or self.options.delimiter or find_delimiter([text], self.options, known.delimiter)
-            )
-            cells = [cell.strip() for cell in next(csv.reader([text], delimiter=delimiter, strict=True))]
-        except (csv.Error, TabNclError) as error:
-            return _skip(line, describe(error))
-        kinds = {cell_kind(cell) for cell in cells}
-        is_words = "text" in kinds and not kinds & {"number", "date"}
-        if re.match(r"#(?![A-Z/0]+[!?]?(\W|$))", text):  # Excel's errors are gaps
-            return _skip(line, "it is a comment")
-        if not self.names:
-            has_channels = bool(known.channels) and set(known.channels) <= set(cells)
-            is_header = (
-                has_channels or (is_words and len(cells) > 1) if self.options.header is None else self.options.header
-            )
-            if not is_header and (is_words or len(cells) < self.store.detector.fit_.training.channels):
-                return _skip(line, "it is neither a header nor a row")
-            if is_header and self.store.detector.fit_.channels and not (has_channels or self.options.channels):
-                raise TabNclError(f"The header of {_NAME} has {cells}, but the channels are {known.channels}.")
-            self.delimiter = delimiter
-            self.names = cells if is_header else [""] * len(cells)
-            return not is_header
-        if cells == self.names and any(cells):
-            return _skip(line, "it repeats the header")
-        if len(cells) != len(self.names):
-            return _skip(line, f"it has {len(cells)} field(s), not {len(self.names)}")
-        return _skip(line, "it holds no number and no time") if is_words else True
 
     def _feed(self, lines: list[Line]) -> None:
         """Score some lines. Rows that cannot be taken together are taken by halves, until the bad one is alone."""
         if not lines:
             return
+        texts = [line.text for line in lines]
         try:
-            with catch_warnings(record=True, action="always") as caught:
-                table = self.session.read(
-                    parse_rows([text for _, text in lines], self.names, self.delimiter, self.options)
-                )
+            with catch_warnings(record=True, action="always") as of_reading:
+                raw = parse_rows(texts, self._filter.names, self._filter.delimiter, self.request.read_options)
+                table = self._session.read(raw)
                 table = replace(table, channels=table.channels.set_axis(table.channels.index + self._rows))
-                self.session.require_known(table)
+                self._session.require_known(table)
         except TabNclError as error:
             if len(lines) == 1:
-                self._rows += not _skip(lines[0], str(error))
+                warn_of_skipped(lines[0], str(error))
+                self._rows += 1
             else:
                 self._feed(lines[: len(lines) // 2])
                 self._feed(lines[len(lines) // 2 :])
             return
-        with catch_warnings(record=True, action="always") as more:
-            found = self.session.feed(table, piped=True)
+
+        with catch_warnings(record=True, action="always") as of_scoring:
+            found = self._session.feed(table)
         self._rows += len(lines)
-        for message in (str(each.message) for each in (*(caught or ()), *(more or ()))):
-            if message not in self._warned:
-                self._warned.add(message)
-                warn(message, stacklevel=1)
+        for caught in (*(of_reading or ()), *(of_scoring or ())):
+            self._warn_once(str(caught.message))
         self._write(found)
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warn(message, stacklevel=1)
 
     def _write(self, found: list[SeriesResult]) -> None:
         rows = [each.rows().drop(columns="observed") for each in found]
         if rows:
             self.write(pd.concat(rows).sort_index())
-
-
-def _skip(line: Line, why: str) -> bool:
-    warn(f"Line {line[0]} of {_NAME}, {line[1][:60]!r}, is skipped: {why.rstrip('.')}.", stacklevel=1)
-    return False

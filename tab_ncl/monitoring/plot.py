@@ -18,11 +18,18 @@ from tab_ncl.monitoring.series_result import SeriesResult
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.smoothing import extremes
 
-_LINE, _BAND, _FLAGGED, _LABELLED, _TRAINING = "#2563a8", "#9ec5e8", "#d1495b", "#e9a800", "#999999"
-_QUIET_SERIES, _MOST_CHANNELS, _BINS = 6, 4, 1500
+_LINE = "#2563a8"
+_BAND = "#9ec5e8"
+_FLAGGED = "#d1495b"
+_LABELLED = "#e9a800"
+_TRAINING = "#999999"
+_QUIET_SERIES = 6  # series without an event are drawn only until there are this many in all
+_MOST_CHANNELS = 4  # of a lone series
+_BINS = 1500  # a longer line is thinned to each bin's extremes; a panel has about as many pixels
 _PANELS_A_COLUMN = 12
 _LABEL_WIDTH = 0.11  # of a panel, which the longest label takes
-_CLOSE_UPS, _CLOSE_UPS_A_ROW = 6, 3
+_CLOSE_UPS = 6
+_CLOSE_UPS_A_ROW = 3
 _CLOSE_UP_ROWS = 48  # on either side of an event, or its own length if that is more
 _LONGEST_JOINED = 3  # steps between two rows that a line is still drawn over
 _LONG_SERIES = 600  # rows, beyond which an event cannot be made out in the whole
@@ -32,50 +39,70 @@ Events = list[dict[str, Any]]
 
 
 def write_plot(path: Path, title: str, found: list[SeriesResult], events: dict[str, Events]) -> None:
-    """Draw every series that has an event, and others while there are few."""
+    """Draw every series that has an event, and others while there are few. `events` are by the series' name."""
     ranked = sorted(found, key=lambda each: -len(events[each.name]))
-    shown = ranked[: max(_QUIET_SERIES, sum(map(bool, events.values())))]
+    with_events = sum(bool(own) for own in events.values())
+    shown = ranked[: max(_QUIET_SERIES, with_events)]
     if len(shown) < len(found):
         warn(f"The plot leaves out {len(found) - len(shown)} series that have no event.", stacklevel=2)
-    panels: list[tuple[SeriesResult, int | None]] = []
-    for each in shown:
-        leading = np.argsort(-np.nan_to_num(each.judged.by_channel).max(0), kind="stable").tolist()
-        panels += [
-            (each, channel) for channel in ([*leading[:_MOST_CHANNELS], None] if len(shown) == 1 else leading[:1])
-        ]
+    panels = _panels(shown)
     columns = math.ceil(math.sqrt(len(panels) / _PANELS_A_COLUMN))
     rows = math.ceil(len(panels) / columns)
+    top = _top_events(shown, events)
+    close_up_rows = math.ceil(len(top) / _CLOSE_UPS_A_ROW)
+    heights = [1.6 * rows, 1.8 * close_up_rows]
+
     with rc_context(_STYLE):
-        top = _top_events(shown, events)
-        heights = [1.6 * rows, 1.8 * math.ceil(len(top) / _CLOSE_UPS_A_ROW)]
         figure = Figure(figsize=(4 + 7 * columns, 1.2 + sum(heights)), layout="constrained")
         parts = figure.add_gridspec(2, height_ratios=heights) if top else figure.add_gridspec(1)
         overview = parts[0].subgridspec(rows, columns)
         if top:
-            close_ups = parts[1].subgridspec(math.ceil(len(top) / _CLOSE_UPS_A_ROW), _CLOSE_UPS_A_ROW)
+            close_ups = parts[1].subgridspec(close_up_rows, _CLOSE_UPS_A_ROW)
             for number, (each, event) in enumerate(top):
                 _draw_close_up(figure.add_subplot(close_ups[number]), each, event)
         for number, (each, channel) in enumerate(panels):
-            axes = figure.add_subplot(overview[number])
-            _draw(axes, each, channel, slice(None))
-            if channel is not None:
-                _label_events(axes, each, [x for x in events[each.name] if each.channels[channel] in x["channels"]])
-            name = "score" if channel is None else each.channels[channel]
-            axes.set_title(f"{each.name}: {name}" if each.name else name, loc="left", fontsize=9, pad=2)
-        first = shown[0]
-        keys = {
-            "expected range": first.judged.band is not None and _BAND,
-            "flagged": _FLAGGED,
-            "labelled": first.table and first.table.labels is not None and _LABELLED,
-            "training part": first.training_rows and _TRAINING,
-        }
-        handles: list[Any] = [Patch(color=colour, alpha=0.5, label=name) for name, colour in keys.items() if colour]
-        if len(shown) == 1:
-            handles.append(Line2D([], [], color="black", ls="--", label="threshold"))
+            _draw_overview(figure.add_subplot(overview[number]), each, channel, events[each.name])
+        handles = _legend_handles(shown)
         figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
         figure.suptitle(title, fontsize=10)
         with replacing(path) as partial:
             figure.savefig(partial, format=path.suffix[1:].lower(), dpi=120)
+
+
+def _panels(shown: list[SeriesResult]) -> list[tuple[SeriesResult, int | None]]:
+    """Return each panel's series and channel. A lone series gets several channels, and None for its scores."""
+    panels: list[tuple[SeriesResult, int | None]] = []
+    for each in shown:
+        highest_scores = np.nan_to_num(each.judged.by_channel).max(0)
+        leading = np.argsort(-highest_scores, kind="stable").tolist()
+        channels = [*leading[:_MOST_CHANNELS], None] if len(shown) == 1 else leading[:1]
+        panels += [(each, channel) for channel in channels]
+    return panels
+
+
+def _legend_handles(shown: list[SeriesResult]) -> list[Any]:
+    first = shown[0]
+    colours = {}
+    if first.judged.band is not None:
+        colours["expected range"] = _BAND
+    colours["flagged"] = _FLAGGED
+    if first.table and first.table.labels is not None:
+        colours["labelled"] = _LABELLED
+    if first.training_rows:
+        colours["training part"] = _TRAINING
+    handles: list[Any] = [Patch(color=colour, alpha=0.5, label=name) for name, colour in colours.items()]
+    if len(shown) == 1:
+        handles.append(Line2D([], [], color="black", ls="--", label="threshold"))
+    return handles
+
+
+def _draw_overview(axes: Axes, found: SeriesResult, channel: int | None, events: Events) -> None:
+    _draw(axes, found, channel, slice(None))
+    name = "score"
+    if channel is not None:
+        name = found.channels[channel]
+        _label_events(axes, found, [event for event in events if name in event["channels"]])
+    axes.set_title(f"{found.name}: {name}" if found.name else name, loc="left", fontsize=9, pad=2)
 
 
 def _top_events(shown: list[SeriesResult], events: dict[str, Events]) -> list[tuple[SeriesResult, dict[str, Any]]]:
@@ -96,7 +123,8 @@ def _times(found: SeriesResult) -> np.ndarray:
 
 
 def _draw_close_up(axes: Axes, found: SeriesResult, event: dict[str, Any]) -> None:
-    first, last = (found.places.index.get_loc(event[name]) for name in ("first_row", "last_row"))
+    first = found.places.index.get_loc(event["first_row"])
+    last = found.places.index.get_loc(event["last_row"])
     margin = max(_CLOSE_UP_ROWS, last - first)
     channel = next((index for index, name in enumerate(found.channels) if event["channels"].startswith(name)), 0)
     _draw(axes, found, channel, slice(max(first - margin, 0), last + margin + 1))
@@ -152,12 +180,16 @@ def _draw(axes: Axes, found: SeriesResult, channel: int | None, part: slice) -> 
 
 def _broken_at_gaps(times: np.ndarray, *lines: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the times and lines with a blank point wherever rows are absent, so that no line crosses a night."""
-    steps = np.diff(times).astype(float)
-    gaps = np.flatnonzero(steps > _LONGEST_JOINED * np.median(steps)) + 1 if len(steps) else np.empty(0, int)
-    return np.insert(times, gaps, times[gaps]), *(np.insert(line.astype(float), gaps, np.nan) for line in lines)
+    gaps = np.empty(0, int)
+    if len(times) > 1:
+        steps = np.diff(times).astype(float)
+        gaps = np.flatnonzero(steps > _LONGEST_JOINED * np.median(steps)) + 1
+    broken = [np.insert(line.astype(float), gaps, np.nan) for line in lines]
+    return np.insert(times, gaps, times[gaps]), *broken
 
 
 def _shade(axes: Axes, times: np.ndarray, marks: np.ndarray, colour: str, height: float) -> None:
+    """Shade the marked rows, from the bottom of the axes up to that share of their `height`."""
     if not marks.any():
         return
     starts, ends = runs(marks)

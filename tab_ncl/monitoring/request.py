@@ -15,19 +15,25 @@ from tab_ncl.settings import checked, flag_of, setting
 
 STANDARD_INPUT = "-"
 _IMAGE_FORMATS = ("png", "svg", "pdf")
-_OUTPUTS, _INPUTS = ("out", "events", "plot", "save"), ("data", "train", "load", "ignore")
+_OUTPUTS = ("out", "events", "plot", "save")
+_INPUTS = ("data", "train", "load", "ignore")
 DEFAULT_DETECTOR = "Ensemble-Alarms"
 
 
 def _share(min_change: Any) -> float:
-    parts = re.fullmatch(r"(\d*\.?\d+) ?(%?)", str(min_change))
-    if not (parts and (parts[2] or float(parts[1]) < 1)):
-        raise TabNclError(f"--min-change takes a share of the expected value, such as 20% or 0.2, not {min_change}.")
-    return float(parts[1]) / (100 if parts[2] else 1)
+    """Read `--min-change`. A plain number of 1 or more is refused, since it could mean a share or a percentage."""
+    parts = re.fullmatch(r"(?P<number>\d*\.?\d+) ?(?P<percent>%?)", str(min_change))
+    if parts and parts["percent"]:
+        return float(parts["number"]) / 100
+    if parts and float(parts["number"]) < 1:
+        return float(parts["number"])
+    raise TabNclError(f"--min-change takes a share of the expected value, such as 20% or 0.2, not {min_change}.")
 
 
 @dataclass(kw_only=True)
 class DetectRequest:
+    """The arguments of `tab_ncl.detect`. Each field is the flag of that name, and None means that it was not given."""
+
     data: Any
     train: Any = None
     train_size: float | None = None
@@ -75,19 +81,24 @@ class DetectRequest:
             if len(clashing) > 1:
                 raise TabNclError(f"{' and '.join(map(_flag, clashing))} cannot be given together.")
         if self.false_alarms is not None:
-            rate_per_row(self.false_alarms, step_seconds=1e-6)
+            rate_per_row(self.false_alarms, step_seconds=1e-6)  # only its form can be checked before the step is known
         if self.plot and self.plot.suffix[1:].lower() not in _IMAGE_FORMATS:
             raise TabNclError(f"--plot must end in one of {', '.join(_IMAGE_FORMATS)}.")
         self._check_paths()
 
     def _given(self, *names: str) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        """Return the values of those of the fields that were given."""
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _check_paths(self) -> None:
+        """Refuse an output that would overwrite an input or another output, or that cannot be written."""
         paths = {name: path for name, path in self._given(*_OUTPUTS, *_INPUTS).items() if isinstance(path, Path)}
-        lists = self.holidays if isinstance(self.holidays, list | tuple) else [self.holidays]
-        lists = [("holidays", Path(each)) for each in lists if isinstance(each, str | Path) and Path(each).is_file()]
-        for (first, path), (second, other) in combinations([*paths.items(), *lists], 2):
+        named_paths = list(paths.items())
+        holidays = self.holidays if isinstance(self.holidays, list | tuple) else [self.holidays]
+        for each in holidays:
+            if isinstance(each, str | Path) and Path(each).is_file():
+                named_paths.append(("holidays", Path(each)))
+        for (first, path), (second, other) in combinations(named_paths, 2):
             same = path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other))
             if first in _OUTPUTS and same and (first, second) != ("save", "load"):
                 raise TabNclError(f"{_flag(first)} would overwrite {other}, which is {_flag(second)}.")

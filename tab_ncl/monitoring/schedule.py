@@ -1,4 +1,4 @@
-"""When a series' rows are due, and which of its gaps are events. A gap is a run of absent rows or of blank cells."""
+"""When a series' rows are due, and how long its gaps are by habit. A gap is a run of absent rows or of blank cells."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from tab_ncl.signal.events import runs
 _SHORTEST_OUTAGE = 3  # due rows, unless one row is a whole day
 _MOST_SLOTS = 2016  # in a week, which makes a slot five minutes long at the least
 _CLOSED_SHARE = 1 / 3  # a slot with a row in no more of its weeks is closed; shops open on the odd Sunday
-_HABIT_SECONDS, _HABIT_STEPS = 10 * DAY, 30  # gaps are habitual if one comes in the longer of these times
-_HABIT_ROWS = 2000  # the same without timestamps
-_FEWEST_OF_A_HABIT = 4
+_HABIT_SECONDS = 10 * DAY  # gaps are habitual if one comes in this time,
+_HABIT_STEPS = 30  # or in this many steps if that is longer,
+_HABIT_ROWS = 2000  # or in this many rows if there are no timestamps,
+_FEWEST_OF_A_HABIT = 4  # and if that makes at least this many gaps
 _HABIT_MARGIN = 2  # a gap must be this many times as long as the habitual ones to be an event
-_REMEMBERED = 16  # gaps
+_REMEMBERED = 16  # how many of the latest gaps a schedule keeps
 
 
 class Calendar(NamedTuple):
@@ -41,6 +42,7 @@ class Calendar(NamedTuple):
 
     @property
     def habit_period(self) -> float:
+        """Gaps that come once in this time are habitual. It is in seconds or, without dates, in rows."""
         return max(_HABIT_SECONDS, _HABIT_STEPS * self.step) if self.step else _HABIT_ROWS
 
 
@@ -63,6 +65,7 @@ class Schedule:
     origin: float = 0
 
     def longest_usual(self, calendar: Calendar) -> float:
+        """Return the most due rows that a gap may lack without being an event."""
         if calendar.step and calendar.step >= DAY:
             return self.usual
         return max(self.usual, _SHORTEST_OUTAGE - 1)
@@ -75,19 +78,19 @@ class Schedule:
         # Rows lie in the middle of their slots, so that a little jitter moves none of them.
         self.origin = float(present.min() - calendar.step / 2)
         has_row = np.bincount(self._positions(present, calendar).astype(np.int64)) > 0
-        counts = np.ones(len(has_row), bool)
+        is_telling = np.ones(len(has_row), bool)
         for start, end in zip(*runs(~has_row), strict=True):
             if end - start >= slots:  # an outage of weeks says nothing about opening hours
-                counts[start:end] = False
-        numbers = np.flatnonzero(counts)
-        is_closed, passes = _mostly_empty(numbers % slots, has_row[counts], slots)
+                is_telling[start:end] = False
+        numbers = np.flatnonzero(is_telling)
+        is_closed, passes = _mostly_empty(numbers % slots, has_row[is_telling], slots)
         if slots % 7 == 0 and slots > 7:  # before a second week has been seen, the other days speak for a slot
-            by_day, _ = _mostly_empty(numbers % (slots // 7), has_row[counts], slots // 7)
+            by_day, _ = _mostly_empty(numbers % (slots // 7), has_row[is_telling], slots // 7)
             is_closed |= np.tile(by_day, 7) & (passes < 2)
         self.closed = np.flatnonzero(is_closed).tolist()
 
     def learn_habit(self, lengths: np.ndarray, duration: float, calendar: Calendar) -> None:
-        """Take as usual the length that gaps reached once in each habit period of that `duration`."""
+        """Raise the usual gap, if gaps of those `lengths` came often enough in that `duration` to be a habit."""
         rank = max(int(duration / calendar.habit_period), _FEWEST_OF_A_HABIT)
         if len(lengths) >= rank:
             self.usual = max(self.usual, _HABIT_MARGIN * float(np.sort(lengths)[-rank]))
@@ -120,6 +123,7 @@ class Schedule:
         return np.maximum(np.round(seconds / calendar.step), 0)
 
     def _open_seconds(self, starts: np.ndarray, ends: np.ndarray, calendar: Calendar) -> np.ndarray:
+        """Return how many seconds between each two local times are outside the closed slots."""
         if not self.closed:
             return ends - starts
         slots = calendar.slots
@@ -129,7 +133,7 @@ class Schedule:
         return (totals[1] - totals[0]) * WEEK / slots
 
     def period_of(self, length: float, start: float) -> int | None:
-        """Return a day or a week, if a gap like this came at the same time on each of the two before."""
+        """Return `DAY` or `WEEK` if a gap of that `length` also began one and two such periods before `start`."""
         for period in (DAY, WEEK):
             if [length, start - period] in self.recent and [length, start - 2 * period] in self.recent:
                 return period
@@ -158,75 +162,3 @@ def _mostly_empty(slots: np.ndarray, has_row: np.ndarray, count: int) -> tuple[n
     passes = np.bincount(slots, minlength=count)
     rows = np.bincount(slots, has_row, count)
     return (passes >= 2) & (rows <= _CLOSED_SHARE * passes), passes
-
-
-def absences(
-    schedule: Schedule, instants: np.ndarray, local: np.ndarray, step: float, calendar: Calendar
-) -> np.ndarray:
-    """Return how many due rows are absent before each row but the first."""
-    lengths = np.maximum(np.round(np.diff(instants) / step) - 1, 0)
-    gaps = np.flatnonzero(lengths)
-    if calendar.slots:
-        lengths[gaps] = np.minimum(lengths[gaps], schedule.due_between(local[gaps], local[gaps + 1], calendar))
-    return lengths
-
-
-def unusual_absences(
-    schedule: Schedule, instants: np.ndarray, local: np.ndarray, teaches: np.ndarray, step: float, calendar: Calendar
-) -> np.ndarray:
-    """Return whether unusually many due rows are absent before each row but the first.
-
-    Each gap is judged by those before it. One that comes for the third day or week running is a new closing time.
-    """
-    lengths = absences(schedule, instants, local, step, calendar)
-    is_unusual = np.zeros(len(lengths), bool)
-    for gap in np.flatnonzero(lengths > schedule.longest_usual(calendar)):
-        rows = slice(gap, gap + 2)
-        length = float(absences(schedule, instants[rows], local[rows], step, calendar)[0])  # by today's schedule
-        if length <= schedule.longest_usual(calendar):
-            continue
-        before, after = local[rows].tolist()
-        period = schedule.period_of(length, before) if calendar.slots else None
-        is_unusual[gap] = period is None
-        if teaches[gap] and period:
-            schedule.close(before, after, period, calendar)
-        elif teaches[gap]:
-            schedule.remember(length, before, calendar)
-    return is_unusual
-
-
-def blank_runs(blank: np.ndarray, due: np.ndarray, so_far: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each cell (T,) the due blanks of its run up to it, and the last cell of each run."""
-    totals = so_far + np.cumsum(blank & due)
-    counts = totals - np.maximum.accumulate(np.where(blank, 0, totals))
-    return counts, runs(blank)[1] - 1
-
-
-def unusual_blanks(
-    schedule: Schedule, blank: np.ndarray, local: np.ndarray, teaches: np.ndarray, calendar: Calendar
-) -> np.ndarray:
-    """Return the cells (T,) at which a run of blanks has grown unusually long. A run teaches once it has ended."""
-    if not schedule.so_far and not blank.any():
-        return blank
-    due = schedule.is_due(local, calendar)
-    counts, lasts = blank_runs(blank, due, schedule.so_far)
-    firsts = runs(blank)[0]
-    lengths = counts[lasts]
-    if schedule.so_far and not blank[0]:  # a run ended with the rows before these
-        firsts = np.append(0, firsts)
-        lasts = np.append(-1, lasts)
-        lengths = np.append(schedule.so_far, lengths)
-    following = np.minimum(lasts + 1, len(blank) - 1)
-    has_ended = lasts + 1 < len(blank)
-    marks = np.zeros(len(blank), bool)
-    for run in np.flatnonzero(lengths > schedule.longest_usual(calendar)):
-        length, time = float(lengths[run]), float(local[following[run]])
-        usual = schedule.longest_usual(calendar)
-        if length <= usual:
-            continue
-        cells = slice(firsts[run], lasts[run] + 1)
-        marks[cells] = (counts[cells] > int(usual)) & due[cells]
-        if has_ended[run] and teaches[following[run]]:
-            schedule.remember(length, time, calendar)
-    schedule.so_far = int(counts[-1])
-    return marks

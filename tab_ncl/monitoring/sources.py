@@ -23,9 +23,11 @@ def read_table(data: Any, options: ReadOptions, known: Dialect | None) -> Table:
         return as_table(read_cells(data, options, known.delimiter if known else None), options, known)
     if isinstance(data, pd.DataFrame | pd.Series):
         frame = pd.DataFrame(data).rename(columns=str)
-        frame = frame.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame
+        if isinstance(frame.index, pd.PeriodIndex):
+            frame = frame.to_timestamp()
         frame = frame.reset_index(drop=not isinstance(frame.index, pd.DatetimeIndex), allow_duplicates=True)
         return as_table(RawTable(frame), options, known)
+    # Every column of an array is a channel, whatever it looks like.
     values = np.atleast_1d(as_floats(data))
     frame = pd.DataFrame(values.reshape(len(values), -1) if values.size else [])
     names = tuple(f"column {number + 1}" for number in frame)

@@ -16,34 +16,42 @@ from tab_ncl.reading.table import Table, series_name
 from tab_ncl.reading.times import Clock, as_clock
 from tab_ncl.signal.calendar import DAY
 
-_SIGNS = {"rise": 1, "drop": -1}
 _LAST_DATE = 21001231  # a larger number counts seconds, and is no whole day
 
 
 @dataclass(frozen=True)
 class Rules:
+    """Which departures from the band the user wants flagged.
+
+    Attributes:
+        only: `rise` or `drop`.
+        min_change: The least departure, as a share of the expected value.
+        min_size: The least departure, in the data's own units.
+    """
+
     only: str | None = None
     min_change: float | None = None
-    """As a share of the expected value."""
     min_size: float | None = None
-    """In the data's own units."""
 
     def allow(self, judged: JudgedRows) -> np.ndarray:
-        """Return the rows (T,) with a cell that is outside its band, as far and in the direction that is asked for."""
+        """Return the rows (T,) that may be flagged: all, or under any rule those with a cell that meets every rule."""
         if self == Rules() or judged.band is None:
             return np.ones(len(judged.score), bool)
         observed = judged.observed
         expected, low, high = np.moveaxis(judged.band, 2, 0)
-        sides = (observed > high).astype(int) - (observed < low)
+        if self.only == "rise":
+            is_outside = observed > high
+        elif self.only == "drop":
+            is_outside = observed < low
+        else:
+            is_outside = (observed > high) | (observed < low)
         least = np.maximum((self.min_change or 0) * np.abs(expected), self.min_size or 0)
-        far = np.abs(observed - expected) >= least
-        return ((sides == _SIGNS[self.only] if self.only else sides != 0) & far).any(1)
+        is_far = np.abs(observed - expected) >= least
+        return (is_outside & is_far).any(1)
 
 
 def read_spans(source: Any) -> pd.DataFrame:
-    """Read the spans of `--ignore` from a file or a frame with the columns `start` and `end`, and any that name a
-    series.
-    """
+    """Read `--ignore`, as text: a file or a frame with the columns `start` and `end`, and any that name a series."""
     spans = read_names(source) if isinstance(source, Path) else pd.DataFrame(source).fillna("").astype(str)
     spans = spans.rename(columns=lambda name: unguard(str(name)).lower())
     if not {"start", "end"} <= set(spans):
@@ -53,10 +61,12 @@ def read_spans(source: Any) -> pd.DataFrame:
 
 
 def _spans_of_one_series(spans: pd.DataFrame, ids: pd.DataFrame) -> pd.DataFrame:
+    """Return the spans that name the series with those `ids`, or that name none."""
     headings = {id_heading(str(name)).lower(): series_name(column[:1]) for name, column in ids.items()}
     for heading, own in headings.items():
         if heading in spans:
-            spans = spans[(spans[heading] == "") | (spans[heading].map(lambda cell: series_name([cell])) == own)]
+            names_it = spans[heading].map(lambda cell: series_name([cell])) == own
+            spans = spans[names_it | (spans[heading] == "")]
             continue
         for other in spans.columns.difference([*EVENT_COLUMNS, *headings]):
             if (spans[other] == own).any():
@@ -85,36 +95,48 @@ def _is_absolute(given: Clock, rows: Clock) -> bool:
 
 
 def ignored_rows(spans: pd.DataFrame | None, series: Table) -> np.ndarray:
-    """Return which rows the spans cover.
-
-    A span with no name is for every series, and one that ends on a date takes in that whole day.
-    """
+    """Return which rows (T,) of a series the spans from `read_spans` cover. Both ends of a span are inside it."""
     marks = np.zeros(len(series.channels), bool)
-    clock = series.clock
     if spans is not None and series.ids is not None:
         spans = _spans_of_one_series(spans, series.ids)
     if spans is None or spans.empty:
         return marks
-    cells = pd.concat([spans["start"], spans["end"].where(spans["end"] != "", spans["start"])], ignore_index=True)
-    numbers = pd.to_numeric(cells, errors="coerce")
-    places = series.channels.index.to_numpy()
-    limits = numbers.to_numpy(float)
-    if clock:
-        written = (numbers if numbers.notna().all() else cells).rename("date" if clock.dated else clock.written.name)
-        read = _in_known_order(written, series.dialect.date_order, "--ignore")
-        limits, places = (read.instants, clock.instants) if _is_absolute(read, clock) else (read.local, clock.local)
-        only_dates = ~cells.str.contains(":").to_numpy() & (limits % DAY == 0) & ~(numbers.to_numpy() > _LAST_DATE)
-        limits = limits + only_dates * (cells.index >= len(spans)) * (DAY - 1e-3) * clock.dated
-        limits = np.where(read.dated == clock.dated, limits, np.nan)
+
+    ends = spans["end"].where(spans["end"] != "", spans["start"])
+    cells = pd.concat([spans["start"], ends], ignore_index=True)
+    if series.clock:
+        limits, positions = _limits_in_time(cells, series.clock, series.dialect.date_order)
+    else:
+        limits = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+        positions = series.channels.index.to_numpy()
     if np.isnan(limits).any():
-        raise TabNclError(
-            f"In --ignore, {cells[np.isnan(limits).argmax()]!r} is no {'time' if clock else 'row number'}."
-        )
+        wanted = "time" if series.clock else "row number"
+        raise TabNclError(f"In --ignore, {cells[np.isnan(limits).argmax()]!r} is no {wanted}.")
+
     for start, end in limits.reshape(2, -1).T:
         if end < start:
             raise TabNclError("In --ignore, a span ends before it starts.")
-        marks |= (places >= start) & (places <= end)
+        marks |= (positions >= start) & (positions <= end)
     return marks
+
+
+def _limits_in_time(cells: pd.Series, clock: Clock, date_order: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Read all the spans' starts and then all their ends as times. Return them, and the rows' times to compare with.
+
+    An end that is a date without a time takes in that whole day. A cell that is no time of the rows' kind gives NaN.
+    """
+    numbers = pd.to_numeric(cells, errors="coerce")
+    written = numbers if numbers.notna().all() else cells
+    read = _in_known_order(written.rename("date" if clock.dated else clock.written.name), date_order, "--ignore")
+    if read.dated != clock.dated:
+        return np.full(len(cells), np.nan), clock.instants
+    is_absolute = _is_absolute(read, clock)
+    limits = read.instants if is_absolute else read.local
+    if clock.dated:
+        is_end = np.arange(len(cells)) >= len(cells) // 2
+        is_a_date = ~cells.str.contains(":").to_numpy() & (limits % DAY == 0) & ~(numbers.to_numpy() > _LAST_DATE)
+        limits = np.where(is_end & is_a_date, limits + (DAY - 1e-3), limits)
+    return limits, clock.instants if is_absolute else clock.local
 
 
 def instant_of(until: Any, clock: Clock | None) -> float:
@@ -125,6 +147,6 @@ def instant_of(until: Any, clock: Clock | None) -> float:
     read = as_clock(pd.Series([time]), likely_order=clock.date_order)
     if np.isnan(read.local[0]) or read.doubt:
         raise TabNclError(f"--until takes a time such as 2025-03-01T06:00, or now, not {until!r}.")
-    return float(
-        read.instants[0] if _is_absolute(read, clock) else read.local[0] - clock.local[-1] + clock.instants[-1]
-    )
+    if _is_absolute(read, clock):
+        return float(read.instants[0])
+    return float(read.local[0] - clock.local[-1] + clock.instants[-1])

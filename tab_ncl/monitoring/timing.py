@@ -11,9 +11,9 @@ from tab_ncl.reading.table import Table
 from tab_ncl.reading.times import Clock
 from tab_ncl.signal.calendar import DAY, usual_step
 
-_MOST_ROWS = 50_000_000
+_MOST_ROWS = 50_000_000  # that `--resample` may make
 _UNEVEN = 0.25  # of a step, by which a row may be off the grid
-_IRREGULAR_SHARE = 0.05
+_IRREGULAR_SHARE = 0.05  # of the steps; with more off the grid, the user is told
 
 
 @dataclass
@@ -21,9 +21,9 @@ class OpenStep:
     """The last step of `--resample`, if the next file may hold more of its rows. It is saved as JSON.
 
     Attributes:
-        last_instant: Of its last row so far.
-        sums: By channel, of its values so far.
-        counts: By channel, of those values.
+        last_instant: The time of its last row so far.
+        sums: The sum of its values so far, by channel.
+        counts: The number of those values, by channel.
     """
 
     last_instant: float
@@ -62,6 +62,7 @@ def resampled(table: Table, rule: str, earlier: OpenStep | None = None) -> tuple
     step = _step_of(rule, clock)
 
     def step_numbers(instants: np.ndarray) -> np.ndarray:
+        # A step that the user names starts at its time. Under `auto`, a row goes to the nearest step.
         return np.floor(instants / step + (0.5 if rule == "auto" else 1e-9)).astype(np.int64)
 
     steps = step_numbers(clock.instants)
@@ -70,9 +71,9 @@ def resampled(table: Table, rule: str, earlier: OpenStep | None = None) -> tuple
     if earlier and earlier.sums.keys() == set(table.channels):
         (shared,) = step_numbers(np.array([earlier.last_instant]))
         if shared <= steps[-1]:
-            is_new = table.channels[(steps == shared) & (clock.instants > earlier.last_instant)]
-            sums.loc[shared] = is_new.sum() + pd.Series(earlier.sums)
-            counts.loc[shared] = is_new.count() + pd.Series(earlier.counts)
+            new_rows = table.channels[(steps == shared) & (clock.instants > earlier.last_instant)]
+            sums.loc[shared] = new_rows.sum() + pd.Series(earlier.sums)
+            counts.loc[shared] = new_rows.count() + pd.Series(earlier.counts)
     open_step = None
     next_row = clock.instants[-1:] + (usual_step(clock.instants) or 0)
     if step_numbers(next_row)[0] == steps[-1]:
@@ -81,7 +82,8 @@ def resampled(table: Table, rule: str, earlier: OpenStep | None = None) -> tuple
     grid = np.arange(sums.index.min(), steps[-1] + 1)
     # After an open step, a long outage is left as absent rows, and not made into blank ones.
     grid = grid[(grid >= steps[0]) | (grid == grid[0])]
-    offsets = (clock.local - clock.instants)[np.maximum(np.searchsorted(steps, grid, "right") - 1, 0)]
+    latest_rows = np.maximum(np.searchsorted(steps, grid, "right") - 1, 0)  # each step takes its zone from that row
+    offsets = (clock.local - clock.instants)[latest_rows]
     written = _written(grid * step, offsets, clock)
     evened = replace(
         table,
@@ -94,6 +96,7 @@ def resampled(table: Table, rule: str, earlier: OpenStep | None = None) -> tuple
 
 
 def _step_of(rule: str, clock: Clock) -> float:
+    """Return the step that `--resample` names, in seconds."""
     try:
         if rule == "auto":
             step = usual_step(clock.instants)
@@ -116,4 +119,5 @@ def _written(instants: np.ndarray, offsets: np.ndarray, clock: Clock) -> pd.Seri
     minutes = pd.Series(np.round(offsets / 60).astype(int))
     zones = {each: f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" for each in minutes.unique()}
     texts = texts.astype(str)
-    return (texts.where(texts.str.contains(":"), texts + " 00:00:00") + minutes.map(zones)).rename(clock.written.name)
+    texts = texts.where(texts.str.contains(":"), texts + " 00:00:00")  # a zone cannot follow a bare date
+    return (texts + minutes.map(zones)).rename(clock.written.name)

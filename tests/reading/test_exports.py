@@ -136,7 +136,7 @@ def test_dates_that_could_be_either_way_name_the_flag(read):
         read(day)
     assert read(day, date_order="dmy").clock.instants[0] == pd.Timestamp("2024-05-06").timestamp()
     months = FRAME[:30].assign(time=pd.date_range("2020", periods=30, freq="MS").strftime("%d/%m/%Y"))
-    assert read(months).reading.date_order == "dmy"
+    assert read(months).dialect.date_order == "dmy"
 
 
 def test_a_point_marks_thousands_beside_decimal_commas_and_is_refused_alone(read):
@@ -208,7 +208,7 @@ def test_other_formats_and_their_damage(suffix, tmp_path):
     path = tmp_path / f"file{suffix}"
     {
         ".xlsx": lambda: FRAME.to_excel(path, index=False, startrow=2),
-        ".ods": lambda: FRAME.to_excel(path, index=False, startrow=2),
+        ".ods": lambda: FRAME.to_excel(path, index=False, startrow=2, engine="odf"),
         ".jsonl": lambda: FRAME.to_json(path, orient="records", lines=True, date_format="iso"),
         ".npy": lambda: np.save(path, FRAME["flow"]),
     }.get(suffix, lambda: FRAME.to_csv(path, index=False))()
