@@ -1,5 +1,7 @@
 """DLinear (Zeng et al. 2023) as a detector: one linear map rebuilds a window's trend, and another its remainder."""
 
+import math
+
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,12 +13,17 @@ from tab_ncl.detectors.rows import Rows, Standardiser
 from tab_ncl.detectors.state import Arrays
 from tab_ncl.signal.windows import tiled_scores
 
-# As TAB's scripts have them. Each pair is for one channel, and for several.
-_TREND_SIDE, _TRAINING_SHARE, _BATCH, _EPOCHS = 12, 0.8, (128, 64), (1, 10)
+# These are as TAB's scripts have them.
+_TREND_SIDE = 12  # the trend is the mean of this many points on either side
+_TRAINING_SHARE = 0.8  # of the training part; TAB holds the rest out
+_BATCH = {"univariate": 128, "multivariate": 64}
+_EPOCHS = {"univariate": 1, "multivariate": 10}
 
 
 def _rebuilt(windows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
-    trend = avg_pool1d(pad(windows[:, None], (_TREND_SIDE, _TREND_SIDE), "replicate"), 2 * _TREND_SIDE + 1, 1)[:, 0]
+    """Return the reconstruction of windows (B, L). `weights` (2, L, L) map the trend, and the remainder."""
+    padded = pad(windows[:, None], (_TREND_SIDE, _TREND_SIDE), "replicate")
+    trend = avg_pool1d(padded, 2 * _TREND_SIDE + 1, stride=1)[:, 0]
     return trend @ weights[0] + (windows - trend) @ weights[1] + bias
 
 
@@ -24,26 +31,31 @@ class DLinear(Method[Arrays]):
     @torch.enable_grad()
     def fit(self, train: Rows) -> Arrays:
         train = Rows.for_training(train.values[: max(int(_TRAINING_SHARE * len(train)), 1)])
-        several = train.channels > 1
+        kind = "multivariate" if train.channels > 1 else "univariate"
         random = np.random.default_rng(self.recipe.seed)
         length = min(self.settings["window"], len(train))
         epochs = self.settings["epochs"]
+        if epochs < 0:
+            epochs = _EPOCHS[kind]
         by_channel = [sliding_window_view(x.astype(np.float32), length) for x in train.each_channel()]
         weights = torch.full((2, length, length), 1 / length, requires_grad=True)
         bias = torch.zeros(length, requires_grad=True)
         optimiser = torch.optim.Adam([weights, bias], self.settings["learning_rate"])
         count = len(by_channel[0])
-        for epoch in range(_EPOCHS[several] if epochs < 0 else epochs):
+        batches = math.ceil(count / _BATCH[kind])
+        for epoch in range(epochs):
             optimiser.param_groups[0]["lr"] = self.settings["learning_rate"] / 2 ** max(epoch - 1, 0)
-            for rows in np.array_split(random.permutation(count), -(-count // _BATCH[several])):
+            for rows in np.array_split(random.permutation(count), batches):
                 batch = torch.from_numpy(np.concatenate([windows[rows] for windows in by_channel]))
                 optimiser.zero_grad()
-                (_rebuilt(batch, weights, bias) - batch).square().mean().backward()
+                loss = (_rebuilt(batch, weights, bias) - batch).square().mean()
+                loss.backward()
                 optimiser.step()
         return {"weights": weights.detach().numpy(), "bias": bias.detach().numpy(), **vars(train.standardiser)}
 
     def score(self, state: Arrays, rows: Rows, explain: bool) -> Scores:
-        weights, bias = (torch.from_numpy(state[name]) for name in ("weights", "bias"))
+        weights = torch.from_numpy(state["weights"])
+        bias = torch.from_numpy(state["bias"])
 
         def errors(windows: np.ndarray) -> np.ndarray:
             return (_rebuilt(torch.from_numpy(windows), weights, bias).numpy() - windows).astype(np.float64) ** 2

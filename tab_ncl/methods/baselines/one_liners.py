@@ -11,11 +11,14 @@ from tab_ncl.detectors.state import Arrays
 
 
 class _OneLiner(Method[Arrays]):
+    """A method that learns nothing, and scores each channel by one formula. `looks` is that formula's reach."""
+
     overfits = False  # nothing is learnt, so the training part scores as new data does
     looks: Reach
 
     @abstractmethod
-    def _channel(self, x: np.ndarray) -> np.ndarray: ...
+    def _channel(self, x: np.ndarray) -> np.ndarray:
+        """Return the scores (T,) of one channel."""
 
     def fit(self, train: Rows) -> Arrays:
         return {"deviation": train.standardiser.deviation}
@@ -30,6 +33,7 @@ class _OneLiner(Method[Arrays]):
 
 
 def _error_of_neighbours(x: np.ndarray, offsets: tuple[int, ...]) -> np.ndarray:
+    """Return each point's squared distance from the mean of the points at those `offsets` from it."""
     positions = np.arange(len(x))
     return np.mean([x - x.take(positions + offset, mode="clip") for offset in offsets], axis=0) ** 2
 
@@ -56,18 +60,21 @@ class Centered5(_OneLiner):
 
 
 class Var100(_OneLiner):
-    window, looks = 100, Reach(50, 49)
+    window = 100
+    looks = Reach(50, 49)
 
     def _channel(self, x: np.ndarray) -> np.ndarray:
         return pd.Series(x).rolling(self.window, center=True, min_periods=1).var(ddof=0).to_numpy()
 
 
 class Var10(Var100):
-    window, looks = 10, Reach(5, 4)
+    window = 10
+    looks = Reach(5, 4)
 
 
 class Var1000(Var100):
-    window, looks = 1000, Reach(500, 499)
+    window = 1000
+    looks = Reach(500, 499)
 
 
 class Random(Method[Arrays]):
@@ -75,7 +82,8 @@ class Random(Method[Arrays]):
         return {}
 
     def score(self, state: Arrays, rows: Rows, explain: bool) -> Scores:
-        scores = np.random.Generator(np.random.PCG64(self.recipe.seed).advance(rows.position)).random(len(rows))
+        bits = np.random.PCG64(self.recipe.seed).advance(rows.position)  # so that a stream's pieces join up
+        scores = np.random.Generator(bits).random(len(rows))
         return Scores(scores, np.zeros(rows.values.shape, np.float32) if explain else None)
 
     def reach(self, state: Arrays) -> Reach:

@@ -11,7 +11,7 @@ from tab_ncl.methods.ensemble.scales import Scale, Shares, total_of
 LEADING_SENSOR_WEIGHT = 0.3  # so that one fault among many sensors is not averaged away
 
 
-class Evidence:
+class TermSum:
     """The running sum for some rows. Each channel's part is kept only if the scores are to be explained."""
 
     def __init__(self, rows: Rows, scale: Scale, explain: bool) -> None:
@@ -35,7 +35,9 @@ class Evidence:
             self.by_channel[:, channel] += scores
 
     def add_sensors(self, sensors: Iterable[tuple[int, Shares]]) -> None:
-        """Add the mean over sensors, and a bonus for the highest. Each is a channel with its weighted terms."""
+        """Add the mean over the sensors, and a bonus for the highest. Each sensor is its channel and its weighted
+        terms.
+        """
         sums: Shares = {}
         highest = np.full(self.rows, -np.inf)
         count = 0

@@ -19,7 +19,13 @@ SMALLEST_SPREAD = 0.1  # live scores that hardly vary are not magnified
 
 @dataclass(frozen=True)
 class FewRows:
-    """Live scores, moved to the scale of a span's scores so that the same threshold holds for both."""
+    """Live scores, moved to the scale of a span's scores so that the same threshold holds for both.
+
+    Attributes:
+        live: The live ensemble, fitted on the same training part.
+        centre: Its mean score on normal rows, which is taken away.
+        factor: What the rest is multiplied by.
+    """
 
     live: Fit
     centre: float
@@ -27,10 +33,7 @@ class FewRows:
 
     @classmethod
     def of(cls, live: Fit, span: Fit) -> "FewRows":
-        """Work out how live scores map onto a span's.
-
-        `live` and `span` are the two kinds of ensemble, fitted on the same rows.
-        """
+        """Work out how live scores map onto a span's, from the two kinds of ensemble fitted on the same rows."""
         normal = np.concatenate([live.training_scores, live.held_out_scores])
         centre = normal.mean()
         factor = span.training_scores.std() / (normal.std() + SMALLEST_SPREAD)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tab_ncl.detectors.rows import Reach, Rows, widest
 from tab_ncl.methods.ensemble.channels import Roles
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.formula import sensor_terms
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.scales import LiveScale, Shares
@@ -49,8 +49,9 @@ def fit_live(train: Rows, params: Parameters, encoder: "Encoder | None") -> Live
     return LiveTerms(by_sensor, channels_terms(train, roles, params.reference, params.without))
 
 
-def score_live(terms: LiveTerms, rows: Rows, explain: bool) -> Evidence:
-    evidence = Evidence(rows, LiveScale(), explain)
+def score_live(terms: LiveTerms, rows: Rows, explain: bool) -> TermSum:
+    """Return the sum of the fitted terms on those rows. If `explain`, it keeps each channel's part."""
+    evidence = TermSum(rows, LiveScale(), explain)
     evidence.add_sensors((channel, _sensor_shares(fits, rows, channel)) for channel, fits in terms.by_sensor.items())
     for term in terms.together:
         term.add_to(evidence, rows)

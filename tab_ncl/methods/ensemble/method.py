@@ -37,6 +37,8 @@ class EnsembleState:
 
 
 class Ensemble(Method[EnsembleState]):
+    """`Ensemble` or, with a backbone, `X+NCL-Ensemble`."""
+
     fewest_training_rows = 4
     remembers_rows = True
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from tab_ncl.detectors.method import Scores
 from tab_ncl.detectors.rows import Rows
 from tab_ncl.methods.ensemble.channels import Roles, Sensor, sensors_in
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.formula import sensor_terms
 from tab_ncl.methods.ensemble.parameters import Parameters
 from tab_ncl.methods.ensemble.scales import Shares, SpanScale, total_of
@@ -32,10 +32,11 @@ WeightedTerms = list[tuple[LiveTerm, float]]
 
 
 def score_over_span(train: Rows, rows: Rows, params: Parameters, encoder: "Encoder | None", explain: bool) -> Scores:
+    """Score `rows` with both the training part and those rows themselves as references."""
     roles = Roles.of(train.values, rows.values)
     sensors = sensors_in(train, rows, roles)
     terms = sensor_terms(params, roles, encoder)
-    evidence = Evidence(rows, SpanScale(), explain)
+    evidence = TermSum(rows, SpanScale(), explain)
     evidence.add_sensors((sensor.channel, _sensor_shares(sensor, terms, roles, params)) for sensor in sensors)
     for term in channels_terms(train, roles, params.reference, params.without):
         term.add_to(evidence, rows)
@@ -46,6 +47,7 @@ def score_over_span(train: Rows, rows: Rows, params: Parameters, encoder: "Encod
 
 
 def _sensor_shares(sensor: Sensor, terms: WeightedTerms, roles: Roles, params: Parameters) -> Shares:
+    """Return each term's weighted scores (T,) for one sensor."""
     shares = {term.name: weight * term.over_span(sensor) for term, weight in terms}
     if sensor.waviness and roles.costly_share and params.without != Surroundings.name:
         of_windows = {name: scores for name, scores in shares.items() if name not in (Points.name, Spikes.name)}
@@ -54,7 +56,8 @@ def _sensor_shares(sensor: Sensor, terms: WeightedTerms, roles: Roles, params: P
     return shares
 
 
-def _add_span_terms(evidence: Evidence, sensors: list[Sensor], roles: Roles, params: Parameters) -> None:
+def _add_span_terms(evidence: TermSum, sensors: list[Sensor], roles: Roles, params: Parameters) -> None:
+    """Add the terms that need the sum of all the others."""
     total = evidence.total
     unit = max(total.std(), 1)  # these terms are weighted as additions to a z-score
     others = total / unit

@@ -12,8 +12,9 @@ from tab_ncl.signal.whitening import unit_whitening
 
 @dataclass(frozen=True)
 class Bank(Reference):
+    """A reference that also has each remembered window's `spacing` (N,): its distance to the nearest others."""
+
     spacing: np.ndarray
-    """Each remembered window's distance to the others."""
 
     @staticmethod
     def fit(amplitudes: np.ndarray, shapes: np.ndarray, ends: np.ndarray, length: int, params: Parameters) -> "Bank":
@@ -24,12 +25,12 @@ class Bank(Reference):
         descriptions = np.hstack([amplitudes, shapes])
         space = descriptions.mean(0), block_diag(*blocks).astype(np.float32)
         bank = Bank(*space, projected(descriptions, space), ends, length, np.empty(0))
-        spacing = bank.nearest(bank.points, ends, params.neighbours)[0]
+        spacing, _ = bank.nearest(bank.points, ends, params.neighbours)
         usual = params.outlier_spacing * np.quantile(spacing, 0.5, method="lower") + params.smallest_spacing
         kept = spacing <= max(usual, np.quantile(spacing, 1 - params.cleaning))
         if not kept.all():
             bank = replace(bank, points=bank.points[kept], ends=ends[kept])
-            spacing = bank.nearest(bank.points, bank.ends, params.neighbours)[0]
+            spacing, _ = bank.nearest(bank.points, bank.ends, params.neighbours)
         return replace(bank, spacing=spacing)
 
     def distances(self, queries: np.ndarray, ends: np.ndarray | None, params: Parameters) -> np.ndarray:

@@ -16,11 +16,15 @@ from tab_ncl.signal.relations import MISFIT_ROWS, Regression
 
 @dataclass(frozen=True)
 class MemoryState:
+    """Each channel's remembered `windows`, and the `relations` between channels if there are several."""
+
     windows: list[ChannelMemory]
     relations: Regression | None
 
 
 class Memory(Method[MemoryState]):
+    """`Memory` or, with a backbone, `X+NCL-Memory`."""
+
     state_type = MemoryState
     fewest_training_rows = 4
     remembers_rows = True
@@ -55,6 +59,7 @@ class Memory(Method[MemoryState]):
         return Scores(scores if rows.channels == 1 else np.cbrt(total), by_channel, by_term)
 
     def _terms_by_channel(self, state: MemoryState, rows: Rows) -> Iterator[dict[str, np.ndarray]]:
+        """Yield for each channel the scores (T,) of its windows and of any relations, by the term's name."""
         windows = self._windows(rows.channels)
         misfits = None
         if state.relations:

@@ -25,20 +25,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class AtLength:
-    """One channel's remembered windows of one length."""
+    """One channel's remembered windows of one length.
+
+    Attributes:
+        bank: The windows.
+        baseline: (2, 2): the mean and spread of the absolute and of the relative distance among those windows.
+    """
 
     bank: Bank
     baseline: np.ndarray
-    """(2, 2): the mean and spread of the absolute and the relative distance among the remembered windows."""
 
 
 @dataclass(frozen=True)
 class ChannelMemory:
+    """All that is remembered of one channel.
+
+    Attributes:
+        keep_level: Whether a window's level is part of its description.
+        by_length: The remembered windows of each length.
+        sample: The last training points, for an input that is shorter than every window.
+    """
+
     keep_level: bool
-    """Whether a window's level is part of its description."""
     by_length: list[AtLength]
     sample: np.ndarray
-    """The last training points, for an input that is shorter than every window."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,7 @@ class WindowMemory:
     smooth: bool = False
 
     def fit(self, train: np.ndarray, keep_level: bool) -> ChannelMemory:
+        """Remember windows of a standardised training channel (T,). Unless `keep_level`, their level is ignored."""
         params = self.params
         shared = max(params.memory * params.channels_with_full_memory // self.channels, params.smallest_memory)
         size = min(params.memory, shared)
@@ -99,7 +110,7 @@ class WindowMemory:
         length = min(params.shortest_window, params.longest_window)
         while length <= params.longest_window:
             halvings = max(0, int(np.ceil(np.log2(params.windows_in_training * length / training_points))))
-            lengths.add(max(length >> halvings, 2))
+            lengths.add(max(length // 2**halvings, 2))
             length *= params.window_ratio
         return sorted(lengths)
 
@@ -142,6 +153,7 @@ class WindowMemory:
     def _score(
         self, remembered: AtLength, x: np.ndarray, keep_level: bool, train_start: int | None, first_wanted: int
     ) -> np.ndarray:
+        """Return the scores (T,) by the remembered windows of one length."""
         bank = remembered.bank
         stride = self._stride(bank.length)
         ends = self._scored_ends(len(x), bank.length)
@@ -160,6 +172,7 @@ class WindowMemory:
         return max(length // self.params.strides_in_a_window, 1)
 
     def _remembered_ends(self, points: int, length: int, size: int) -> np.ndarray:
+        """Return the ends of up to `size` training windows. Neighbours are nearly alike, so half of them are enough."""
         candidates = points - length + 1
         return length + scattered(min(size, max(candidates // 2, self.params.smallest_memory)), candidates)
 

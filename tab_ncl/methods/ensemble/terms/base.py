@@ -7,7 +7,7 @@ import numpy as np
 
 from tab_ncl.detectors.rows import Reach, Rows
 from tab_ncl.methods.ensemble.channels import Sensor
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 
 USUAL_QUANTILE = 0.99  # of a forecast's residuals, beyond which a row counts
 SMALLEST_RESIDUAL = 1e-3  # a smaller one is rounding
@@ -28,7 +28,8 @@ class FittedTerm(Protocol):
     """What a `LiveTerm` learnt from one sensor's training part."""
 
     @property
-    def reach(self) -> Reach: ...
+    def reach(self) -> Reach:
+        """How far its scores look back and ahead."""
 
     def score(self, x: np.ndarray, train_start: int | None) -> np.ndarray:
         """Return the scores (T,) of the standardised sensor `x`, in which the training part starts at `train_start`."""
@@ -38,7 +39,8 @@ class LiveTerm(SensorTerm):
     """A sensor's term that can also judge new rows by the training part alone."""
 
     @abstractmethod
-    def fit(self, train: np.ndarray) -> FittedTerm: ...
+    def fit(self, train: np.ndarray) -> FittedTerm:
+        """Learn from one standardised sensor's training part (T,)."""
 
 
 class ChannelsTerm(ABC):
@@ -48,7 +50,7 @@ class ChannelsTerm(ABC):
     reach: Reach
 
     @abstractmethod
-    def add_to(self, evidence: Evidence, rows: Rows) -> None:
+    def add_to(self, evidence: TermSum, rows: Rows) -> None:
         """Add the weighted scores of `rows`, on the scale of `evidence`."""
 
 
@@ -59,7 +61,7 @@ class SpanTerm(ABC):
     weight: float
 
     @abstractmethod
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray | None:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray | None:
         """Return the scores (T,) before their weight, or None if the term does not apply to such a series.
 
         Args:

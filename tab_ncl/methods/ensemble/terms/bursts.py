@@ -4,13 +4,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.terms.base import USUAL_QUANTILE, SpanTerm
 from tab_ncl.signal.residuals import from_local_level
 from tab_ncl.signal.scaling import ramp, z_scores
 
-LEVEL_ROWS = 61  # whose median is the local level
-CONTEXT_ROWS = 241  # whose mean departure is the local size
+LEVEL_ROWS = 61  # the local level is the median of this many rows
+CONTEXT_ROWS = 241  # the local size is the mean departure of this many
 SIZE_FLOOR = 0.3  # the share of the overall size that is added to the local one
 BURST_WIDTH = 2  # of the Gaussian that joins neighbouring departures
 CLEAR_BURST = 1  # the z-score beyond which one counts
@@ -32,7 +32,7 @@ class Bursts(SpanTerm):
     name = "bursts"
     weight = 0.5
 
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray | None:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray | None:
         if evidence.channels > 1 or sensors[0].waviness == 1:
             return None
         x = sensors[0].x
@@ -46,6 +46,7 @@ class Bursts(SpanTerm):
         return confidence * np.maximum(z_scores(joined, None) - CLEAR_BURST, 0)
 
     def _confidence(self, x: np.ndarray, others: np.ndarray) -> float:
+        """Return, from 0 to 1, how clearly the series is a noisy one in which the `others` terms show no long fault."""
         if len(x) < 2 * CONTEXT_ROWS:
             return 0.0
         no_long_fault = ramp(grey_opening(others, LONG_FAULT_ROWS).max(), *LONG_FAULT)

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.terms.base import USUAL_QUANTILE, SpanTerm
 from tab_ncl.signal.descriptors import jaggedness
 from tab_ncl.signal.relations import held_out_residuals
@@ -13,13 +13,13 @@ from tab_ncl.signal.scaling import ramp
 
 LAGS = 40  # rows that a forecast reads,
 HORIZON = 8  # and that it predicts
-DIRECTIONS = 16  # principal ones that those rows are projected on
-CURVED_DIRECTIONS = 6  # whose products are inputs too
-WINDOWS_IN_A_CELL = 1000
+DIRECTIONS = 16  # the rows that it reads are projected on this many principal directions
+CURVED_DIRECTIONS = 6  # the products of the first few of those are inputs too
+WINDOWS_IN_A_CELL = 1000  # on average; a cell is a group of similar windows with a forecast of its own
 MOST_CELLS = 128  # a bound on the cost
-DRAWS = 3  # of the cells' centres
-FOLDS = 4
-RIDGE = 1e-5  # for each window
+DRAWS = 3  # how often the cells' centres are drawn
+FOLDS = 4  # stretches of time, each of which is forecast from the others
+RIDGE = 1e-5  # the regression's penalty, for each window
 FEWEST_ROWS = 4000  # that a law can be learnt from
 GATE_WINDOWS = 24_000  # the gate is decided on these, so that only a series that passes it pays for the whole
 GATE_QUANTILE = 0.9
@@ -36,7 +36,7 @@ class Dynamics(SpanTerm):
     def __init__(self, costly_share: float) -> None:
         self.weight = 20.0 * costly_share
 
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray | None:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray | None:
         if not self.weight:
             return None
         highest = np.zeros(len(others))

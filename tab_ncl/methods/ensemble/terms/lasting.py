@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import grey_closing, grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.terms.base import SMALLEST_RESIDUAL, USUAL_QUANTILE, SpanTerm
 from tab_ncl.signal.relations import held_out_residuals
 from tab_ncl.signal.scaling import ramp, z_scores
@@ -24,7 +24,7 @@ class Level(SpanTerm):
     fewest_rows = 33
     clear_level = 2  # the z-score beyond which a level counts
 
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray:
         total = np.zeros(len(others))
         for sensor in sensors:
             if sensor.waviness < 1:
@@ -46,7 +46,7 @@ class Episodes(SpanTerm):
     weight = 0.5
     longest_calm = 97
 
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray | None:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray | None:
         if len(sensors) < FEWEST_SENSORS:
             return None
         return grey_closing(others, self.longest_calm) - others
@@ -70,7 +70,7 @@ class Lasting(SpanTerm):
     smoothing = 32
     floor = 0.1  # so that residuals that were nil in training are not magnified
 
-    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: Evidence) -> np.ndarray | None:
+    def score(self, sensors: list[Sensor], others: np.ndarray, evidence: TermSum) -> np.ndarray | None:
         if len(sensors) < FEWEST_SENSORS:
             return None
         train = np.column_stack([sensor.train[-self.training_rows :] for sensor in sensors])

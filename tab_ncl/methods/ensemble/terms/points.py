@@ -29,12 +29,17 @@ RARE_BONUS = 2  # with this weight on what they stand out by
 
 @dataclass(frozen=True)
 class PointPredictor:
-    """Predicts a row from its neighbours and, if `period` is not 0, from the same phase of nearby cycles."""
+    """Predicts a row from its neighbours and, if `period` is not 0, from the same phase of nearby cycles.
+
+    Attributes:
+        taps: The filter from `fit_neighbours`.
+        period: The rows in a cycle, or 0.
+        limits: The size that each kind of residual usually stays under.
+    """
 
     taps: np.ndarray
     period: int
     limits: list[float]
-    """The usual size, at most, of each kind of residual."""
 
     @property
     def reach(self) -> Reach:
@@ -64,7 +69,8 @@ class Points(LiveTerm):
         return excess + RARE_BONUS * np.maximum(excess - np.partition(excess, rank)[rank], 0)
 
     def fit(self, train: np.ndarray) -> PointPredictor:
-        return _fit_predictor(train, causal=True)[0]
+        predictor, _ = _fit_predictor(train, causal=True)
+        return predictor
 
 
 def _fit_predictor(x: np.ndarray, causal: bool) -> tuple[PointPredictor, list[np.ndarray]]:
@@ -81,6 +87,7 @@ def _fit_predictor(x: np.ndarray, causal: bool) -> tuple[PointPredictor, list[np
 
 
 def _point_residuals(x: np.ndarray, taps: np.ndarray, period: int, causal: bool) -> list[np.ndarray]:
+    """Return the sizes (T,) of the residuals by the neighbours and, with a `period`, by the nearby cycles."""
     # A spike spoils the regression for its neighbours too, but not their median, so the smaller residual counts.
     residuals = [np.minimum(from_neighbours(x, taps), 2 * from_median(x))]
     if period:
@@ -90,10 +97,17 @@ def _point_residuals(x: np.ndarray, taps: np.ndarray, period: int, causal: bool)
 
 @dataclass(frozen=True)
 class Spikiness:
+    """The term `spikes`, fitted on one sensor.
+
+    Attributes:
+        taps: The filter from `fit_neighbours`.
+        unit: The size of a residual between the spikes.
+        confidence: From 0 to 1: how clearly the series is a quiet one with spikes scattered over it.
+    """
+
     taps: np.ndarray
     unit: float
     confidence: float
-    """From 0 to 1: how clearly the series is a calm one with spikes scattered over it."""
 
     @property
     def reach(self) -> Reach:
@@ -117,11 +131,11 @@ class Spikes(LiveTerm):
     fewest_rows = 256
     sample_rows = 20_000  # enough to see that a series is smooth
     smooth = 0.1  # if residuals are a smaller share of the series' deviation, no spike matters
-    calm_quantile = 0.75  # of the residuals, which spikes leave alone
-    spike_size = 4  # times the calm residual
+    baseline_quantile = 0.75  # of the residuals, which spikes leave alone
+    spike_size = 4  # times the baseline residual
     fewest_spikes = 10
-    unit_slack = 0.05  # the share of the usual limit that is added to the calm residual
-    height = (6, 8)  # of the usual limit, over the calm residual
+    unit_slack = 0.05  # the share of the usual limit that is added to the baseline residual
+    height = (6, 8)  # of the usual limit, over the baseline residual
     excess = (2.0, 1.6)  # of the highest residual over that limit: no spike may dwarf the rest,
     dominance = (0.55, 0.7)  # unless the residuals are this share of the series' deviation
     share = (0.2, 0.15)  # of the rows; more spikes are the noise itself
@@ -137,19 +151,19 @@ class Spikes(LiveTerm):
             return silent
         taps = fit_neighbours(train)
         sizes = _spike_sizes(train, taps)
-        calm, limit = np.quantile(sizes, [self.calm_quantile, USUAL_QUANTILE])
-        is_spike = sizes > self.spike_size * calm
+        baseline, limit = np.quantile(sizes, [self.baseline_quantile, USUAL_QUANTILE])
+        is_spike = sizes > self.spike_size * baseline
         gaps = np.diff(np.flatnonzero(is_spike[1:] & ~is_spike[:-1]))
         # In a channel that mostly stands still, every move would be a spike.
-        if calm < SMALLEST_RESIDUAL**3 or len(gaps) < self.fewest_spikes:
+        if baseline < SMALLEST_RESIDUAL**3 or len(gaps) < self.fewest_spikes:
             return silent
         confidence = min(
-            ramp(limit / calm, *self.height),
+            ramp(limit / baseline, *self.height),
             max(ramp(sizes.max() / limit, *self.excess), ramp(sizes.std() / train.std(), *self.dominance)),
             ramp(is_spike.mean(), *self.share),
             ramp(abs(gaps.std() / gaps.mean() - 1), *self.irregularity),
         )
-        return Spikiness(taps, calm + self.unit_slack * limit, confidence)
+        return Spikiness(taps, baseline + self.unit_slack * limit, confidence)
 
 
 def _spike_sizes(x: np.ndarray, taps: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.terms.windows import FEW_COLUMNS_RIDGE, FINEST_TEXTURE, FLAT
 from tab_ncl.signal.descriptors import amplitude, outline, roughness, shape
 from tab_ncl.signal.events import runs
@@ -23,9 +23,9 @@ REFERENCE_WINDOWS = 256  # such short windows have few phases, so few of them co
 OUTLINE_POINTS = 8  # that a window is averaged down to, which takes out most of its noise
 FEW_SENSORS = 3  # more get only the cheapest description of a window
 MEAN_ROWS = (8, 128)  # the fewest and the most that a signal is averaged over
-FEWEST_WIDTHS = 8  # of that mean, that a training part should hold to show how the mean moves,
-FEWEST_CYCLES = 4  # and that it must
-LEAST_MOVE = 0.025  # that a mean is allowed, however exactly the training part repeats itself
+FEWEST_WIDTHS = 8  # a training part should be this many times as long as that, to show how the mean moves
+FEWEST_CYCLES = 4  # and it must be this many times as long, or no step is looked for
+LEAST_MOVE = 0.025  # a mean may always move this far, however exactly the training part repeats itself
 FINEST_ROOT = 0.02  # of a distance: less is no novelty, even after training rows that repeat exactly
 LEAST_STEP = 2  # times the largest move in training, which chance reaches
 FLAGGED_STEP = 4  # times that move; a heart's baseline and a day's traffic reach 3
@@ -46,7 +46,8 @@ class Remoteness:
     full_share = 0.7  # of the span, from which the floor has that height
     slope = 0.1  # the share of that sum which counts on the floor, so that its rows keep their order
 
-    def add_to(self, evidence: Evidence, sensors: list[Sensor]) -> None:
+    def add_to(self, evidence: TermSum, sensors: list[Sensor]) -> None:
+        """Add the lift to the sum of all the other terms, and force the flags of clear faults."""
         certainties = {}
         is_remote = np.zeros(evidence.rows, bool)
         mean_distance = np.zeros(evidence.rows)
@@ -166,7 +167,11 @@ def _window_novelty(sensor: Sensor, describe: Describe, space_of: Callable[[np.n
 
 
 def _held_rises(signal: np.ndarray, training: slice, width: int) -> np.ndarray:
-    """Return the height of each rise of the moving mean above all of training's, for as long as half of it holds."""
+    """Return for each row (T,) the height of any step that it is part of, in units of the largest move in training.
+
+    A step is a rise of the signal's mean over `width` rows above all that the mean had in the `training` rows. It lasts
+    for as long as half of the rise holds.
+    """
     mean = uniform_filter1d(signal, width)
     usual = mean[training][width // 2 : -width // 2 - min(width, WINDOW)]  # clear of later rows' windows
     largest_move = max(np.abs(usual[width:] - usual[:-width]).max(), LEAST_MOVE)

@@ -47,12 +47,15 @@ class WindowDistance(LiveTerm):
         """Return descriptions (B, width) of windows (B, L)."""
 
     def space_of(self, descriptions: np.ndarray) -> Space:
+        """Return the space in which descriptions are compared. By default they are only centred."""
         return descriptions.mean(0), np.empty(0)
 
     def span_lengths(self, sensor: Sensor) -> Sequence[int]:
+        """Return the window lengths to use over a span. There are none where the term is silent."""
         return self.lengths
 
     def live_lengths(self, train: np.ndarray) -> Sequence[int]:
+        """Return the window lengths to use against that training part alone."""
         return self.lengths
 
     def distances(self, to_span: np.ndarray | None, to_training: np.ndarray | None) -> list[np.ndarray]:
@@ -108,12 +111,17 @@ class WindowDistance(LiveTerm):
 
 @dataclass(frozen=True)
 class TrainingWindows:
-    """A `WindowDistance` that was fitted on a training part."""
+    """A `WindowDistance` that was fitted on a training part.
+
+    Attributes:
+        term: That term.
+        keep_level: Whether a window's level is part of its description.
+        by_length: For each length: the training windows, and the baseline of their own distances.
+    """
 
     term: WindowDistance
     keep_level: bool
     by_length: list[tuple[Reference, np.ndarray]]
-    """For each length: the training windows, and the baseline of their own distances."""
 
     @property
     def reach(self) -> Reach:
@@ -151,6 +159,7 @@ def _live_grid(rows: int, length: int) -> WindowGrid:
 
 
 def _fits(length: int, training_rows: int, scored_rows: int) -> bool:
+    """Whether the series has enough rows for windows of that length. More are needed if only the span is a reference."""
     if FITS_IN_TRAINING * length <= training_rows:
         return FITS_IN_TRAINING * length <= scored_rows
     return FITS_IN_SPAN * length <= scored_rows

@@ -6,7 +6,7 @@ import numpy as np
 
 from tab_ncl.detectors.rows import Reach, Rows, widest
 from tab_ncl.methods.ensemble.channels import Roles
-from tab_ncl.methods.ensemble.evidence import Evidence
+from tab_ncl.methods.ensemble.evidence import TermSum
 from tab_ncl.methods.ensemble.terms.base import ChannelsTerm
 from tab_ncl.methods.ensemble.terms.search import WindowDistance
 from tab_ncl.signal.descriptors import rms
@@ -35,7 +35,7 @@ class Relations(ChannelsTerm):
         self.roles = roles
         self.regression = Regression.fit(_table(train, roles.related, np.float64))
 
-    def add_to(self, evidence: Evidence, rows: Rows) -> None:
+    def add_to(self, evidence: TermSum, rows: Rows) -> None:
         related = self.roles.related
         scale = evidence.scale
         weight = self.weight * _informativeness(self.roles)
@@ -88,7 +88,7 @@ class Joint(ChannelsTerm):
         self.by_length = [_JointAmplitude((length,), reference, share=0.5).fit(table) for length in self.lengths]
         self.reach = widest(fitted.reach for fitted in self.by_length)
 
-    def add_to(self, evidence: Evidence, rows: Rows) -> None:
+    def add_to(self, evidence: TermSum, rows: Rows) -> None:
         table = _table(rows, self.roles.related, np.float32)
         for fitted in self.by_length:
             scores = evidence.scale.term(fitted.score(table, rows.train_start))
@@ -114,12 +114,13 @@ class Switches(ChannelsTerm):
         self.ranges: dict[int, list[tuple[float, float]]] = {}
         for channel in roles.switches:
             x = train.values[:, channel]
-            self.off[channel] = np.sort(x)[len(x) // 2]
-            self.ranges[channel] = [
-                (shares.min(), shares.max()) if len(shares) else (0, 1) for _, shares in self._activity(x, channel)
-            ]
+            self.off[channel] = np.sort(x)[len(x) // 2]  # its commoner value
+            self.ranges[channel] = []
+            for _, shares in self._activity(x, channel):
+                # At a length that the training part is too short for, any share is normal.
+                self.ranges[channel].append((shares.min(), shares.max()) if len(shares) else (0, 1))
 
-    def add_to(self, evidence: Evidence, rows: Rows) -> None:
+    def add_to(self, evidence: TermSum, rows: Rows) -> None:
         total = np.zeros(len(rows))
         for channel, ranges in self.ranges.items():
             own = np.zeros(len(rows))
@@ -127,9 +128,10 @@ class Switches(ChannelsTerm):
             activity = self._activity(rows.values[:, channel], channel)
             for (length, shares), (low, high) in zip(activity, ranges, strict=True):
                 beyond = np.maximum(np.maximum(shares - high, low - shares), 0)
-                own[length // 2 :][: len(beyond)] += beyond / (high - low + self.slack)
+                middle_rows = slice(length // 2, length // 2 + len(beyond))  # of the windows
+                own[middle_rows] += beyond / (high - low + self.slack)
                 if length == self.flagged_length:
-                    excess[length // 2 :][: len(beyond)] += beyond
+                    excess[middle_rows] += beyond
             evidence.forced_flags |= excess > self.flagged_excess
             evidence.attribute(channel, own)
             total += own
