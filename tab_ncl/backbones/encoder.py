@@ -120,7 +120,7 @@ class Encoder:
         self.adjustment -= loaded - asked
         batch = torch.from_numpy(windows)
         if channels == 1:
-            encoding = backbone.encode(batch, features_only=pooled)
+            encoding = backbone.encode(batch, pooled)
         else:
             encoding = backbone.encode_channels(batch, channels)
         if pooled:
