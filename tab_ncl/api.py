@@ -15,15 +15,16 @@ import pandas as pd
 from tab_ncl.benchmark.boards import submitting
 from tab_ncl.benchmark.metrics.registry import known_metrics
 from tab_ncl.benchmark.results import tables
-from tab_ncl.benchmark.results.comparison import Pools, chosen_results, committed_results, comparison
+from tab_ncl.benchmark.results.comparison import comparison
 from tab_ncl.benchmark.results.display import one_label
+from tab_ncl.benchmark.results.pools import Pools, chosen_results, committed_results
 from tab_ncl.benchmark.results.ranking import Ranking
 from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.runs import importing, tuning
 from tab_ncl.benchmark.runs.execution import Listener, execute
 from tab_ncl.benchmark.runs.local import early_workers
 from tab_ncl.benchmark.runs.options import Options, build_options
-from tab_ncl.benchmark.runs.parts import joined
+from tab_ncl.benchmark.runs.parts import joined_results
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.selection import select
 from tab_ncl.benchmark.runs.stored import RowSeries, trait_of
@@ -308,7 +309,7 @@ def _own_results(results: Any) -> Results | None:
     sources = results if isinstance(results, list | tuple) else [results]
     rows = [row for each in sources if isinstance(each, pd.DataFrame) for row in each.to_dict("records")]
     paths = [Path(each) for each in sources if not isinstance(each, pd.DataFrame)]
-    rows += [outcome.record.row() for outcome in joined(paths)]  # series that were split among shards
+    rows += [outcome.record.row() for outcome in joined_results(paths)]  # series that were split among shards
     if not sources:
         return None
     return Results.read(paths, rows)

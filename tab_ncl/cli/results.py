@@ -12,14 +12,15 @@ from tab_ncl.benchmark.results.location import RunNotes, score_folders
 from tab_ncl.benchmark.results.merging import is_board, read_results, upsert
 from tab_ncl.benchmark.results.ranking import Ranking
 from tab_ncl.benchmark.results.results import Results
-from tab_ncl.benchmark.results.tables import differing_tables, write_evidence, write_tables
-from tab_ncl.benchmark.runs.parts import joined
+from tab_ncl.benchmark.results.tables import differing_tables, write_rows, write_tables
+from tab_ncl.benchmark.runs.parts import joined_results
 from tab_ncl.cli.output import note
 from tab_ncl.cli.progress import show_ranking
 from tab_ncl.errors import TabNclError
 
 
 def leaderboard(arguments: Namespace) -> int:
+    """Build or check the tables of the given folders, or of every board if none is given."""
     if arguments.sources:
         return _leaderboard_of(arguments.sources, arguments.out, arguments)
     if arguments.out:
@@ -28,16 +29,17 @@ def leaderboard(arguments: Namespace) -> int:
 
 
 def _leaderboard_of(sources: list[Path], out: Path | None, arguments: Namespace) -> int:
+    """Merge the sources' rows into `out`, if it is given, and build or check their tables. Return the exit code."""
     if out is None and (len(sources) > 1 or sources[0].is_file()):
         raise TabNclError("Give --out, the folder for the merged rows and their tables.")
     folder = out or sources[0]
-    rows = read_results(sources, [outcome.record.row() for outcome in joined(sources)])
+    rows = read_results(sources, [outcome.record.row() for outcome in joined_results(sources)])
     if out:
         rows = upsert(rows, out)
     if arguments.check or arguments.stale:
         return _check(Results(rows, [folder]), folder, arguments)
     if out:
-        write_evidence(rows, out, arguments.by_detector or is_board(out))
+        write_rows(rows, out, arguments.by_detector or is_board(out))
         _remember_runs(sources, out)
     results = Results(rows, [folder])
     write_tables(results, folder, arguments.rank_by)
@@ -56,6 +58,7 @@ def _remember_runs(sources: list[Path], out: Path) -> None:
 
 
 def _check(results: Results, folder: Path, arguments: Namespace) -> int:
+    """Print what is out of date in a folder's rows or tables, and return 1 if anything is."""
     problems = [f"{name} is stale: {reason}." for name, reason in results.superseded.items()]
     commands: list[str] = []
     if arguments.stale or problems:

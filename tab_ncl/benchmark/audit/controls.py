@@ -12,8 +12,9 @@ from tab_ncl.adapters.spec import UNTRAINED_SUFFIX, adapters
 from tab_ncl.benchmark.audit.questions import Audit
 from tab_ncl.benchmark.results.display import labels_called, one_label
 from tab_ncl.benchmark.results.key import IMPORTED, WINDOW_SETTINGS, Row, conflicts, given_settings, rivals_of
-from tab_ncl.benchmark.results.records import Outcome, Store, stored_scores
+from tab_ncl.benchmark.results.records import Outcome
 from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.store import Store, stored_scores
 from tab_ncl.benchmark.runs.execution import Listener, execute
 from tab_ncl.benchmark.runs.options import DetectorChoice, Options
 from tab_ncl.benchmark.runs.plan import make_plan
@@ -26,10 +27,20 @@ from tab_ncl.sources import IN_MEMORY
 
 ONE_LINERS = ("Last-1", "Last-3", "Centered-5", "Var-10", "Var-100", "Var-1000")
 WIDTHS = (1, 5, 25, 100, 500)
+"""The rows of each moving mean that both sides are smoothed with. The first is no smoothing."""
 
 
 def audit(folders: Sequence[Path], name: str, base: str | None, data: Any, listener: Listener, **flags: Any) -> Audit:
-    """Audit the detector `name` of a run, or of its shards. Without a `base` or a rival, the best one-liner is one."""
+    """Run the controls that a detector's audit needs, and return all that the audit has to go on.
+
+    Args:
+        folders: A run, or its shards.
+        name: The detector.
+        base: What it builds on. The default is its first rival, or else the best one-liner.
+        data: The suite's data, if it has moved since the run.
+        listener: Is told of each job.
+        flags: Further flags of `tsb-run`, such as `jobs`.
+    """
     results = Results.read(folders)
     label = one_label(name, results.detectors)
     row = results.detectors[label]
@@ -48,8 +59,9 @@ def audit(folders: Sequence[Path], name: str, base: str | None, data: Any, liste
     base_label, base_choice = _base(row, base, results, options)
     untrained_choice = _untrained_control(row, results)
     untrained = _setup(untrained_choice, options).label if untrained_choice else None
-    if untrained == row["label"]:
-        untrained_choice = untrained = None
+    if untrained == row["label"]:  # the detector is itself an untrained control
+        untrained_choice = None
+        untrained = None
     choices = [choice for choice in (base_choice, untrained_choice) if choice]
     _refuse_mismatch(row, results.detectors.get(base_label or ""), [_setup(each, options) for each in choices])
     if not is_a_run:
@@ -94,6 +106,7 @@ def _untrained_control(row: Row, results: Results) -> DetectorChoice | None:
 
 
 def _with_its_settings(name: str, settings: Mapping[str, Any]) -> DetectorChoice:
+    """Choose the detector `name`, with those of the `settings` that it has."""
     spec = find_detector(name)
     return DetectorChoice(spec, spec.changed(settings))
 
@@ -114,10 +127,10 @@ def _gather(results: Results, labels: Sequence[str | None], folders: list[Path],
     """Copy those detectors' scores from the shards that hold them into the folder that the controls are run into."""
     for row in results.rows[results.rows["detector"].isin(labels)].to_dict("records"):
         if row["status"] != "ok":
-            for record in filter(
-                None, (Store(folder).at(row["label"], row["seed"], row["series"]) for folder in folders)
-            ):
-                store.write(Outcome(record))
+            for folder in folders:
+                record = Store(folder).at(row["label"], row["seed"], row["series"])
+                if record:
+                    store.write(Outcome(record))
             continue
         stored = stored_scores(row, folders)
         if stored is None:
@@ -129,6 +142,7 @@ def _gather(results: Results, labels: Sequence[str | None], folders: list[Path],
 
 
 def _run(options: Options, series: list[str], listener: Listener) -> pd.DataFrame:
+    """Run the options' detectors on just those series, and return all the rows of their folder."""
     with TemporaryDirectory() as scratch:
         file_list = Path(scratch) / "series.csv"
         write_csv(file_list, pd.DataFrame({"file_name": series}))
@@ -140,12 +154,16 @@ def _run(options: Options, series: list[str], listener: Listener) -> pd.DataFram
 def _evaluated(
     results: Results, row: Row, base: str | None, untrained: str | None, source: RowSeries, listener: Listener
 ) -> Audit:
+    """Find the best one-liner, evaluate the smoothed scores, and group the series. `row` is the audited detector's."""
     protocol = results.protocol
     metric = results.metric(protocol.ranked_by)
     one_liners = results.figures(metric.name).filter(ONE_LINERS).drop(columns=row["label"], errors="ignore").dropna()
     best = str((metric.sign * protocol.mean(one_liners)).idxmax())
     detector = next(name for name, own in results.detectors.items() if own["configuration"] == row["configuration"])
-    sides = [detector, base or best, *([untrained] if untrained else [])]
+    base = base or best
+    sides = [detector, base]
+    if untrained:
+        sides.append(untrained)
     for side in sides:
         if side not in results.detectors or results.detectors[side]["status"] != "ok":
             raise TabNclError(f"{side} has no finished row that {detector} could be set against; give another --base.")
@@ -155,7 +173,7 @@ def _evaluated(
     by_width = {int(width): results.only(rows.drop(columns="width")) for width, rows in smoothed.groupby("width")}
     data = source.options.data if results.suite else source.options.suite
     groups = [trait_of(results, trait, data, out=source.options.out) for trait in trait_names(results)]
-    return Audit(results, by_width, detector, sides[1], untrained, best, groups, _left_out(results, source))
+    return Audit(results, by_width, detector, base, untrained, best, groups, _left_out(results, source))
 
 
 def _left_out(results: Results, source: RowSeries) -> dict[str, tuple[int, int]]:

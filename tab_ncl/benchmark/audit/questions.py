@@ -36,9 +36,12 @@ COLUMNS = [
     *("p_holm", "finding", "datasets", *DATASETS_TEST),
 ]
 FINDINGS = {BETTER: "gain", WORSE: "loss", IS_LEVEL: "level", NOT_SHOWN: NOT_SHOWN}
-GAIN, LOSS = FINDINGS[BETTER], FINDINGS[WORSE]
+GAIN = FINDINGS[BETTER]
+LOSS = FINDINGS[WORSE]
 SMALL_REMAINDER = 1 / 3  # of the gain: a control explains it only if the interval rules out that more is left
-REMAINS, EXPLAINED, INCONCLUSIVE = "remains", "explained", "inconclusive"
+REMAINS = "remains"
+EXPLAINED = "explained"
+INCONCLUSIVE = "inconclusive"
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,12 @@ class Audit:
     """All that an audit has to go on.
 
     Attributes:
-        results: Of the detector and its controls.
-        smoothed: By the rows of a moving mean: the results of the detector, its base and its untrained control.
-        detector: The one that is audited.
+        results: The results of the detector and its controls.
+        smoothed: For each width of a moving mean: the results of the detector, its base and its untrained control.
+        detector: The detector that is audited.
         base: What it builds on.
         untrained: The same detector without training, if there is one.
-        one_liner: The best of them on these series.
+        one_liner: The best one-line baseline on these series.
         groups: For each trait: the group of each series.
         left_out: For each dataset that is not covered whole: how many series are missing, and of how many.
     """
@@ -135,6 +138,7 @@ class Audit:
             yield self._line(SEED, with_seed.figures(self.metric.name), self.base, f"with seed {seed}")
 
     def _line(self, question: str, figures: pd.DataFrame, against: str, case: str = "") -> dict[str, Any]:
+        """Return the test of the detector against another on those `figures`. With too few series it has no result."""
         both = figures[[self.detector, against]].dropna()
         line = {"question": question, "against": against, "case": case, "metric": self.metric.name, "series": len(both)}
         if len(both) < FEWEST_UNITS:
@@ -170,5 +174,6 @@ class Audit:
             yield Control(question, line, share, outcome)
 
     def weakest(self, question: str) -> pd.Series | None:
+        """Return the question's test with the smallest gain, or None if it has no test."""
         lines = self.answers(question)
         return None if lines.empty else lines.loc[lines["gain"].idxmin()]

@@ -39,8 +39,9 @@ def _conclusion(audit: Audit) -> str:
     if plain["finding"] == IS_LEVEL:
         return f"{subject} is level with {base}."
     if plain["finding"] != questions.GAIN:
-        only_by_ties = audit.answers(questions.BASE)["finding"].eq(questions.GAIN).any()
-        return f"{subject} does not clearly beat {base}{', but for tied scores' if only_by_ties else ''}."
+        if audit.answers(questions.BASE)["finding"].eq(questions.GAIN).any():
+            return f"{subject} does not clearly beat {base}, but for tied scores."
+        return f"{subject} does not clearly beat {base}."
     doubts = list(_doubts(audit))
     if doubts:
         return f"{subject} beats {base}, but {listing(doubts, len(doubts))}."
@@ -120,6 +121,7 @@ def _test(audit: Audit, line: pd.Series) -> str:
 
 
 def write_audit(audit: Audit, out: Path) -> None:
+    """Write the verdict, the table of all the tests, and the figures into the folder `out`."""
     metric = audit.metric
     protocol = audit.results.protocol
     curves = pd.concat({width: each.figures(metric.name) for width, each in audit.smoothed.items()}, axis=1)

@@ -40,4 +40,6 @@ def runs_for(results: Results, rows: pd.DataFrame, folder: Path, data: Path | No
         in_file = results.rows[results.rows["label"] == label] if is_board(folder) else results.rows
         options["file_list"] = str(rows_file(folder, label))
         names: Sequence[str] = sorted(own["series"].unique())
-        yield options if len(names) == in_file["series"].nunique() else options | only_series(names)
+        if len(names) != in_file["series"].nunique():
+            options |= only_series(names)
+        yield options

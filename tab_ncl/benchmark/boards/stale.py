@@ -33,6 +33,7 @@ class Staleness:
 
 
 def find_stale(results: Results, folder: Path, data: Path | None) -> Staleness:
+    """Check the `results` of a `folder` against the installed code, and against any series that are at hand."""
     rows = results.rows
     current = _series_at_hand(results, data)
     of_data = stale_data(rows, current, results.suite.version if results.suite else 1)
@@ -65,10 +66,13 @@ def _series_at_hand(results: Results, data: Path | None) -> dict[str, CurrentSer
 
 
 def _commands(results: Results, stale: pd.DataFrame, folder: Path, data: Path | None) -> list[str]:
+    """Return the commands that run the `stale` rows again, and then bring the folder's tables up to date."""
     if stale.empty:
         return []
     is_a_run = (folder / "records").is_dir()
     out = folder if is_a_run else Path("results") / f"{folder.name}-rerun"
     commands = [as_command(options | {"out": out}) for options in runs_for(results, stale, folder, data)]
-    merge = ["tab-ncl", "leaderboard", str(out), *([] if is_a_run else ["--out", str(folder)])]
+    merge = ["tab-ncl", "leaderboard", str(out)]
+    if not is_a_run:
+        merge += ["--out", str(folder)]
     return [*commands, shlex.join(merge)]

@@ -69,6 +69,7 @@ def _require_rerunnable(run: Results, row: Row) -> None:
 
 
 def _record(row: Row, board: Results, folder: Path, about: dict[str, str]) -> EntryRecord:
+    """Return the entry's record, from what is said `about` it now and what was said before. Refuse a taken name."""
     name = row["label"]
     earlier = read_record(folder, name)
     taken = matching(name, board.rows["label"].unique())
@@ -76,7 +77,9 @@ def _record(row: Row, board: Results, folder: Path, about: dict[str, str]) -> En
         raise TabNclError(f"{folder} has a detector called {taken[0]} already; give yours another name.")
     origin = IMPORTED if row["origin"] == IMPORTED else COMPUTED
     fields = (vars(earlier) if earlier else {}) | about | {"detector": name, "origin": origin}
-    needed = [*_ALWAYS_NEEDED, *(["install"] if origin == COMPUTED else [])]
+    needed = list(_ALWAYS_NEEDED)
+    if origin == COMPUTED:
+        needed.append("install")
     missing = [flag_of(field) for field in needed if not fields.get(field, "").strip()]
     if missing:
         raise TabNclError(f"An entry must say who made it and how; give {listing(missing)}.")
@@ -86,6 +89,7 @@ def _record(row: Row, board: Results, folder: Path, about: dict[str, str]) -> En
 
 
 def require_one_requirement(record: EntryRecord) -> None:
+    """Refuse an `install` that pip would take for one of its options."""
     if record.install.strip().startswith("-"):
         raise TabNclError(f"--install takes one requirement, such as my-detector==1.0, and not {record.install!r}.")
 

@@ -19,8 +19,8 @@ from tab_ncl.benchmark.results.commands import as_run_file, only_series, reruns
 from tab_ncl.benchmark.results.entries import ENTRIES, RERUNS, entry_path, read_record, rows_digest
 from tab_ncl.benchmark.results.key import IMPORTED, Row
 from tab_ncl.benchmark.results.ranking import Ranking
-from tab_ncl.benchmark.results.records import stored_scores
 from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.store import stored_scores
 from tab_ncl.benchmark.runs.evaluation import evaluator_for
 from tab_ncl.benchmark.runs.machine import software
 from tab_ncl.benchmark.runs.stored import RowSeries, options_of, series_at_hand
@@ -36,7 +36,7 @@ MEAN_TOLERANCE = 0.003
 
 @dataclass(frozen=True)
 class Verdict:
-    """Of one entry: whether the board may take it, and a sentence on why."""
+    """Whether an entry `passed`, so that the board may take it, and a `sentence` on why."""
 
     passed: bool
     sentence: str
@@ -52,8 +52,9 @@ def changed_since(folder: Path, board: Results, commit: str) -> list[str]:
         changed |= {Path(name) for name in done.stdout.decode().split("\0") if name}
     labels = {unquote(path.stem) for path in changed if path.parts[0] in (ENTRIES, RERUNS)}
     # A file may hold rows of any name, so it is read, and its own name is not believed.
-    for path in (path for path in changed if path.parts[0] == "results" and (folder / path).is_file()):
-        labels |= set(Results.read([folder / path]).rows["label"])
+    for path in changed:
+        if path.parts[0] == "results" and (folder / path).is_file():
+            labels |= set(Results.read([folder / path]).rows["label"])
     return [name for name, row in board.detectors.items() if row["label"] in labels]
 
 
@@ -61,7 +62,7 @@ def verify(folder: Path, board: Results, name: str, data: Path | None, seed: int
     """Check one entry. If its rows come out again, write a note of that on the board.
 
     Args:
-        folder: The board's.
+        folder: The board's folder.
         board: Its results.
         name: The entry.
         data: The suite's data.
@@ -75,6 +76,7 @@ def verify(folder: Path, board: Results, name: str, data: Path | None, seed: int
 
 
 def _checked(folder: Path, board: Results, name: str, data: Path | None, seed: int, count: int) -> str:
+    """Do the work of `verify`. Return a clause on what the entry did, or raise an error that says why it fails."""
     row = board.detectors[name]
     rows = board.rows[board.rows["detector"] == name]
     record = read_record(folder, row["label"])
@@ -120,6 +122,7 @@ def _sample(board: Results, name: str, data: Path | None, seed: int, count: int)
 
 
 def _rerun(python: Path, sample: Results, source: RowSeries, file_list: Path, scratch: Path) -> Results:
+    """Run the sample's rows again with that Python, into the folder `scratch`."""
     location = source.options.data if sample.suite else Path(source.options.suite)
     options, _ = next(reruns(sample.rows, location and location.resolve()))
     options.pop("metrics", None)  # the figures are computed here, and not by the entry's own process
@@ -136,7 +139,10 @@ def _require_same_figures(sample: Results, again: Results, source: RowSeries) ->
     table = pd.DataFrame(list(_figures_then_and_now(sample, again, source)))
     for name, figures in table.dropna().groupby("metric", sort=False):
         metric = sample.metric(name)
-        size = metric.limits[1] - metric.limits[0] if metric.limits else figures["now"].abs().max() or 1
+        if metric.limits:
+            size = metric.limits[1] - metric.limits[0]
+        else:
+            size = figures["now"].abs().max() or 1
         flattery = metric.sign * (figures["then"] - figures["now"]) / size
         if flattery.abs().max() > TOLERANCE or flattery.mean() > MEAN_TOLERANCE:
             worst = figures.loc[flattery.abs().idxmax()]
@@ -147,6 +153,7 @@ def _require_same_figures(sample: Results, again: Results, source: RowSeries) ->
 
 
 def _figures_then_and_now(sample: Results, again: Results, source: RowSeries) -> Iterator[Row]:
+    """Yield each figure on the board beside the same figure, computed here from the scores of the rerun."""
     metrics = [metric for name, metric in known_metrics(sample.protocol).items() if name in sample.metric_names]
     rerun = {(row["series"], row["seed"]): row for row in again.rows.to_dict("records")}
     for series, rows in sample.rows[sample.rows["status"] == "ok"].groupby("series"):

@@ -48,7 +48,7 @@ class Metric:
 
     @cached_property
     def stamp(self) -> str:
-        """Which version of its code this is."""
+        """The version of its code. For a plugin, it includes a digest of the package's source."""
         if not foreign_packages([self.compute]):
             return str(self.version)
         return f"{self.version} code {digest_of_factories([self.compute])}"
@@ -88,6 +88,7 @@ class Evaluator:
         self._passes: dict[Any, Pass] = {}
 
     def figures(self, scores: np.ndarray, metrics: Iterable[Metric]) -> dict[str, float]:
+        """Return each metric's figure for the `scores` (T,), by name. Metrics that share a pass make it only once."""
         scores = _read_only(scores)
         ascending = None
         by_pass: dict[Any, dict[str, float]] = {}

@@ -13,9 +13,9 @@ def point_metrics(scores: np.ndarray, ascending: np.ndarray, labels: np.ndarray)
     found = positives - np.searchsorted(anomalous, anomalous, "left")
     precision = found / (count - below)
     recall = found / positives
-    rank_sum = (below + not_above + 1).sum() / 2
+    rank_sum = (below + not_above + 1).sum() / 2  # equal scores share their mean rank, as in Mann and Whitney's U
     return {
         "AUC-PR": precision.mean(),
         "AUC-ROC": (rank_sum - positives * (positives + 1) / 2) / (positives * (count - positives)),
-        "Standard-F1": (2 * precision * recall / (precision + recall + 1e-5)).max(),
+        "Standard-F1": (2 * precision * recall / (precision + recall + 1e-5)).max(),  # TSB-AD adds that much
     }

@@ -57,6 +57,6 @@ class Protocol:
         return self.untied or self.headline
 
     def mean(self, by_series: pd.DataFrame) -> pd.Series:
-        """Return each column's mean. The index has the levels `dataset` and `series`. A column with a gap has none."""
+        """Return each column's mean, or NaN if it has a gap. The index has the levels `dataset` and `series`."""
         parts = by_series.groupby("dataset").mean() if self.averages_datasets else by_series
         return parts.mean().where(by_series.notna().all())

@@ -23,6 +23,13 @@ _SUMMARIES = {
     "R-AUC-ROC": "The area under the ROC curve, at one tolerance around each labelled anomaly.",
     UNTIED: "VUS-PR after equal scores are put in a random order, because the official figure rewards ties.",
 }
+# These say how TSB-AD estimates a period.
+_PERIOD_ROWS = 20_000
+_FIRST_LAG = 3
+_LAST_LAG = 400
+_ACCEPTED_PERIODS = range(6, 304)
+_DEFAULT_PERIOD = 125
+
 _TAB_CONVENTION = Convention(
     buffer_starts_on_last_point=True, touching_buffers_merge=True, unflagged_buffer_counts=True, trapezoid_pr=True
 )
@@ -76,15 +83,17 @@ def tsb_ad_buffer(values: np.ndarray | None, labels: np.ndarray | None = None) -
     if values is None:
         raise TabNclError("TSB-AD takes the buffer of VUS from the series' period, so give `values` or `buffer`.")
     # Gaps are filled as they are for a detector. One of them would otherwise hide the period.
-    x = pd.Series(values[:20_000, 0]).replace([np.inf, -np.inf], np.nan).ffill().bfill().to_numpy()
+    x = pd.Series(values[:_PERIOD_ROWS, 0]).replace([np.inf, -np.inf], np.nan).ffill().bfill().to_numpy()
     x = x - x.mean()
     spectrum = np.fft.fft(x, next_fast_len(2 * len(x) + 1, real=True))
-    covariance = (np.fft.ifft(spectrum * spectrum.conj())[: len(x)] / len(x)).real[:401]
+    covariance = (np.fft.ifft(spectrum * spectrum.conj())[: len(x)] / len(x)).real[: _LAST_LAG + 1]
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant channel has no autocorrelation
-        correlation = (covariance / covariance[0])[3:]
+        correlation = (covariance / covariance[0])[_FIRST_LAG:]
     peaks = 1 + np.flatnonzero((correlation[1:-1] > correlation[:-2]) & (correlation[1:-1] > correlation[2:]))
-    highest = peaks[np.argsort(correlation[peaks])[-1]] if len(peaks) else 0
-    return int(highest) + 3 if 3 <= highest <= 300 else 125
+    if not len(peaks):
+        return _DEFAULT_PERIOD
+    period = _FIRST_LAG + int(peaks[np.argsort(correlation[peaks])[-1]])
+    return period if period in _ACCEPTED_PERIODS else _DEFAULT_PERIOD
 
 
 _OF_TAB = {name: unit_metric(name, _tab_pass, summary) for name, summary in _SUMMARIES.items()}

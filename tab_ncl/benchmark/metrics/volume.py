@@ -1,7 +1,10 @@
 """Range-AUC for every buffer size at once; its mean over the sizes is the volume under the surface (VUS).
 
-A point's level is the first of the 250 thresholds that flags it, so any count per threshold is a cumulative sum over
-levels. Only the points near an event change with the buffer.
+A buffer of size b gives the normal points within b / 2 of an event a partial label, the root of 1 - distance / b.
+The suites' own code passes over the series for each of 250 thresholds and each buffer size. Two things avoid that here:
+
+- A point's level is the first threshold that flags it, so any count per threshold is a cumulative sum over levels.
+- Only the points near an event change with the buffer, and those fall into a few groups that change alike.
 """
 
 from dataclasses import dataclass
@@ -17,17 +20,34 @@ _WEIGHTS_AT_ONCE = 2**18
 
 @dataclass(frozen=True)
 class Convention:
-    """Where the two suites' definitions differ."""
+    """Where the two suites' definitions differ.
+
+    Attributes:
+        buffer_starts_on_last_point: Whether the buffer after an event starts on its last point, and not after that.
+        touching_buffers_merge: Whether two events whose buffers only touch count as one.
+        unflagged_buffer_counts: Whether recall's denominator has all of the buffer's weight, or only the flagged part.
+        trapezoid_pr: Whether the area under the PR curve is taken by trapezoids, or by steps.
+    """
 
     buffer_starts_on_last_point: bool
     touching_buffers_merge: bool
     unflagged_buffer_counts: bool
-    """Whether recall's denominator holds all of the buffer's weight, or only the flagged part."""
     trapezoid_pr: bool
 
 
 class Volume:
-    """Holds what depends on the labels alone."""
+    """Computes the areas for one series' labels. What depends on the labels alone is prepared once.
+
+    Attributes:
+        buffers: Every buffer size, from 0 to the largest.
+        half: Half of the largest, which is how far it reaches on each side.
+        lag: 1 if the buffer after an event reaches one point less far, and otherwise 0.
+        near: The normal points that some buffer reaches.
+        group: The group of each of those.
+        reached: For each group, the half-buffer from which its nearest event reaches it.
+        distance: For each group, its distance from that event.
+        saturated: For each group, the half-buffer from which a second event reaches it too.
+    """
 
     def __init__(self, labels: np.ndarray, largest_buffer: int, convention: Convention) -> None:
         self.labels = labels
@@ -43,7 +63,7 @@ class Volume:
 
         One event's buffer gives a weight of at least 0.707 and the sum is capped at 1, so two events matter at most.
         """
-        far = 2 * (len(self.labels) + self.half + 1)
+        far = 2 * (len(self.labels) + self.half + 1)  # two events that far beyond each end spare any special case
         points = np.flatnonzero(~self.labels)
         following = np.searchsorted(self.starts, points)
         last_points = np.concatenate([[-far, -far], self.ends - 1])
@@ -55,6 +75,7 @@ class Volume:
         following = following[near]
         behind = behind[near]
         ahead = ahead[near]
+        # The second nearest event is the one on the other side, or the next one on either side.
         second = np.minimum.reduce(
             [
                 np.maximum(behind, ahead),
@@ -65,13 +86,13 @@ class Volume:
         )
         first = np.minimum(behind, ahead)
         shape = (self.half + 2,) * 3
-        keys = np.ravel_multi_index((first, first - self.lag * (behind < ahead), second), shape)
+        distance = np.where(behind < ahead, first - self.lag, first)
+        keys = np.ravel_multi_index((first, distance, second), shape)
         groups, self.group = np.unique(keys, return_inverse=True)
-        # The half-buffer at which the nearest event reaches a group, its distance, and that at which a second does.
         self.reached, self.distance, self.saturated = np.array(np.unravel_index(groups, shape))
 
     def areas(self, scores: np.ndarray, ascending: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the ROC and PR areas for each buffer size."""
+        """Return the ROC area and the PR area for each buffer size. `ascending` is the sorted `scores`."""
         count = len(scores)
         positives = self.labels.sum()
         thresholds = ascending[::-1][np.linspace(0, count - 1, _THRESHOLDS).astype(int)]
@@ -82,26 +103,29 @@ class Volume:
 
         buffered = self._flagged_buffer_weight(level(scores[self.near]))
         hits = np.bincount(level(scores[self.labels]), minlength=_THRESHOLDS).cumsum() + buffered
-        relevant = positives + (buffered[:, -1:] if self.convention.unflagged_buffer_counts else buffered) / 2
-        recall = np.minimum(hits / relevant, 1) * self._share_found(level(self._peaks(scores)))[self.buffers // 2]
+        counted_buffer = buffered[:, -1:] if self.convention.unflagged_buffer_counts else buffered
+        relevant = positives + counted_buffer / 2
+        share_of_events_found = self._share_found(level(self._peaks(scores)))[self.buffers // 2]
+        recall = np.minimum(hits / relevant, 1) * share_of_events_found
 
-        around = ((0, 0), (1, 1))
+        around = ((0, 0), (1, 1))  # each curve gets a first and a last point
         recall = np.pad(recall, around, constant_values=(0, 1))
         fallout = np.pad((flagged - hits) / (count - relevant), around, constant_values=(0, 1))
         precision = np.pad(hits / flagged, ((0, 0), (1, 0)), constant_values=1)
         height = _midpoints(precision) if self.convention.trapezoid_pr else precision[:, 1:]
-        return (np.diff(fallout) * _midpoints(recall)).sum(1), (np.diff(recall[:, :-1]) * height).sum(1)
+        roc_areas = (np.diff(fallout) * _midpoints(recall)).sum(1)
+        pr_areas = (np.diff(recall[:, :-1]) * height).sum(1)
+        return roc_areas, pr_areas
 
     def _flagged_buffer_weight(self, levels: np.ndarray) -> np.ndarray:
         """Return the weight of the flagged points that lie in a buffer, as (buffers, thresholds)."""
         groups = len(self.reached)
         counts = coo_array((np.ones(len(levels)), (levels, self.group)), shape=(_THRESHOLDS, groups)).tocsc()
         blocks = []
-        for buffers in np.array_split(
-            self.buffers, min(len(self.buffers), 1 + groups * len(self.buffers) // _WEIGHTS_AT_ONCE)
-        ):
+        block_count = min(len(self.buffers), 1 + groups * len(self.buffers) // _WEIGHTS_AT_ONCE)
+        for buffers in np.array_split(self.buffers, block_count):
             halves = buffers // 2
-            active = np.searchsorted(self.reached, halves[-1], "right")
+            active = np.searchsorted(self.reached, halves[-1], "right")  # the groups are sorted by `reached`
             weights = np.sqrt(np.maximum(1 - self.distance[:active, None] / np.maximum(buffers, 1), 0))
             weights[self.reached[:active, None] > halves] = 0
             weights[self.saturated[:active, None] <= halves] = 1
@@ -117,11 +141,15 @@ class Volume:
         return np.maximum(np.maximum.accumulate(np.maximum(before, after)), inside)
 
     def _share_found(self, levels: np.ndarray) -> np.ndarray:
-        """Return the share of buffered events with a flagged point, overlapping ones as one: (half-buffers,
-        thresholds).
+        """Return the share (half-buffers, thresholds) of events that have a flagged point in them or in their buffer.
+
+        `levels` (half-buffers, events) are those of the events' peaks. Events whose buffers overlap count as one.
         """
         halves = np.arange(self.half + 1)[:, None]
-        reach = self.ends[:-1] - 1 + np.maximum(halves - self.lag, 0) + self.convention.touching_buffers_merge
+        reach = self.ends[:-1] - 1 + np.maximum(halves - self.lag, 0)
+        if self.convention.touching_buffers_merge:
+            reach += 1
+        # An event opens a merged one unless the buffer of the event before reaches its own.
         opens = np.pad(reach < self.starts[1:] - halves, ((0, 0), (1, 0)), constant_values=True)
         first_flagged = np.minimum.reduceat(levels.ravel(), np.flatnonzero(opens))
         cells = np.nonzero(opens)[0] * _THRESHOLDS + first_flagged

@@ -20,7 +20,8 @@ from tab_ncl.benchmark.results.statistics import (
     paired,
 )
 
-HELPS, HARMS = "helps", "harms"
+HELPS = "helps"
+HARMS = "harms"
 _VERDICTS = {BETTER: HELPS, WORSE: HARMS, IS_LEVEL: IS_LEVEL, NOT_SHOWN: NOT_SHOWN}
 _COLUMNS = ["detector", "dataset", "verdict", "without", "with", "gain", "untrained", *SERIES_TEST, "p_holm"]
 

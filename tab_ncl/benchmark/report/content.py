@@ -15,7 +15,7 @@ from tab_ncl.benchmark.results.statistics import in_words, mean_ranks, paired
 from tab_ncl.benchmark.results.tables import leaderboard, published_table, ranked_part, unranked_part
 from tab_ncl.catalog.registry import installed_spec
 
-_LEADERS = 4
+_LEADERS = 4  # of ours, and of the published entries, that the report opens with
 _SHORTEST_TIME = 1e-4  # seconds; a logarithmic axis has no place for 0
 _PUBLISHED = " (published)"
 _HEADINGS = {
@@ -147,17 +147,20 @@ class Content:
         return {name: known[name].summary for name in self.results.metric_names if name in known}
 
     def meanings(self) -> pd.DataFrame:
+        """Return a table that says what each detector is."""
         meanings = {}
         for name, row in self.results.detectors.items():
+            spec = installed_spec(row["method"])
             if row["origin"] == IMPORTED:
                 meanings[name] = "scores made elsewhere"
-            elif spec := installed_spec(row["method"]):
+            elif spec:
                 meanings[name] = spec.summary
             else:
                 meanings[name] = "not part of tab-ncl"
         return pd.DataFrame(meanings.items(), columns=["Detector", "What it is"])
 
     def ranks(self) -> dict[str, Any] | None:
+        """Return the data of the critical-difference diagram, or None with under two detectors or series."""
         metric = self.ranking.metric
         figures = self.results.figures(metric.name)[self.ranking.ranked]
         if min(figures.shape) < 2:
@@ -166,6 +169,7 @@ class Content:
         return {"names": list(ranks.index), "values": ranks.tolist(), "critical": critical, "friedman": friedman}
 
     def accuracy_and_time(self) -> dict[str, Any]:
+        """Return the data of the figure that sets each ranked detector's mean against its time."""
         names = self.ranking.ranked
         seconds = self.costs.seconds["median_seconds"].reindex(names).clip(lower=_SHORTEST_TIME)
         return {
@@ -209,4 +213,5 @@ class Content:
 
 
 def _listed(figures: pd.Series) -> list[float | None]:
+    """Return the figures as a list for JSON, which has no NaN."""
     return [None if pd.isna(figure) else round(float(figure), 9) for figure in figures]

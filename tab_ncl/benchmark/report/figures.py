@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from tab_ncl.benchmark.metrics.metric import Metric
 from tab_ncl.benchmark.metrics.registry import find_metric
 from tab_ncl.benchmark.report import plots
-from tab_ncl.benchmark.results.comparison import PUBLISHED, Pools, chosen_results, committed_results, footnotes
+from tab_ncl.benchmark.results.comparison import footnotes
 from tab_ncl.benchmark.results.costs import costs_of
 from tab_ncl.benchmark.results.display import display_names, labels_called, one_label
 from tab_ncl.benchmark.results.key import Row, changed_settings, perturbation_of
+from tab_ncl.benchmark.results.pools import PUBLISHED, Pools, chosen_results, committed_results
 from tab_ncl.benchmark.results.results import Results
 from tab_ncl.benchmark.suites.perturbation import Perturbation
 from tab_ncl.catalog.registry import installed_spec
@@ -115,7 +116,9 @@ class _Drawing:
     def sensitivity(self, setting: str | None) -> Figure:
         results = self._one_pool()
         known = list(results.detectors)
-        named = [label for name in self.detectors for label in labels_called(name, known) or [one_label(name, known)]]
+        named = []
+        for detector in self.detectors:
+            named += labels_called(detector, known) or [one_label(detector, known)]  # the second raises the error
         methods = {results.detectors[label]["method"] for label in named}
         rows = {label: row for label, row in results.detectors.items() if row["method"] in methods}
         name = _swept_setting(rows, setting)
@@ -137,8 +140,9 @@ class _Drawing:
         """Return the figures on the series that those detectors share. By default they are untied, if all have that."""
         protocol = results.protocol
         name = self.metric or protocol.ranked_by
-        counts = [len(results.figures(each)[labels].dropna()) for each in (protocol.ranked_by, protocol.headline)]
-        if not self.metric and counts[0] < counts[1]:
+        with_untied = len(results.figures(protocol.ranked_by)[labels].dropna())
+        with_headline = len(results.figures(protocol.headline)[labels].dropna())
+        if not self.metric and with_untied < with_headline:
             name = protocol.headline
         metric = results.metric(name)
         figures = results.figures(metric.name)[labels].dropna()
@@ -149,6 +153,7 @@ class _Drawing:
 
 
 def _varied(row: Row) -> dict[str, Any]:
+    """Return all that a sweep may have changed in a row: its settings, and its perturbation by flag."""
     return changed_settings(row) | perturbation_of(row)
 
 

@@ -22,9 +22,10 @@ from tab_ncl.files import replacing
 VARIANCES = ("Var-10", "Var-100", "Var-1000")
 _WIDTH = 3.4  # inches
 _NAME_WIDTH = 26  # characters on a line
-_NOTE_WIDTH, _NOTE_HEIGHT = 68, 0.11  # characters on a line, and its inches
+_NOTE_WIDTH = 68  # characters on a line
+_NOTE_HEIGHT = 0.11  # inches a line
 _LEGEND_GAP = 0.1  # inches
-_MOST_IN_A_KEY = 10
+_MOST_IN_A_KEY = 10  # more datasets are all drawn alike
 _MARKERS = "os^vDP<>X*"
 # Publishers refuse Type 3 fonts, and a name's dollars are no formula.
 _STYLE: dict[Any, Any] = {"font.size": 7, "pdf.fonttype": 42, "text.parse_math": False, "legend.frameon": False}
@@ -63,6 +64,7 @@ def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
     values = ranks.to_numpy()
     count = len(ranks)
     last_alike = np.searchsorted(values, values + critical, "right") - 1
+    # A bar runs from a detector to the last one that is alike, unless an earlier bar already reaches that far.
     groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
     names = [_wrapped(name) for name in ranks.index]
     figure = _figure(0.95 + count * (0.07 + 0.11 * max(name.count("\n") + 1 for name in names)))
@@ -167,9 +169,7 @@ def sensitivity(curves: pd.DataFrame, metric: Metric) -> Figure:
             places, line["with"], marker=marker, markersize=3, linewidth=1, label=_wrapped(str(name), _NOTE_WIDTH - 8)
         )
         axes.fill_between(places, line["ci_low"], line["ci_high"], alpha=0.12, linewidth=0)
-    axes.set_xticks(
-        range(len(values)), [f"{x:g}" if isinstance(x, float) else str(x).rpartition("/")[2] for x in values]
-    )
+    axes.set_xticks(range(len(values)), [_tick_label(value) for value in values])
     axes.set(xlabel=curves.index.names[1], ylabel=metric.name)
     figure.legend(loc="lower center")
     figure.suptitle(f"Means over {curves['series'].iloc[0]:.0f} series, with 95% intervals.", size=7)
@@ -198,6 +198,13 @@ def cost(costs: pd.DataFrame, metric: Metric) -> Figure:
     return figure
 
 
+def _tick_label(value: object) -> str:
+    """Return a setting's value in short. A checkpoint loses the name of its publisher."""
+    if isinstance(value, float):
+        return f"{value:g}"
+    return str(value).rpartition("/")[2]
+
+
 def _figure(height: float) -> Figure:
     return Figure(figsize=(_WIDTH, height), layout="constrained")
 
@@ -221,6 +228,7 @@ def _limits(by_series: pd.DataFrame, metric: Metric) -> tuple[float, float]:
 
 
 def _diagonal(axes: Axes, name: str, limits: tuple[float, float]) -> None:
+    """Make the axes a square with those `limits` and a diagonal, and give the horizontal one that `name`."""
     low, high = limits
     margin = 0.03 * (high - low)
     axes.axline((low, low), (high, high), color="0.6", linewidth=0.6, zorder=0)

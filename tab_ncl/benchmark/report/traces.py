@@ -1,5 +1,6 @@
 """Each series and its stored scores, thinned to fit the page."""
 
+import math
 from base64 import b64encode
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,24 +10,35 @@ import numpy as np
 import pandas as pd
 
 from tab_ncl.benchmark.results.location import score_folders
-from tab_ncl.benchmark.results.records import stored_scores
 from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.store import stored_scores
 from tab_ncl.benchmark.runs.stored import options_of, series_at_hand
 from tab_ncl.benchmark.suites.base import Series
 from tab_ncl.errors import TabNclError, describe
 from tab_ncl.signal.events import runs
 
 BYTES = 7_500_000
-_MOST_POINTS, _MOST_CHANNELS, _MOST_EVENTS = 10_000, 3, 400
-_BINS, _SAMPLE = 20, 4000
+"""The points of all the traces together. Each takes a byte, and this keeps a full suite's page under 25 MB."""
+_MOST_POINTS = 10_000  # of one line
+_MOST_CHANNELS = 3  # of one series
+_MOST_EVENTS = 400  # in one series; more are merged with their neighbours
+_BINS = 20  # of a distribution of scores
+_SAMPLE = 4000  # rows of each class that a distribution is taken from
 _QUANTILES = (0.002, 0.02, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.98, 0.995, 0.999)
 
 
 @dataclass
 class Traces:
+    """The series and scores that the report can draw.
+
+    Attributes:
+        by_series: Each series' channels, events and scores, in the form that the page's script reads.
+        distributions: For each detector: how many anomalous rows lie in each twentieth of their series' normal scores.
+        omitted: Sentences on what is left out, and why.
+    """
+
     by_series: dict[str, dict[str, Any]] = field(default_factory=dict)
     distributions: dict[str, np.ndarray] = field(default_factory=dict)
-    """For each detector: in which twentieth of their series' normal scores the anomalous rows' scores lie."""
     omitted: list[str] = field(default_factory=list)
 
 
@@ -76,27 +88,28 @@ def _trace(series: Series, training_rows: int | None, points: int) -> dict[str, 
     richness = [-len(np.unique(column[:: len(column) // 2000 + 1])) for column in values.T]
     shown = sorted(np.argsort(richness, kind="stable")[:_MOST_CHANNELS].tolist())
     events = np.column_stack(runs(series.labels))
-    if len(events) > _MOST_EVENTS:
-        width = -(-len(values) // (2 * _MOST_EVENTS))
-        events = np.column_stack(runs(np.logical_or.reduceat(series.labels, np.arange(0, len(values), width)))) * width
+    has_too_many_events = len(events) > _MOST_EVENTS
+    if has_too_many_events:
+        width = math.ceil(len(values) / (2 * _MOST_EVENTS))
+        coarse_labels = np.logical_or.reduceat(series.labels, np.arange(0, len(values), width))
+        events = np.column_stack(runs(coarse_labels)) * width
     return {
         "rows": len(values),
         "training": training_rows or series.train_length,
         "channelCount": values.shape[1],
         "channels": {f"channel {index}": _thinned(values[:, index], 0, points) for index in shown},
         "events": events.tolist(),
-        "eventsMerged": bool(len(runs(series.labels)[0]) > _MOST_EVENTS),
+        "eventsMerged": has_too_many_events,
         "scores": {},
     }
 
 
 def _thinned(line: np.ndarray, start: int, points: int) -> dict[str, Any]:
     """Return a line in 256 levels: every row or, to lose no spike, the lowest and highest of each `width` rows."""
-    line, width = (
-        np.nan_to_num(line, posinf=0, neginf=0),
-        1 if len(line) <= points else -(-2 * len(line) // max(points, 2)),
-    )
-    if width > 1:
+    line = np.nan_to_num(line, posinf=0, neginf=0)
+    width = 1
+    if len(line) > points:
+        width = math.ceil(2 * len(line) / max(points, 2))
         starts = np.arange(0, len(line), width)
         line = np.column_stack([np.minimum.reduceat(line, starts), np.maximum.reduceat(line, starts)]).ravel()
     # Levels are spread over the quantiles as well as over the range, so that one huge peak leaves the rest its detail.
@@ -114,6 +127,7 @@ def _thinned(line: np.ndarray, start: int, points: int) -> dict[str, Any]:
 
 
 def _distribution(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the share of the anomalous rows whose score lies in each twentieth of the normal rows' scores."""
     normal, anomalous = (np.sort(part[:: len(part) // _SAMPLE + 1]) for part in (scores[~labels], scores[labels]))
     ranks = (np.searchsorted(normal, anomalous, "left") + np.searchsorted(normal, anomalous, "right")) / 2
     return np.histogram(ranks / len(normal), _BINS, (0, 1))[0] / len(anomalous)

@@ -63,10 +63,12 @@ def reruns(rows: pd.DataFrame, data: Path | None) -> Iterator[tuple[RunOptions, 
 
 
 def only_series(names: Sequence[str]) -> RunOptions:
+    """Return the options that narrow a run to exactly those series, whatever marks their names hold."""
     return {"series": [escape(name) for name in names]}
 
 
 def as_command(options: RunOptions) -> str:
+    """Return the options as a `tsb-run` command, quoted for a shell."""
     words = ["tsb-run"]
     for name, value in options.items():
         flag = _FLAGS.get(name, flag_of(name))
@@ -75,11 +77,13 @@ def as_command(options: RunOptions) -> str:
         elif isinstance(value, bool):
             words.append(flag if value else flag.replace("--", "--no-", 1))
         elif value is not None:
-            words += [flag, *map(str, value if isinstance(value, list | tuple) else [value])]
+            values = value if isinstance(value, list | tuple) else [value]
+            words += [flag, *map(str, values)]
     return shlex.join(words)
 
 
 def as_run_file(options: RunOptions, comment: str) -> str:
+    """Return the options as a run file that starts with the `comment`."""
     return f"# {comment}\n{yaml.safe_dump(options, sort_keys=False)}"
 
 

@@ -13,8 +13,10 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.files import digest, folder_name, write_text
 
 COMPUTED = "computed"
-ENTRIES, RERUNS, RUN_FILES = "entries", "reruns", "runs"
-"""The folders of a board that hold a file for each outside entry."""
+# These folders of a board each hold a file for every outside entry.
+ENTRIES = "entries"
+RERUNS = "reruns"
+RUN_FILES = "runs"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +28,7 @@ class EntryRecord:
         authors: Who made it.
         code: Where its source is.
         paper: Where it is described, or the empty string.
-        licence: Of its code.
+        licence: The licence of its code.
         install: What pip must install to run it. An imported entry needs none.
         tuned_on: Which series its settings were chosen on.
         origin: `computed` by tab-ncl, or `imported` as scores.
@@ -48,6 +50,7 @@ class EntryRecord:
 
 
 def entry_path(board: Path, kind: str, detector: str) -> Path:
+    """Return a detector's file in the board's folder `kind`, which is `ENTRIES`, `RERUNS` or `RUN_FILES`."""
     return board / kind / (folder_name(detector) + (".yaml" if kind == RUN_FILES else ".json"))
 
 

@@ -24,9 +24,12 @@ Cells = Collection[tuple[int, str]]
 
 
 def format_cell(value: object) -> str:
+    """Return a cell as one line of text. A float has four decimals, and a gap is empty."""
     if pd.isna(value):
         return ""
-    return f"{value:.4f}" if isinstance(value, float) else " ".join(str(value).split())
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return " ".join(str(value).split())
 
 
 def escape_markdown(text: str) -> str:
@@ -38,6 +41,7 @@ def escape_latex(text: str) -> str:
 
 
 def _cells(table: pd.DataFrame, escape: Callable[[str], str], bold: Cells, in_bold: str) -> Iterator[list[str]]:
+    """Yield the heading and then each row as escaped text. The `bold` cells are put into the template `in_bold`."""
     yield [escape(str(name)) for name in table]
     for position, row in enumerate(table.itertuples(index=False)):
         cells = zip(table, map(escape, map(format_cell, row)), strict=True)

@@ -42,6 +42,7 @@ def _closest_rival(ours: Row, candidates: list[Row]) -> Row | None:
 
 
 def _that_apply(settings: dict[str, Any], rival: Row) -> dict[str, Any]:
+    """Return the settings that the rival could share. One without a backbone has no window settings."""
     return {name: value for name, value in settings.items() if rival["backbone"] or name not in WINDOW_SETTINGS}
 
 
@@ -54,7 +55,9 @@ def gains(results: Results) -> pd.DataFrame:
         shared = results.figures(metric.name)[[detector, rival]].dropna()
         if shared.empty:
             continue
-        scopes = [(OVERALL, shared), *(shared.groupby("dataset") if protocol.averages_datasets else [])]
+        scopes = [(OVERALL, shared)]
+        if protocol.averages_datasets:
+            scopes += list(shared.groupby("dataset"))
         for scope, part in scopes:
             test = paired(part[detector], part[rival], protocol.averages_datasets, metric.sign)
             lines.append({"detector": detector, "against": rival, "dataset": scope, "metric": metric.name} | test)

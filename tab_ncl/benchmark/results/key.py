@@ -29,9 +29,9 @@ class ResultKey:
         settings_digest: A digest of all its settings, defaults included.
         code: The version of each part of the code behind it.
         weights: A digest of its weights, or the version of the outside code that it runs.
-        precision: Of a backbone's matrix products.
+        precision: The precision of a backbone's matrix products.
         perturbation: As JSON, by flag: how the series was made harder. It is empty for an official result.
-        seed: Of a random detector; otherwise 0.
+        seed: The seed of a random detector, and otherwise 0.
         input_digest: A digest of the series' values and of its split. It is empty until the series has been read.
     """
 
@@ -83,6 +83,7 @@ CONFIGURATION_COLUMNS = [name for name in KEY_COLUMNS if name not in ("seed", "i
 
 
 def code_of(spec: DetectorSpec) -> str:
+    """Return a key's `code`, such as `scoring: 1; detector Memory: 1`."""
     return "; ".join(f"{part}: {version}" for part, version in spec.code.items())
 
 

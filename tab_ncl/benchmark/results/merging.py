@@ -7,8 +7,8 @@ from warnings import catch_warnings, warn
 import pandas as pd
 
 from tab_ncl.benchmark.results.key import CONFIGURATION_COLUMNS, IMPORTED, Row
-from tab_ncl.benchmark.results.records import Store
 from tab_ncl.benchmark.results.rows import IDENTITY, STATUSES, TIMINGS, metric_columns, read_file, tidied
+from tab_ncl.benchmark.results.store import Store
 from tab_ncl.benchmark.suites.registry import protocol_of
 from tab_ncl.errors import TabNclError, listing
 
@@ -50,10 +50,7 @@ def read_results(sources: Sequence[Path], more: Sequence[Row] = ()) -> pd.DataFr
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join tables of one suite.
-
-    Where the tables are of different versions of a series, that of the later table counts.
-    """
+    """Join tables of one suite. Where they are of different versions of a series, that of the later table counts."""
     tables = [table for table in tables if len(table)]
     suites = sorted({suite for table in tables for suite in table["suite"].unique()})
     if not suites:
@@ -64,9 +61,9 @@ def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
     rows = _with_one_version_of_each_series(rows).drop(columns="table")
     _refuse_differing_imports(rows, protocol_of(suites[0]).headline)
     # Where a result is there twice, one that finished beats one that failed. Which figure is higher plays no part.
-    order = pd.DataFrame(
-        {"status": rows["status"].map(STATUSES.index), "gaps": rows[metric_columns(rows)].isna().sum(axis=1)}
-    ).join(-rows[TIMINGS])
+    order = pd.DataFrame({"status": rows["status"].map(STATUSES.index)})
+    order["gaps"] = rows[metric_columns(rows)].isna().sum(axis=1)
+    order = order.join(-rows[TIMINGS])  # so that the choice does not depend on the order of the tables
     rows = rows.loc[order.sort_values(list(order)).index]
     return tidied(rows.drop_duplicates([*IDENTITY, "configuration"]), suites[0])
 
@@ -81,8 +78,9 @@ def series_versions(rows: pd.DataFrame) -> pd.Series:
 def _with_one_version_of_each_series(rows: pd.DataFrame) -> pd.DataFrame:
     """Mark the finished rows of any other version as `stale`. Within one table, the commonest version counts."""
     rows = rows.assign(version=series_versions(rows))
-    current = rows[rows["status"].isin(["ok", "unscorable"])].groupby(["series", "table", "version"]).size()
-    current = current.rename("rows").reset_index().sort_values(["table", "rows"]).groupby("series")["version"].last()
+    finished = rows[rows["status"].isin(["ok", "unscorable"])]
+    counts = finished.groupby(["series", "table", "version"]).size().rename("rows").reset_index()
+    current = counts.sort_values(["table", "rows"]).groupby("series")["version"].last()
     wanted = rows["series"].map(current)
     is_other = (rows["status"] == "ok") & (rows["version"] != wanted)
     is_current_again = (rows["status"] == "stale") & (rows["version"] == wanted)
@@ -121,7 +119,7 @@ def upsert(new: pd.DataFrame, folder: Path) -> pd.DataFrame:
     is_replaced = _identities(old).isin(_identities(new))
     for name, rows in new.groupby("detector"):
         is_own = old["detector"] == name
-        _require_one_make(folder, rows, kept=old[is_own & ~is_replaced], replaced=old[is_own & is_replaced])
+        _require_one_configuration(folder, rows, kept=old[is_own & ~is_replaced], replaced=old[is_own & is_replaced])
     return _joined([old[~is_replaced], new])
 
 
@@ -129,7 +127,7 @@ def _identities(rows: pd.DataFrame) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(rows[IDENTITY])
 
 
-def _require_one_make(folder: Path, new: pd.DataFrame, kept: pd.DataFrame, replaced: pd.DataFrame) -> None:
+def _require_one_configuration(folder: Path, new: pd.DataFrame, kept: pd.DataFrame, replaced: pd.DataFrame) -> None:
     """Refuse an update that would leave one detector with the rows of two configurations or two imports."""
     name = new["detector"].iloc[0]
     if {*kept["origin"], *replaced["origin"]} - set(new["origin"]):

@@ -85,8 +85,13 @@ def _if_defaults_are_todays(
 
 def _old_configuration(old: Row, name: str, settings: Mapping[str, Any], code: str) -> str:
     """Return the digest as version 0.1 computed it."""
-    by_kind = {part.split()[0]: version.partition(" ") for part, version in code_parts(code).items()}
-    parts = [by_kind.get("scoring"), by_kind.get("adapter") or by_kind.get("detector"), by_kind.get("backbone")]
-    versions = [int(part[0]) if part and part[0].isdigit() else None for part in parts]
-    plugin_stamps = [part[2] for part in parts if part and part[2]]
-    return digest([name, settings, [old["revision"] or None, old["precision"] or None], versions, *plugin_stamps])
+    # A part is named as in `backbone Chronos`, and its version is a number that a plugin's stamp may follow.
+    by_kind = {part.split()[0]: version for part, version in code_parts(code).items()}
+    numbers = []
+    plugin_stamps = []
+    for version in (by_kind.get("scoring"), by_kind.get("adapter") or by_kind.get("detector"), by_kind.get("backbone")):
+        number, _, stamp = (version or "").partition(" ")
+        numbers.append(int(number) if number.isdigit() else None)
+        if stamp:
+            plugin_stamps.append(stamp)
+    return digest([name, settings, [old["revision"] or None, old["precision"] or None], numbers, *plugin_stamps])

@@ -89,6 +89,7 @@ class Ranking:
 
     @property
     def main_metrics(self) -> list[str]:
+        """The headline, the protocol's ranking metric and this ranking's own, each once."""
         protocol = self.results.protocol
         return list(dict.fromkeys([protocol.headline, protocol.ranked_by, self.metric.name]))
 
@@ -111,9 +112,9 @@ class Ranking:
             if self.figures(metric)[name].count() < self.figures(protocol.headline)[name].count():
                 metric = protocol.headline
             own = self.figures(metric).dropna(subset=name)
-            means = protocol.mean(own[[name, *self.ranked[:1]]]) if len(own) else pd.Series([np.nan])
-            leaders = means.iloc[1] if len(means) > 1 else np.nan
-            lines[name] = [obstacle, metric, len(own), means.iloc[0], leaders]
+            means = protocol.mean(own)
+            leader_figure = means[self.ranked[0]] if self.ranked else np.nan
+            lines[name] = [obstacle, metric, len(own), means[name], leader_figure]
         table = pd.DataFrame.from_dict(lines, orient="index", columns=UNRANKED_COLUMNS)
         table = table.astype({"own_series": "Int64", "own_figure": float, "leader_figure": float})
         return table.sort_values("own_series", ascending=False, kind="stable")

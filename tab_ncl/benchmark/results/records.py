@@ -1,38 +1,25 @@
-"""A run's folder: a record and an array of scores for each detector, series and seed."""
+"""One result as it is stored: its record, and that record's file."""
 
 import json
-import shutil
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from warnings import warn
 
 import numpy as np
 
-from tab_ncl.benchmark.results.key import KEY_COLUMNS, ResultKey, Row
+from tab_ncl.benchmark.results.key import KEY_COLUMNS, ResultKey
 from tab_ncl.benchmark.results.migrations import ONLY_OLD_COLUMNS, migrated
-from tab_ncl.benchmark.results.rows import FIRST_VERSION, read_file, versions_cell
+from tab_ncl.benchmark.results.rows import FIRST_VERSION, versions_cell
 from tab_ncl.benchmark.suites.registry import protocol_of
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import (
-    array_digest,
     digest,
-    folder_name,
-    holds_scores,
-    read_array,
-    replacing,
-    result_path,
-    write_array,
     write_text,
 )
 
 FORMAT = 2
 UNSCORABLE = "The scored span needs both normal and anomalous labels."
-_RECORDS = "records/*/seed*/**/*.json"
-_UNFINISHED = ".unfinished"
 
 
 @dataclass
@@ -50,11 +37,11 @@ class Record:
         status: `ok`, `failed` or `unscorable`.
         metrics: Its figures, by the metric's name.
         metric_versions: For each of those, the metric's stamp.
-        timings: Seconds, by column.
+        timings: The seconds that each step took, by the name of its column.
         flag: Why a metric may flatter its scores.
         error: Why it failed, or why a metric did.
-        traceback: Of a crash.
-        scores_digest: Of the stored scores. It is empty in the earliest records.
+        traceback: The whole traceback of a crash.
+        scores_digest: A digest of the stored scores. It is empty in the earliest records.
     """
 
     key: ResultKey
@@ -99,6 +86,7 @@ class Record:
         return digest([self.suite, self.dataset, self.place, self.key.configuration, data])
 
     def row(self) -> dict[str, Any]:
+        """Return the record as a row of `results.csv`."""
         names = ("suite", "dataset", "series", "detector", "status", "flag", "error")
         versions = versions_cell(self.metric_versions, protocol_of(self.suite))
         own = {name: getattr(self, name) for name in names} | {"metric_versions": versions}
@@ -124,167 +112,13 @@ class Outcome:
     frames: str = ""
 
 
-@dataclass
-class Store:
-    """A record is written last and whole, so one that exists has its scores."""
-
-    folder: Path
-
-    def paths(self, record: Record) -> tuple[Path, Path]:
-        """Return where its record and its scores go."""
-        return result_path(self.folder, "records", *record.place), result_path(self.folder, "scores", *record.place)
-
-    def records(self) -> list[Record]:
-        return [record for path in self.folder.glob(_RECORDS) if (record := _read(path))]
-
-    def records_of(self, label: str) -> Iterator[Record]:
-        for path in (self.folder / "records" / folder_name(label)).rglob("*.json"):
-            record = _read(path)
-            if record:
-                yield record
-
-    def stored(self, record: Record) -> Record | None:
-        """Return whatever stands in that record's place."""
-        return self.at(*record.place)
-
-    def at(self, label: str, seed: int, series: str) -> Record | None:
-        return _read(result_path(self.folder, "records", label, seed, series))
-
-    def versions_of(self, wanted: Record) -> Iterator[tuple[Record, Path]]:
-        """Yield what is or was in that record's place, each with the path of its scores. The current one is first."""
-        current = self.stored(wanted)
-        if current:
-            yield current, self.paths(wanted)[1]
-        yield from self._superseded[wanted.place]
-
-    @cached_property
-    def _superseded(self) -> dict[tuple[str, int, str], list[tuple[Record, Path]]]:
-        by_place = defaultdict(list)
-        for path in sorted(self.folder.glob("superseded/*.json")):
-            record = _read(path)
-            if record:
-                by_place[record.place].append((record, path.with_suffix(".npy")))
-        return by_place
-
-    def write(self, outcome: Outcome) -> None:
-        """Store a result.
-
-        A finished result that it displaces is set aside. A failure never displaces a success of the same work.
-        """
-        record = outcome.record
-        stored = self.stored(record)
-        _, scores_path = self.paths(record)
-        scores_digest = "" if outcome.scores is None else array_digest(outcome.scores)
-        if stored and stored.status == "ok":
-            is_same_work = stored.work_digest == record.work_digest
-            if is_same_work and record.status == "failed" and whole_scores(stored, scores_path) is not None:
-                return
-            if not is_same_work or (stored.provenance.get("origin") and stored.scores_digest != scores_digest):
-                self._copy_aside(stored)
-        if outcome.scores is not None:
-            write_array(scores_path, outcome.scores)
-            record.scores_digest = scores_digest
-        self.rewrite(record)
-        if outcome.scores is None:
-            scores_path.unlink(missing_ok=True)
-
-    def rewrite(self, record: Record) -> None:
-        """Write a record whose scores are stored already."""
-        content = json.loads(json.dumps(asdict(record)))
-        write_text(self.paths(record)[0], json.dumps({"format": FORMAT, **content, "checksum": digest(content)}))
-
-    def retire(self, record: Record) -> None:
-        """Take a result out of the tables. If it finished, it is kept among the superseded ones."""
-        if record.status == "ok":
-            self._copy_aside(record)
-        for path in self.paths(record):
-            path.unlink(missing_ok=True)
-
-    def _copy_aside(self, record: Record) -> None:
-        name = digest([record.work_digest, record.scores_digest])
-        for path in self.paths(record):
-            if path.exists():
-                with replacing(self.folder / "superseded" / f"{name}{path.suffix}") as partial:
-                    shutil.copyfile(path, partial)
-
-    @property
-    def is_unfinished(self) -> bool:
-        return (self.folder / _UNFINISHED).exists()
-
-    def mark_unfinished(self) -> None:
-        """Mark the folder while its table is behind its records, so that readers of a killed run take the records."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / _UNFINISHED).touch()
-
-    def mark_finished(self) -> None:
-        (self.folder / _UNFINISHED).unlink(missing_ok=True)
-
-    def require_own(self, suite: str) -> None:
-        """Refuse a folder that holds anything but a run of this suite.
-
-        The tables are written from the records alone, so rows that have none would be erased.
-        """
-        first = next(filter(None, map(_read, self.folder.glob(_RECORDS))), None)
-        if first and first.suite != suite:
-            raise TabNclError(
-                f"{self.folder} holds results of {first.suite}, and suites never mix; give another --out."
-            )
-        advice = "Give another --out, and merge with `tab-ncl leaderboard`"
-        if any(self.folder.glob("results/*.csv")):
-            raise TabNclError(f"{self.folder} is a leaderboard's folder, and not a run's. {advice}.")
-        table = self.folder / "results.csv"
-        if table.exists() and not self.is_unfinished and self._holds_foreign_rows(table, has_records=bool(first)):
-            raise TabNclError(f"{table} holds rows that were not run into this folder. {advice}; or delete that file.")
-
-    def _holds_foreign_rows(self, table: Path, has_records: bool) -> bool:
-        try:
-            rows = read_file(table)
-        except TabNclError:
-            return not has_records  # beside records, it is a damaged copy of them
-        places = zip(rows["detector"], rows["seed"].astype(int), rows["series"], strict=True)
-        return any(not result_path(self.folder, "records", *place).exists() for place in places)
-
-    def require_origin(self, labels: Collection[str], origin: str) -> None:
-        """Refuse names that the folder holds with another origin.
-
-        Imported scores and computed ones never share a name.
-        """
-        for label in labels:
-            first = next(self.records_of(label), None)
-            if first and first.provenance.get("origin", "") != origin:
-                held = "computed" if origin else "imported"
-                raise TabNclError(f"{self.folder} holds {held} rows called {label}; give another name or --out.")
+def write_record(path: Path, record: Record) -> None:
+    content = json.loads(json.dumps(asdict(record)))  # as it will be read back, so that the checksum holds
+    write_text(path, json.dumps({"format": FORMAT, **content, "checksum": digest(content)}))
 
 
-def whole_scores(record: Record, path: Path) -> np.ndarray | None:
-    """Return a finished record's scores, or None if their file is missing or damaged."""
-    scores = read_array(path)
-    length = record.provenance["span_end"] - record.provenance["span_start"]
-    if scores is None or not holds_scores(scores, length, record.scores_digest):
-        return None
-    return np.array(scores)  # Windows cannot replace a file while it is mapped
-
-
-class StoredScores(NamedTuple):
-    record: Record
-    scores: np.ndarray
-
-
-def stored_scores(row: Row, folders: Sequence[Path]) -> StoredScores | None:
-    """Return the record and the whole scores behind a row of `Results`, from the first run that holds them."""
-    for folder in folders:
-        place = row["label"], int(row["seed"]), row["series"]
-        record = Store(folder).at(*place)
-        if record is None or record.status != "ok" or record.key.configuration != row["configuration"]:
-            continue
-        scores = whole_scores(record, result_path(folder, "scores", *place))
-        if scores is not None:
-            return StoredScores(record, scores)
-    return None
-
-
-def _read(path: Path) -> Record | None:
-    """Return None for a missing or damaged record, which is then computed again."""
+def read_record_file(path: Path) -> Record | None:
+    """Return the record in a file, or None if it is missing or damaged. Its result is then computed again."""
     try:
         content = json.loads(path.read_bytes())
         stored_format = content.pop("format")

@@ -67,6 +67,7 @@ class Results:
         return is_scorable.index[is_scorable.to_numpy(bool)]
 
     def metric(self, name: str) -> Metric:
+        """Return the metric of that name, or raise an error if these rows lack it."""
         metric = find_metric(name, self.protocol)
         if metric.name not in self.metric_names:
             raise TabNclError(f"These results have no {metric.name}; add it with `tsb-run --metric {metric.name}`.")
@@ -84,7 +85,8 @@ class Results:
         if metric is None or not has_failed.any():
             return figures
         if metric.limits:
-            return figures.mask(has_failed, metric.limits[0 if metric.higher_is_better else 1])
+            lowest, highest = metric.limits
+            return figures.mask(has_failed, lowest if metric.higher_is_better else highest)
         oriented = metric.sign * figures
         worst = oriented.groupby(rows["series"]).transform("min").fillna(oriented.min())
         return figures.mask(has_failed, metric.sign * worst)
@@ -129,6 +131,7 @@ class Results:
 
 
 def _versioned_parts(row: Row) -> dict[str, str]:
+    """Return the version of each thing that a row's scores depend on: its code, its settings and its weights."""
     parts = code_parts(row["code"]) | {f"settings of {row['label']}": row["settings_digest"]}
     if row["checkpoint"]:
         parts[f"weights of {row['checkpoint']}"] = row["weights"]

@@ -43,7 +43,13 @@ def versions_cell(stamps: Mapping[str, str], protocol: Protocol) -> str:
 
 
 def metric_versions(cell: str) -> dict[str, str]:
-    return {name: stamp for name, _, stamp in (item.partition("=") for item in cell.split(";") if item)}
+    """Return the stamp of each metric that a cell from `versions_cell` names."""
+    stamps = {}
+    for item in cell.split(";"):
+        name, _, stamp = item.partition("=")
+        if name:
+            stamps[name] = stamp
+    return stamps
 
 
 def metric_columns(rows: pd.DataFrame) -> list[str]:
@@ -102,17 +108,19 @@ def read_file(path: Path) -> pd.DataFrame:
     cells = pd.DataFrame(body, columns=names, dtype=object)
     cells = cells.loc[:, ~cells.columns.duplicated()]
     columns = {name: _typed(cells, name, path) for name in cells if name in known.values()}
-    for suite in columns["suite"].unique()[:1]:
+    if len(cells):
+        suite = columns["suite"].iloc[0]
         protocol = protocol_of(suite)
         metrics = _metrics_named_by(suite, columns.get("metric_versions", pd.Series()).unique())
         spelling = {name.lower(): name for name in metrics}
-        cells = cells.rename(columns=lambda name, spelling=spelling: spelling.get(name.lower(), name))
+        cells = cells.rename(columns=lambda name: spelling.get(name.lower(), name))
         _require_once(path, list(cells), [protocol.headline])
         columns |= {name: _figures(cells, name, protocol, path) for name in metrics if name in cells}
     return pd.DataFrame(columns)
 
 
 def _lines_of(path: Path) -> tuple[list[str], list[list[str]]]:
+    """Return a results file's heading and its rows, as cells of text."""
     try:
         text = decoded(path.read_bytes(), None, str(path))
         heading = text.partition("\n")[0]
@@ -131,6 +139,7 @@ def _require_once(path: Path, names: list[str], wanted: list[str]) -> None:
 
 
 def _typed(cells: pd.DataFrame, name: str, path: Path) -> pd.Series:
+    """Return a column that is no metric in its own type, or raise an error that names a cell which does not fit."""
     column = cells[name]
     is_blank = column == ""
     if name in TIMINGS:
@@ -140,13 +149,17 @@ def _typed(cells: pd.DataFrame, name: str, path: Path) -> pd.Series:
         column = _numbers(column)
         fits = (column % 1 == 0) | (is_blank & (name != "seed"))
     else:
-        fits = column.isin(STATUSES) if name == "status" else ~is_blank | (name not in IDENTITY)
+        if name == "status":
+            fits = column.isin(STATUSES)
+        else:
+            fits = ~is_blank | (name not in IDENTITY)
         column = column.map({text: unguard(text) for text in column.unique()})
     _require(fits, cells, name, path)
     return column
 
 
 def _figures(cells: pd.DataFrame, name: str, protocol: Protocol, path: Path) -> pd.Series:
+    """Return a metric's column as numbers. Only a row that failed, or says why, may lack the headline."""
     column = _numbers(cells[name].str.replace(",", "."))
     fits = np.isfinite(column)
     limits = next((metric.limits for metric in protocol.metrics if metric.name == name), None)

@@ -71,9 +71,10 @@ def metric_stamps(rows: pd.DataFrame, name: str) -> pd.Series:
 def stale_evaluations(rows: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.Series:
     """Return for each row which of its figures an earlier version of a metric gave, or the empty string."""
     reasons = pd.Series("", rows.index, object)
-    for name in (name for name in metrics if name in rows):
-        stamps = metric_stamps(rows, name)
-        reasons[stamps.notna() & (stamps != metrics[name].stamp)] = f"the metric {name} has changed"
+    for name, metric in metrics.items():
+        if name in rows:
+            stamps = metric_stamps(rows, name)
+            reasons[stamps.notna() & (stamps != metric.stamp)] = f"the metric {name} has changed"
     return reasons
 
 
@@ -86,8 +87,10 @@ def stale_data(rows: pd.DataFrame, current: Mapping[str, CurrentSeries], suite_v
         row = alike.iloc[0]
         if row["series"] in current:
             change = current[row["series"]].change_since(row)
-            if change:
-                reasons[alike.index] = f"the series has other {change}" if change != "file" else "the file has changed"
+            if change == "file":
+                reasons[alike.index] = "the file has changed"
+            elif change:
+                reasons[alike.index] = f"the series has other {change}"
         elif row["suite_version"] != suite_version:
             reasons[alike.index] = f"the suite had version {row['suite_version']} and has {suite_version}"
     return reasons

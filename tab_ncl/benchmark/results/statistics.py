@@ -18,11 +18,14 @@ LEVEL = 0.05
 """The p-value below which a difference counts."""
 FEWEST_UNITS = 6
 """With fewer series or datasets, no pattern of signs is rare enough to reach that level."""
-DRAWS = 10_000
+DRAWS = 10_000  # random patterns of signs, where there are too many to try all
 MOST_ENUMERATED = 13  # units, whose 8,192 patterns of signs are all tried
 TIE = 5e-5  # published figures have four decimals, so a smaller difference is no win
-ROUNDING = 1e-12
-BETTER, WORSE, IS_LEVEL, NOT_SHOWN = "better", "worse", "level", "not shown"
+ROUNDING = 1e-12  # a mean that is this near to 0 is 0
+BETTER = "better"
+WORSE = "worse"
+IS_LEVEL = "level"
+NOT_SHOWN = "not shown"
 SERIES_TEST = ["ci_low", "ci_high", "p"]
 DATASETS_TEST = ["ci_low_datasets", "ci_high_datasets", "p_datasets"]
 
@@ -49,7 +52,10 @@ def paired(ours: pd.Series, theirs: pd.Series, averages_datasets: bool, sign: in
         each test. Those of the test over datasets are NaN if there are too few `datasets`.
     """
     _, dataset, sizes = np.unique(ours.index.get_level_values("dataset"), return_inverse=True, return_counts=True)
-    weights = 1 / sizes[dataset] / len(sizes) if averages_datasets else np.full(len(ours), 1 / len(ours))
+    if averages_datasets:
+        weights = 1 / sizes[dataset] / len(sizes)
+    else:
+        weights = np.full(len(ours), 1 / len(ours))
     differences = sign * (ours.to_numpy(float) - theirs.to_numpy(float))
     gain = float(weights @ differences)
     without = float(weights @ theirs.to_numpy(float))
@@ -101,7 +107,8 @@ def _sign_patterns(units: int) -> np.ndarray:
     The random bits come from a hash of their position, so that the report's script gets the very same.
     """
     if units <= MOST_ENUMERATED:
-        return (np.arange(2**units)[:, None] >> np.arange(units) & 1).astype(np.uint8)
+        numbers = np.arange(2**units)[:, None]
+        return ((numbers >> np.arange(units)) & 1).astype(np.uint8)  # the binary digits of each number
     bits = np.arange(DRAWS * units, dtype=np.uint32) * np.uint32(0x9E3779B1)
     for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):  # the finaliser of MurmurHash3
         bits ^= bits >> np.uint32(shift)
@@ -110,7 +117,10 @@ def _sign_patterns(units: int) -> np.ndarray:
 
 
 def claim(gain: float, test: Test, metric: Metric) -> str:
-    """Return what may be said. `level` needs an interval that excludes every difference that matters."""
+    """Return what may be said of a `gain`: `BETTER`, `WORSE`, `IS_LEVEL` or `NOT_SHOWN`.
+
+    Two detectors are level only if the interval excludes every difference that matters.
+    """
     if test.p < LEVEL:
         return BETTER if gain > 0 else WORSE
     if metric.negligible is not None and max(-test.low, test.high) <= metric.negligible:

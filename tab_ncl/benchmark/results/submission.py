@@ -27,14 +27,23 @@ _METRICS = [
 
 
 def export(results: Results, detector: str | None, seed: int, folder: Path, names: Sequence[str]) -> list[Path]:
-    """Write every detector's files, unless one is named. `names` are as for `display_names`."""
+    """Write a submission into `folder`, and return its files.
+
+    Args:
+        results: Results on one of TSB-AD's Eva lists.
+        detector: The one to export, or None for all.
+        seed: The seed whose rows are submitted.
+        folder: Where to write.
+        names: Display names, as for `display_names`.
+    """
     track = results.suite.track if results.suite else None
     if track is None:
         lists = " or ".join(name for name, suite in registered_suites().items() if suite.track)
         raise TabNclError(f"A TSB-AD submission holds results of {lists}, and these are of {results.suite_name}.")
     by_label = dict(list(results.rows.groupby("detector")))
     if detector is not None:
-        by_label = {(label := one_label(detector, by_label)): by_label[label]}
+        chosen = one_label(detector, by_label)
+        by_label = {chosen: by_label[chosen]}
     harder = [label for label in by_label if results.detectors[label]["perturbation"]]
     if harder:
         raise TabNclError(f"{harder[0]} was run on changed series, and is no submission; name another with --detector.")
@@ -42,9 +51,9 @@ def export(results: Results, detector: str | None, seed: int, folder: Path, name
     alike = spelt.str.lower().duplicated(keep=False) | (spelt == "")
     if alike.any():
         raise TabNclError(f"The files of {' and '.join(spelt.index[alike])} need another name; give one with --name.")
-    written = [
-        path for label, rows in by_label.items() for path in _export_one(spelt[label], rows, track, seed, folder)
-    ]
+    written = []
+    for label, rows in by_label.items():
+        written += _export_one(spelt[label], rows, track, seed, folder)
     return [*written, _render("apply", folder / "apply.py")]
 
 
@@ -55,6 +64,7 @@ def _render(template: str, path: Path, **fields: str) -> Path:
 
 
 def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Path) -> list[Path]:
+    """Write one detector's results under that `name` and, unless it was imported, the code that runs it."""
     label = rows["detector"].iloc[0]
     rows = rows[(rows["seed"] == seed) & (rows["status"] == "ok")].sort_values("series")
     if rows.empty:
@@ -72,15 +82,24 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
             stacklevel=2,
         )
         return written
+    return written + _write_code(name, first, track, seed, folder)
+
+
+def _write_code(name: str, first: pd.Series, track: str, seed: int, folder: Path) -> list[Path]:
+    """Write the model file, the settings and the script that run the detector of the row `first`."""
     params = given_settings(first) | {"seed": seed}
     if first["precision"]:
         params["precision"] = first["precision"]
-    detector, needs, copies = _carried(first, folder) if first["address"] else (repr(first["method"]), "", [])
+    detector = repr(first["method"])
+    needs = ""
+    copies: list[Path] = []
+    if first["address"]:
+        detector, needs, copies = _copy_source(first, folder)
     # Among TSB-AD's models, the user's files get a folder of their own, so that they replace none of those.
     model = folder / "TSB_AD/models" / f"{name}.py"
     in_package = detector
     if copies:
-        in_package, _, more = _carried(first, model.with_name(f"{name}_source"), f"{name}_source/")
+        in_package, _, more = _copy_source(first, model.with_name(f"{name}_source"), f"{name}_source/")
         copies += more
     if first["backbone"]:
         needs = f", and the weights of {identifier(first['backbone'])} with the extra that `tab-ncl list` names"
@@ -90,7 +109,6 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
     entry = folder / "entries" / f"{track}_{name}.json"
     write_text(entry, json.dumps(params) + "\n")
     return [
-        *written,
         entry,
         _render("model", model, detector=in_package, **fields),
         _render("run_script", folder / f"Run_{name}.py", detector=detector, **fields),
@@ -99,12 +117,11 @@ def _export_one(name: str, rows: pd.DataFrame, track: str, seed: int, folder: Pa
 
 
 def _built_in() -> set[str]:
-    return {entry.name for entry in distribution("tab-ncl").entry_points} | {
-        spec.name for spec in tsb_ad_specs().values()
-    }
+    ours = {entry.name for entry in distribution("tab-ncl").entry_points}
+    return ours | {spec.name for spec in tsb_ad_specs().values()}
 
 
-def _carried(row: pd.Series, folder: Path, prefix: str = "") -> tuple[str, str, list[Path]]:
+def _copy_source(row: pd.Series, folder: Path, prefix: str = "") -> tuple[str, str, list[Path]]:
     """Copy a user's own detector. Return the code that names it, what else the script needs, and the files copied."""
     location, _, name = row["address"].rpartition(":")
     if location == IN_MEMORY:

@@ -159,6 +159,7 @@ def _beside_published(datasets: pd.DataFrame, results: Results) -> pd.DataFrame:
 
 
 def all_tables(ranking: Ranking, rank_by: str | None = None) -> dict[str, pd.DataFrame]:
+    """Return each table that is written as a CSV, by its file's stem."""
     results = ranking.results
     tables = {"leaderboard": leaderboard(ranking)}
     if len(results.series):
@@ -175,6 +176,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def write_tables(results: Results, folder: Path, rank_by: str | None = None) -> None:
+    """Write every table of the results into the folder, as CSV and as one page."""
     ranking = Ranking.of(results, rank_by)
     tables = all_tables(ranking, rank_by)
     for name, table in tables.items():
@@ -193,7 +195,8 @@ def differing_tables(results: Results, folder: Path, rank_by: str | None = None)
         return [name for name in _FILES if content(Path(fresh) / name) != content(folder / name)]
 
 
-def write_evidence(rows: pd.DataFrame, folder: Path, by_detector: bool) -> None:
+def write_rows(rows: pd.DataFrame, folder: Path, by_detector: bool) -> None:
+    """Write the rows into the folder: as one `results.csv` or, `by_detector`, as a board has them."""
     if not by_detector:
         write_results(folder / "results.csv", rows)
         return

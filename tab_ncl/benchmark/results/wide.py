@@ -5,18 +5,22 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tab_ncl.benchmark.results.comparison import PUBLISHED, deciding_column, footnotes, gains_from_ties
+from tab_ncl.benchmark.results.comparison import deciding_column, footnotes, gains_from_ties
 from tab_ncl.benchmark.results.formats import as_csv, escape_latex, escape_markdown, latex_lines, markdown_lines
 from tab_ncl.benchmark.results.gains import OVERALL
+from tab_ncl.benchmark.results.pools import PUBLISHED
 from tab_ncl.benchmark.results.statistics import FEWEST_UNITS, LEVEL
 
 _DECIMALS = 3
 _LINE = 62  # characters of small type, capitals among them, that fit an article's line
-_FIGURE_WIDTH, _GAP = 7, 1
+_FIGURE_WIDTH = 7  # characters, with its marks
+_GAP = 1  # characters between two columns
 
 
 @dataclass(frozen=True)
 class _Style:
+    """One format's templates for the `best` and the `second` figure, and its marks for the table's notes."""
+
     best: str
     second: str
     differs: str
@@ -35,7 +39,7 @@ _STYLES = {
 def wide_table(by_metric: Mapping[str, pd.DataFrame], kind: str) -> str:
     """Return the table from each metric's `comparison`. One metric gives a column a dataset, and several one each."""
     table = next(iter(by_metric.values()))
-    count = len(table) // table.groupby(["dataset", "series"]).ngroups
+    count = len(table) // table.groupby(["dataset", "series"]).ngroups  # of the detectors, which each part lists
     overall = table[:count]
     columns = [(name, each[:count]) for name, each in by_metric.items()]
     if len(by_metric) == 1:
@@ -96,6 +100,7 @@ def _notes(
 
 
 def _cells(part: pd.DataFrame, style: _Style) -> Iterator[str]:
+    """Yield each detector's figure in one column as text, with its marks."""
     metric = part.attrs["metric"]
     untied = part.attrs["untied"]
     is_tied = gains_from_ties(part)
@@ -119,14 +124,13 @@ def _cells(part: pd.DataFrame, style: _Style) -> Iterator[str]:
 
 
 def _latex(names: list[str], columns: list[list[str]], name_width: int, notes: list[str]) -> str:
-    """Return the table as LaTeX.
-
-    Columns that do not fit the line go on in a block below. It needs the package booktabs.
-    """
+    """Return the table as LaTeX, for the package booktabs. Columns that do not fit the line go on in a block below."""
     blocks: list[list[list[str]]] = []
     room = 0
     for column in columns:
-        width = max(len(column[0]), _FIGURE_WIDTH * (1 + any(" " in x for x in column[1:]))) + _GAP
+        heading, *cells = column
+        figures_in_a_cell = 2 if any(" " in cell for cell in cells) else 1  # an untied figure may follow
+        width = max(len(heading), _FIGURE_WIDTH * figures_in_a_cell) + _GAP
         if width > room:
             blocks.append([names])
             room = _LINE - max(name_width, len(names[0]))

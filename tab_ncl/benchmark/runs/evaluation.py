@@ -8,7 +8,8 @@ from tab_ncl.benchmark.metrics.metric import Evaluator, FromPass, Metric
 from tab_ncl.benchmark.metrics.protocol import Protocol
 from tab_ncl.benchmark.metrics.ties import suspicion
 from tab_ncl.benchmark.results.commands import OUR_METRICS
-from tab_ncl.benchmark.results.records import UNSCORABLE, Outcome, Record, Store, whole_scores
+from tab_ncl.benchmark.results.records import UNSCORABLE, Outcome, Record
+from tab_ncl.benchmark.results.store import Store, whole_scores
 from tab_ncl.benchmark.suites.base import Entry, Series, Suite
 from tab_ncl.errors import TabNclError, describe, users_frames
 from tab_ncl.files import array_digest
@@ -19,9 +20,9 @@ class Evaluation:
     """The metrics that a result is to have.
 
     Attributes:
-        protocol: The suite's.
-        added: Further metrics.
-        by_reference: Whether the publisher's own code computes those that it can.
+        protocol: The suite's protocol, whose metrics every result has.
+        added: Further metrics, which the user asked for.
+        by_reference: Whether the benchmark's own code computes the metrics that it has, in place of ours.
     """
 
     protocol: Protocol
@@ -30,6 +31,7 @@ class Evaluation:
 
     @property
     def metrics(self) -> list[Metric]:
+        """The protocol's metrics, and then the added ones."""
         by_name = {metric.name: metric for metric in (*self.protocol.metrics, *self.added)}
         if self.by_reference:
             by_name |= {metric.name: metric for metric in self.protocol.reference}
@@ -37,10 +39,11 @@ class Evaluation:
 
     @property
     def metrics_by(self) -> str:
+        """Whose code computes the metrics, as the column `metrics_by` names it."""
         return self.protocol.name if self.by_reference else OUR_METRICS
 
     def as_for(self, record: Record) -> "Evaluation":
-        """Return the same metrics, by whichever code the record's own figures came from."""
+        """Return this evaluation, set to use the code (ours or the benchmark's) that computed the record's figures."""
         return replace(self, by_reference=record.provenance["metrics_by"] != OUR_METRICS)
 
     def missing(self, record: Record) -> list[Metric]:
@@ -50,27 +53,21 @@ class Evaluation:
         return [metric for metric in self.metrics if record.metric_versions.get(metric.name) != metric.stamp]
 
     def apply(self, outcome: Outcome, evaluator: Evaluator, debug: bool = False) -> None:
-        """Give the record its missing figures. A metric that fails leaves a gap and an error, and the scores stay."""
+        """Compute the metrics that the outcome's record lacks, and put the figures into that record.
+
+        A metric that crashes leaves an error in the record, or raises if `debug`. The scores and other figures stay.
+        """
         assert outcome.scores is not None
         record = outcome.record
         started = perf_counter()
         missing = self.missing(record)
-        built_in = [metric for metric in missing if isinstance(metric.compute, FromPass)]
         record.error = ""
-        for together in (built_in, *([metric] for metric in missing if metric not in built_in)):
-            for metric in together:
-                record.metrics.pop(metric.name, None)
-                record.metric_versions.pop(metric.name, None)
-            try:
-                record.metrics |= evaluator.figures(outcome.scores, together)
-            except Exception as error:  # plugins raise what they like
-                if debug:
-                    raise
-                prefix = "" if isinstance(error, TabNclError) else f"The metric {together[0].name} failed with "
-                record.error = prefix + describe(error)
-                outcome.frames = users_frames(error)
-            else:
-                record.metric_versions |= {metric.name: metric.stamp for metric in together}
+        # Our own metrics share one pass over the scores. Each plugin's metric runs alone, and so fails alone.
+        built_in = [metric for metric in missing if isinstance(metric.compute, FromPass)]
+        _add_figures(outcome, built_in, evaluator, debug)
+        for metric in missing:
+            if metric not in built_in:
+                _add_figures(outcome, [metric], evaluator, debug)
         record.timings.setdefault("metric_seconds", perf_counter() - started)
         record.provenance |= {
             "buffer": evaluator.buffer,
@@ -81,12 +78,33 @@ class Evaluation:
         record.flag = suspicion(outcome.scores)
 
 
+def _add_figures(outcome: Outcome, metrics: list[Metric], evaluator: Evaluator, debug: bool) -> None:
+    """Replace the record's figures for these metrics. If they cannot be computed, record the error instead."""
+    assert outcome.scores is not None
+    record = outcome.record
+    for metric in metrics:
+        record.metrics.pop(metric.name, None)
+        record.metric_versions.pop(metric.name, None)
+    try:
+        record.metrics |= evaluator.figures(outcome.scores, metrics)
+    except Exception as error:  # a plugin may raise anything
+        if debug:
+            raise
+        record.error = describe(error)
+        if not isinstance(error, TabNclError):
+            record.error = f"The metric {metrics[0].name} failed with {record.error}"
+        outcome.frames = users_frames(error)
+    else:
+        record.metric_versions |= {metric.name: metric.stamp for metric in metrics}
+
+
 def evaluator_for(series: Series, protocol: Protocol) -> Evaluator:
+    """Return an evaluator of scores against the labels of the series' scored span, with the protocol's buffer."""
     return Evaluator(series.scored_labels, protocol.buffer(series.values, series.scored_labels))
 
 
 def on_series(record: Record, series: Series) -> Record:
-    """Return a copy of the record with what is known once its series has been read."""
+    """Return a copy of the record, with the series' digests and scored span, and without figures or timings."""
     key = replace(record.key, input_digest=series.input_digest)
     provenance = record.provenance | series.span | {"labels_digest": series.labels_digest}
     return replace(record, key=key, provenance=provenance, metrics={}, metric_versions={}, timings={})
@@ -94,14 +112,14 @@ def on_series(record: Record, series: Series) -> Record:
 
 @dataclass(frozen=True)
 class EvaluationJob:
-    """Evaluating the stored scores of one series again, for a new metric or for corrected labels.
+    """A job that evaluates the stored scores of one series again, for a new metric or for corrected labels.
 
     Attributes:
-        suite: The series' suite.
+        suite: The suite that the series belongs to.
         entry: The series.
-        data_digest: Of its file as it is now.
-        folder: The run's, which holds the scores.
-        records: Each with the metrics that it is to have. The values that they scored have not changed.
+        data_digest: The digest of the series' file as it is now.
+        folder: The run's folder, which holds the scores.
+        records: Each stored record, with the metrics that it is to have. The values that were scored are unchanged.
         debug: Whether a metric's crash is raised, and not recorded.
     """
 
@@ -115,12 +133,13 @@ class EvaluationJob:
     device = "cpu"
 
     def run(self) -> list[Outcome]:
-        """Return outcomes without scores, since those are stored already."""
+        """Return an outcome for each record. The outcomes hold no scores, since those are stored already."""
         series = self.suite.load(self.entry)
         evaluator = evaluator_for(series, self.suite.protocol) if series.scorable else None
         outcomes = []
         for stored, evaluation in self.records:
-            scores = whole_scores(stored, Store(self.folder).paths(stored)[1])
+            _, scores_path = Store(self.folder).paths(stored)
+            scores = whole_scores(stored, scores_path)
             if scores is None:
                 outcomes.append(Outcome(replace(stored, error="Its scores are missing or damaged; run it again.")))
                 continue
@@ -142,4 +161,5 @@ class EvaluationJob:
         return outcomes
 
     def failed(self, error: str) -> list[Outcome]:
+        """Return the job's outcomes if it could not run: each record, with that error."""
         return [Outcome(replace(record, error=error)) for record, _ in self.records]

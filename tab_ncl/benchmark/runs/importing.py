@@ -27,27 +27,38 @@ from tab_ncl.errors import TabNclError, describe, suggest
 def evaluate_array(
     scores: Any, labels: Any, suite_name: str, values: Any, buffer: int | None, metrics: tuple[str, ...]
 ) -> pd.DataFrame:
-    """Return one row with the figures of one array of scores, under the suite's protocol."""
+    """Return one row with the figures of one array of scores, under the suite's protocol.
+
+    Args:
+        scores: (T,) scores.
+        labels: (T,) zeros and ones.
+        suite_name: The suite whose protocol applies.
+        values: The series, (T,) or (T, D), from which some protocols take the buffer. It may be None.
+        buffer: The width of the tolerance round each anomaly, in rows, or None for the protocol's own choice.
+        metrics: The names of further metrics.
+    """
     protocol = find_suite(suite_name).protocol
-    marks = as_floats(labels).ravel()
-    if not np.isin(marks, (0, 1)).all() or marks.all() or not marks.any():
+    numbers = as_floats(labels).ravel()
+    if not np.isin(numbers, (0, 1)).all() or numbers.all() or not numbers.any():
         raise TabNclError("Labels must be 0 or 1, with some of each.")
+    is_anomalous = numbers > 0
     if buffer is None:
         series = None if values is None else as_floats(values).reshape(len(values), -1)
-        buffer = protocol.buffer(series, marks > 0)
-    wanted = [*protocol.metrics, *(find_metric(name, protocol) for name in metrics)]
-    figures = Evaluator(marks > 0, buffer).figures(checked_scores(scores, len(marks)), wanted)
+        buffer = protocol.buffer(series, is_anomalous)
+    added = [find_metric(name, protocol) for name in metrics]
+    scores = checked_scores(scores, len(is_anomalous))
+    figures = Evaluator(is_anomalous, buffer).figures(scores, [*protocol.metrics, *added])
     return pd.DataFrame([figures | {"buffer": buffer}])
 
 
 def import_scores(
     given: Path | Mapping[str, Any], name: str, seed: int, options: Options, add: bool
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Store the scores as one whole, in place of any earlier import of that name and seed.
+    """Evaluate and store the scores, in place of any earlier import of that name and seed.
 
     Args:
         given: A folder of files, or arrays by the name of their series.
-        name: The detector's.
+        name: What to call the detector.
         seed: The seed that the rows carry.
         options: The suite, its series, the metrics and the run's folder.
         add: Whether the earlier import's other series stay.
@@ -60,11 +71,11 @@ def import_scores(
     store.require_origin([name], IMPORTED)
     sources, problems = _matched(given, plan)
     outcomes = [_evaluated(plan, entry, source, name, seed) for entry, source in sources.items()]
-    problems += [f"{each.record.series}: {each.record.error}" for each in outcomes if each.record.status == "failed"]
-    problems += [each.record.error for each in outcomes if each.record.status == "ok" and each.record.error][:1]
+    problems += _errors_of(outcomes)
     earlier = {record.series: record for record in store.records_of(name) if record.key.seed == seed}
     finished = {series for series, record in earlier.items() if record.status == "ok"}
-    lost = [each for each in outcomes if each.record.status == "failed" and each.record.series in finished]
+    failed = {outcome.record.series for outcome in outcomes if outcome.record.status == "failed"}
+    lost = failed & finished
     if lost and not add:
         problems.append(
             f"Nothing was imported, because {name} would lose {len(lost)} series. Its earlier scores are kept."
@@ -72,7 +83,7 @@ def import_scores(
         outcomes = []
     elif lost:
         problems.append(f"On the {len(lost)} series that failed, its earlier scores are kept.")
-        outcomes = [each for each in outcomes if not any(each is other for other in lost)]
+        outcomes = [outcome for outcome in outcomes if outcome.record.series not in lost]
     begin(plan)
     if outcomes and not add:
         left_over = [earlier[series] for series in earlier.keys() - {entry.name for entry in sources}]
@@ -90,6 +101,14 @@ def import_scores(
     return execute(plan, Listener()), problems
 
 
+def _errors_of(outcomes: list[Outcome]) -> list[str]:
+    """Return the error of each series that failed, and the first error of a metric, which tends to repeat."""
+    records = [outcome.record for outcome in outcomes]
+    of_series = [f"{record.series}: {record.error}" for record in records if record.status == "failed"]
+    of_metrics = [record.error for record in records if record.status == "ok" and record.error]
+    return of_series + of_metrics[:1]
+
+
 def _matched(given: Path | Mapping[str, Any], plan: Plan) -> tuple[dict[Entry, Any], list[str]]:
     """Return the source of each chosen series' scores, and a sentence for each source that matches no series."""
     suite = plan.suite
@@ -100,7 +119,9 @@ def _matched(given: Path | Mapping[str, Any], plan: Plan) -> tuple[dict[Entry, A
         sources = {key if key in chosen else stem_of(key): scores for key, scores in given.items()}
     known = {stem_of(entry.name): entry for entry in suite.entries(plan.options.data)}
     problems = []
-    for stem in (stem for stem in sources if stem not in chosen):
+    for stem in sources:
+        if stem in chosen:
+            continue
         if stem not in known:
             problems.append(f"{stem} is not a series of {suite.name}.")
         elif not known[stem].present:
@@ -114,6 +135,7 @@ def _matched(given: Path | Mapping[str, Any], plan: Plan) -> tuple[dict[Entry, A
 
 
 def _evaluated(plan: Plan, entry: Entry, source: Any, name: str, seed: int) -> Outcome:
+    """Return the outcome of one series' imported scores. `source` is their file, or the array itself."""
     columns = plan.data_columns(entry) | {"software": software(), "origin": IMPORTED}
     record = Record(ResultKey(name, seed=seed), plan.suite.name, entry.dataset, entry.name, name, {}, columns)
     try:

@@ -47,12 +47,14 @@ class Worker:
     """A process that ends when this one does, however that ends."""
 
     def __init__(self) -> None:
-        theirs, self._lifeline = get_context().Pipe(duplex=False)
-        self.pool = ProcessPoolExecutor(1, initializer=_start, initargs=(theirs,), env=ENVIRONMENT)
+        workers_end, self._lifeline = get_context().Pipe(duplex=False)
+        self.pool = ProcessPoolExecutor(1, initializer=_start, initargs=(workers_end,), env=ENVIRONMENT)
         self.assignment: Assignment | None = None
 
     def assign(self, assignment: Assignment) -> None:
-        if self.assignment is None and assignment.gpu and not assignment.gpu.startswith("cuda"):
+        """Reserve the worker for one owner and one GPU. If we chose the GPU, the worker is shown no other."""
+        is_first_job = self.assignment is None
+        if is_first_job and assignment.gpu and not assignment.gpu.startswith("cuda"):
             self.pool.submit(_see_only, assignment.gpu)
         self.assignment = assignment
 
@@ -66,9 +68,9 @@ class Limits:
     """How much may run at once, and for how long.
 
     Attributes:
-        workers: Processes in all.
-        workers_on_a_gpu: Each loads its own copy of the weights, so this is 1 unless the user set the workers.
-        job_seconds: After which a job is stopped, and fails.
+        workers: The most worker processes in all.
+        workers_on_a_gpu: The most that share one GPU. Each loads its own weights, so this is 1 unless --jobs is given.
+        job_seconds: The time after which a job is stopped, and fails.
     """
 
     workers: int
@@ -77,15 +79,16 @@ class Limits:
 
     @classmethod
     def of(cls, options: Options) -> "Limits":
-        return cls(options.workers, options.jobs or 1, 60 * (options.timeout or math.inf))
+        timeout_minutes = options.timeout or math.inf
+        return cls(workers=options.workers, workers_on_a_gpu=options.jobs or 1, job_seconds=60 * timeout_minutes)
 
 
 @contextmanager
 def early_workers(options: Options) -> Iterator[list[Worker]]:
-    """Start workers that import torch while this process does so to plan, and not afterwards."""
+    """Start workers before the plan is made, so that they import torch while this process does so too."""
     workers = []
     is_local = not (options.dry_run or options.debug or options.ray)
-    if is_local and "torch" not in sys.modules and any(find_detector(each.name).backbone for each in options.detectors):
+    if is_local and "torch" not in sys.modules and _needs_a_backbone(options):
         workers = [Worker() for _ in range(min(options.workers, _MOST_EARLY_WORKERS))]
     try:
         for worker in workers:
@@ -96,13 +99,19 @@ def early_workers(options: Options) -> Iterator[list[Worker]]:
             worker.close()
 
 
+def _needs_a_backbone(options: Options) -> bool:
+    return any(find_detector(choice.name).backbone for choice in options.detectors)
+
+
 def visible_gpus() -> list[str]:
     """Return the GPUs that this process may use, by the names that CUDA_VISIBLE_DEVICES takes."""
     import torch
 
     count = torch.cuda.device_count()
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return [name.strip() for name in listed.split(",")][:count] if listed else [str(gpu) for gpu in range(count)]
+    if listed:
+        return [name.strip() for name in listed.split(",")][:count]
+    return [str(gpu) for gpu in range(count)]
 
 
 class _Running(NamedTuple):
@@ -131,16 +140,27 @@ class _Pool:
                 place += 1
                 continue
             worker = self._worker_for(assignment)
-            self.running[worker.pool.submit(work, waiting.pop(place))] = _Running(job, worker, time.monotonic())
+            future = worker.pool.submit(work, job)
+            self.running[future] = _Running(job, worker, time.monotonic())
+            del waiting[place]
 
     def _assignment_for(self, job: AnyJob) -> Assignment | None:
+        """Return what the job needs of its worker, with the least busy GPU. Return None if every GPU is full."""
         if not job.device.startswith("cuda"):
             return Assignment(job.owner, None)
-        load = Counter(each.worker.assignment.gpu for each in self.running.values() if each.worker.assignment)
-        gpu = min(visible_gpus() if job.device == "cuda" else [job.device], key=load.__getitem__)
-        return Assignment(job.owner, gpu) if load[gpu] < self.limits.workers_on_a_gpu else None
+        assignments = [running.worker.assignment for running in self.running.values()]
+        jobs_on = Counter(assignment.gpu for assignment in assignments if assignment)
+        gpus = visible_gpus() if job.device == "cuda" else [job.device]
+        gpu = min(gpus, key=lambda name: jobs_on[name])
+        if jobs_on[gpu] >= self.limits.workers_on_a_gpu:
+            return None
+        return Assignment(job.owner, gpu)
 
     def _worker_for(self, assignment: Assignment) -> Worker:
+        """Return an idle worker with that assignment, or else one with none yet, or else a new one.
+
+        To make room for a new worker, an idle one is closed if it holds the GPU or if the pool is full.
+        """
         for wanted in (assignment, None):
             for worker in self.idle:
                 if worker.assignment == wanted:
@@ -185,7 +205,14 @@ class _Pool:
 def run_locally(
     jobs: Sequence[AnyJob], limits: Limits, deadline: float, started: Sequence[Worker]
 ) -> Generator[tuple[AnyJob, list[Outcome]], None, None]:
-    """Yield each job as it ends, with the `started` workers first. Stop when `time.monotonic` reaches `deadline`."""
+    """Yield each job with its outcomes, as it ends in a worker on this machine.
+
+    Args:
+        jobs: The jobs, in the order in which they start.
+        limits: How many may run at once, and for how long.
+        deadline: The value of `time.monotonic` at which to stop.
+        started: Workers that are running already, which are used before new ones are started.
+    """
     waiting = list(jobs)
     pool = _Pool(limits, started)
     try:
@@ -197,6 +224,7 @@ def run_locally(
 
 
 def _start(lifeline: Connection) -> None:
+    """Set up a new worker process."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_stop_with_the_parent, args=(lifeline,), daemon=True).start()
 

@@ -27,6 +27,8 @@ def machine() -> str:
     """Return the kind of processor and the system. Times can be compared only within one of these."""
     processor = platform.processor() or platform.machine()
     details = Path("/proc/cpuinfo")  # on Linux, `platform` does not know the model
-    if details.is_file() and (model := re.search(r"model name\s*: (.*)", details.read_text())):
-        processor = model[1]
+    if details.is_file():
+        model = re.search(r"model name\s*: (.*)", details.read_text())
+        if model:
+            processor = model[1]
     return f"{processor} ({platform.system()})"

@@ -24,6 +24,7 @@ def _path(folder: Path, record: Record, part: Part) -> Path:
 
 
 def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
+    """Store the scores of one part, with the labels and the record that joining the parts will need."""
     assert outcome.scores is not None
     assert outcome.labels is not None
     arrays = {"scores": outcome.scores, "labels": np.ascontiguousarray(outcome.labels)}
@@ -33,6 +34,7 @@ def write_part(folder: Path, outcome: Outcome, part: Part) -> None:
 
 
 def _read(path: Path) -> Outcome | None:
+    """Return a stored part, or None if its file is missing or damaged."""
     try:
         with safe_open(path, "np") as file:
             record = Record.from_stored(json.loads(file.metadata()["record"]))
@@ -40,8 +42,9 @@ def _read(path: Path) -> Outcome | None:
             labels = file.get_tensor("labels")
     except (OSError, SafetensorError, KeyError, ValueError, TypeError):
         return None
-    whole = record.scores_digest in ("", array_digest(np.append(scores, labels)))
-    return Outcome(record, scores, labels) if whole else None
+    if record.scores_digest and record.scores_digest != array_digest(np.append(scores, labels)):
+        return None
+    return Outcome(record, scores, labels)
 
 
 def has_part(folder: Path, record: Record, part: Part) -> bool:
@@ -56,29 +59,33 @@ def remove_parts(folder: Path, record: Record) -> None:
             path.unlink(missing_ok=True)
 
 
-def joined(folders: Sequence[Path]) -> Iterator[Outcome]:
-    """Yield each result with a part in these folders: whole if all its parts are there, or else as a failure."""
-    found: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
-    for path in (path for folder in folders for path in folder.glob("parts/*.safetensors")):
-        key, count, number = path.stem.split("-")
-        found[key, int(count)][number] = path
-    for (_, expected), paths in sorted(found.items()):
-        parts = [part for number in sorted(paths) if (part := _read(paths[number]))]
-        if not parts:
-            continue
-        record = parts[0].record
-        labels = parts[0].labels
-        if len(parts) < expected:
-            yield Outcome(
-                replace(
-                    record, metric_versions={}, error=f"Only {len(parts)} of this series' {expected} parts are here."
-                )
-            )
-            continue
-        assert labels is not None
-        record.timings["score_seconds"] = sum(part.record.timings["score_seconds"] for part in parts)
-        whole = Outcome(record, np.sum([part.scores for part in parts], 0))  # type: ignore[arg-type]
-        protocol = protocol_of(record.suite)
-        added = tuple(metric for name, metric in known_metrics(protocol).items() if name in record.metric_versions)
-        Evaluation(protocol, added).as_for(record).apply(whole, Evaluator(labels, record.provenance["buffer"]))
-        yield whole
+def joined_results(folders: Sequence[Path]) -> Iterator[Outcome]:
+    """Yield each result that has a part in these folders: evaluated if all its parts are there, or else failed."""
+    paths_by_result: dict[tuple[str, int], dict[str, Path]] = defaultdict(dict)
+    for folder in folders:
+        for path in folder.glob("parts/*.safetensors"):
+            work_digest, out_of, number = path.stem.split("-")
+            paths_by_result[work_digest, int(out_of)][number] = path
+    for (_, expected), paths in sorted(paths_by_result.items()):
+        stored = [_read(paths[number]) for number in sorted(paths)]
+        parts = [part for part in stored if part is not None]
+        if len(parts) >= expected:
+            yield _join(parts)
+        elif parts:
+            error = f"Only {len(parts)} of this series' {expected} parts are here."
+            yield Outcome(replace(parts[0].record, metric_versions={}, error=error))
+
+
+def _join(parts: list[Outcome]) -> Outcome:
+    """Return the evaluated result of all the parts of a series. Each part's scores are its share of the sum."""
+    record = parts[0].record
+    labels = parts[0].labels
+    assert labels is not None
+    record.timings["score_seconds"] = sum(part.record.timings["score_seconds"] for part in parts)
+    scores = np.sum([part.scores for part in parts], axis=0)  # type: ignore[arg-type]
+    whole = Outcome(record, scores)
+    protocol = protocol_of(record.suite)
+    added = tuple(metric for name, metric in known_metrics(protocol).items() if name in record.metric_versions)
+    evaluation = Evaluation(protocol, added).as_for(record)
+    evaluation.apply(whole, Evaluator(labels, record.provenance["buffer"]))
+    return whole

@@ -11,8 +11,9 @@ from tab_ncl.backbones.cache import FeatureCache, default_folder
 from tab_ncl.benchmark.metrics.registry import find_metric, known_metrics
 from tab_ncl.benchmark.results.key import as_cell
 from tab_ncl.benchmark.results.location import RunNotes
-from tab_ncl.benchmark.results.records import Outcome, Record, Store, whole_scores
+from tab_ncl.benchmark.results.records import Outcome, Record
 from tab_ncl.benchmark.results.rows import COLUMNS
+from tab_ncl.benchmark.results.store import Store, whole_scores
 from tab_ncl.benchmark.runs.evaluation import Evaluation, EvaluationJob
 from tab_ncl.benchmark.runs.job import Job, Task
 from tab_ncl.benchmark.runs.options import Options
@@ -26,9 +27,11 @@ from tab_ncl.benchmark.suites.folder import Folder
 from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError, require_tsb_ad
 
-_COST_WITHOUT_A_BACKBONE = 0.05  # of that of a backbone's pass, for sharing out the work
+# For sharing out the work: the rough cost of all other detectors, where one pass of a backbone costs 1.
+_COST_WITHOUT_A_BACKBONE = 0.05
 
 Unit = tuple[Entry, Part]
+"""The least work that a shard can be given: a series, or a part of a long one."""
 
 
 @dataclass
@@ -36,15 +39,15 @@ class Plan:
     """What a run is to do.
 
     Attributes:
-        options: What it was told.
+        options: The user's options.
         suite: The suite.
         selection: The series that were chosen, for all shards.
         store: The run's folder.
         evaluation: The metrics that every result is to have.
-        series: By name: those of this shard, as they are now.
+        series: The series of this shard, by name, as they are now on disk.
         jobs: The scoring that is missing.
-        evaluations: The stored scores that lack a metric, or whose labels have changed.
-        reused: The places of the results that were asked for and are stored already.
+        evaluations: Jobs for the stored scores that lack a metric, or whose labels have changed.
+        reused: The detector, seed and series of each result that was asked for and is stored already.
     """
 
     options: Options
@@ -76,8 +79,8 @@ class Plan:
 
 
 def empty_plan(options: Options) -> Plan:
-    """Open the suite and the run's folder, and choose the series and the metrics."""
-    suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+    """Return a plan without jobs: open the suite and the run's folder, and choose the series and the metrics."""
+    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
     if options.reference_metrics and not suite.protocol.reference:
         raise TabNclError(f"--reference-metrics is TSB-AD's get_metrics, which is not the protocol of {suite.name}.")
     if options.reference_metrics:
@@ -86,24 +89,27 @@ def empty_plan(options: Options) -> Plan:
     store.require_own(suite.name)
     notes = RunNotes.read(store.folder)
     if options.data is None and notes.data and not isinstance(suite, Folder) and Path(notes.data).is_dir():
-        options = replace(options, data=Path(notes.data))
+        options = replace(options, data=Path(notes.data))  # where an earlier run into this folder found it
     remembered = [name for name in notes.metrics if name in known_metrics(suite.protocol)]
     metrics = [find_metric(name, suite.protocol) for name in (*remembered, *options.metrics)]
     added = {metric.name: metric for metric in metrics if metric.name not in suite.protocol.names}
-    for name in {*added, *suite.protocol.names} & {*COLUMNS, "label"}:
-        raise TabNclError(f"A metric cannot be called {name}, because every row has a column of that name.")
+    for name in (*suite.protocol.names, *added):
+        if name in COLUMNS or name == "label":
+            raise TabNclError(f"A metric cannot be called {name}, because every row has a column of that name.")
     evaluation = Evaluation(suite.protocol, tuple(added.values()), options.reference_metrics)
     return Plan(options, suite, select(suite, options), store, evaluation)
 
 
 def make_plan(options: Options) -> Plan:
+    """Return the plan of a run: a job for each result of this shard that the run's folder does not hold yet."""
     chosen = setups(options)
     plan = empty_plan(options)
     plan.store.require_origin([setup.label for setup in chosen], "")
     index, shards = options.shard
     # Reading a large file to learn its size is worth it only where work is cut up.
     is_cut = shards > 1 or any(setup.splits for setup in chosen)
-    extents = {entry: plan.suite.extent(entry) if is_cut else guessed_extent(entry) for entry in plan.selection.entries}
+    extent_of = plan.suite.extent if is_cut else guessed_extent
+    extents = {entry: extent_of(entry) for entry in plan.selection.entries}
     work, costs = units(extents, chosen)
     cache = None
     if not options.no_cache:
@@ -122,22 +128,25 @@ def make_plan(options: Options) -> Plan:
 
 
 def units(extents: dict[Entry, Extent], chosen: list[Setup]) -> tuple[dict[Unit, list[Setup]], dict[Unit, float]]:
-    """Return what one shard takes whole, a series or a part of one: its detectors, and its rough cost."""
+    """Cut the work into units. Return the detectors that run on each unit, and each unit's rough cost."""
     work: dict[Unit, list[Setup]] = defaultdict(list)
     for entry, extent in extents.items():
         if not chosen:
-            work[entry, Part()] = []
+            work[entry, Part()] = []  # a run that only adds a metric is sharded too
         for setup in chosen:
-            for part in parts_of(extent) if setup.splits else [Part()]:
+            parts = parts_of(extent) if setup.splits else [Part()]
+            for part in parts:
                 work[entry, part].append(setup)
     costs = {}
-    for (entry, part), members in work.items():
-        passes = len({setup.spec.backbone for setup in members} - {None}) + _COST_WITHOUT_A_BACKBONE
+    for (entry, part), unit_setups in work.items():
+        backbones = {setup.spec.backbone for setup in unit_setups if setup.spec.backbone}
+        passes = len(backbones) + _COST_WITHOUT_A_BACKBONE
         costs[entry, part] = passes * extents[entry].rows * len(part.channels(extents[entry].channels))
     return work, costs
 
 
 def _add_jobs(plan: Plan, entry: Entry, part: Part, chosen: list[Setup], cache: FeatureCache | None) -> None:
+    """Add jobs for one unit's missing results. Tasks share a job if they share owner, backbone and perturbation."""
     options = plan.options
     data_columns = plan.data_columns(entry)
     together = defaultdict(list)
@@ -152,7 +161,7 @@ def _add_jobs(plan: Plan, entry: Entry, part: Part, chosen: list[Setup], cache: 
 
 
 def _is_stored(plan: Plan, task: Task) -> bool:
-    """Whether the task's scores are stored. If they were set aside for another version, they come back."""
+    """Return whether the task's result is stored. If it was set aside for another version, it is brought back."""
     wanted = task.record
     current = plan.series[task.record.series]
     for stored, scores_path in plan.store.versions_of(wanted):
@@ -161,7 +170,9 @@ def _is_stored(plan: Plan, task: Task) -> bool:
         row = stored.row()
         if stored.status == "unscorable" and current.is_file_of(row):
             return True
-        if stored.status != "ok" or stored.key != replace(wanted.key, input_digest=current.digests_for(row).input):
+        if stored.status != "ok":
+            continue
+        if stored.key != replace(wanted.key, input_digest=current.digests_for(row).input):
             continue
         if task.spec.own_code and not task.spec.own_code.has(json.loads(row.get("sources") or "{}")):
             continue  # a file that it imported only while it ran has changed
@@ -169,14 +180,15 @@ def _is_stored(plan: Plan, task: Task) -> bool:
         if scores is None:
             warn(f"{scores_path} is missing or damaged, so its result is computed again.", stacklevel=1)
             continue
-        if scores_path != plan.store.paths(wanted)[1] and not plan.options.dry_run:
+        _, usual_path = plan.store.paths(wanted)
+        if scores_path != usual_path and not plan.options.dry_run:
             plan.store.write(Outcome(stored, scores))
         return True
     return False
 
 
 def evaluation_jobs(plan: Plan) -> list[EvaluationJob]:
-    """Return jobs for all the folder's stored scores on the plan's series, whichever detector they are of."""
+    """Return jobs for the stored scores that need evaluating again, of any detector, on the plan's series."""
     to_compute = {task.record.place for job in plan.jobs for task in job.tasks}
     by_series: dict[str, list[tuple[Record, Evaluation]]] = defaultdict(list)
     for record in plan.store.records():

@@ -8,11 +8,14 @@ import yaml
 
 from tab_ncl.errors import TabNclError, describe
 
-MAX_BYTES, MAX_NESTING, MAX_EXPANDED_ITEMS = 1_000_000, 10, 100_000
+# Each limit is far above what a real run file needs.
+MAX_BYTES = 1_000_000
+MAX_NESTING = 10
+MAX_EXPANDED_ITEMS = 100_000
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML lets the last of a repeated key win, and drops the others unseen."""
+    """A YAML loader that refuses a repeated key. PyYAML's own lets the last one win, and drops the others unseen."""
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -24,6 +27,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_run_file(path: Path) -> Any:
+    """Return what a YAML run file holds, as plain lists and dictionaries."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise TabNclError(f"The run file {path} is larger than the limit of {MAX_BYTES:,} bytes.")
@@ -37,7 +41,8 @@ def read_run_file(path: Path) -> Any:
 def _check_size(content: bytes, path: Path) -> None:
     """Refuse a run file that is too deep or too large.
 
-    Count on the stream of events, before anything is built. An alias counts as all that it stands for.
+    The items are counted on the parser's stream of events, before anything is built. A YAML alias counts as all the
+    items that it stands for.
     """
     items = 0
     sizes = {}
@@ -49,7 +54,10 @@ def _check_size(content: bytes, path: Path) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, before = opened.pop()
             sizes[anchor] = items - before
-        items += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.AliasEvent):
+            items += sizes.get(event.anchor, 1)
+        else:
+            items += 1
         if len(opened) > MAX_NESTING:
             raise TabNclError(f"The run file {path} is nested deeper than the limit of {MAX_NESTING} levels.")
         if items > MAX_EXPANDED_ITEMS:

@@ -19,6 +19,7 @@ _NOT_SCORES = ("results.csv", "leaderboard.csv")
 
 
 def stem_of(name: str) -> str:
+    """Return a file's relative path without its suffix, which is how scores are matched to a series."""
     return Path(name).with_suffix("").as_posix()
 
 
@@ -30,7 +31,7 @@ def score_files(folder: Path) -> dict[str, Path]:
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder)
         is_hidden = any(part.startswith(".") for part in relative.parts)
-        if path.suffix.lower() not in (".npy", ".csv") or is_hidden or _is_a_runs_own(relative):
+        if path.suffix.lower() not in (".npy", ".csv") or is_hidden or _was_written_by_a_run(relative):
             continue
         other = files.setdefault(stem_of(str(relative)), path)
         if other != path:
@@ -40,12 +41,13 @@ def score_files(folder: Path) -> dict[str, Path]:
     return files
 
 
-def _is_a_runs_own(relative: Path) -> bool:
+def _was_written_by_a_run(relative: Path) -> bool:
     in_its_folders = relative.parts[0] in ("scores", "superseded") or relative.match("scores/*/seed*/*")
     return in_its_folders or relative.name in _NOT_SCORES
 
 
 def checked_scores(scores: Any, rows: int) -> np.ndarray:
+    """Return the scores as a (rows,) array of finite numbers, or raise an error that says what is wrong with them."""
     found = as_floats(scores)
     if found.shape not in ((rows,), (rows, 1)):
         size = f"{len(found):,} scores" if found.ndim == 1 else f"scores of shape {found.shape}"
@@ -64,14 +66,16 @@ def scores_for(series: Series, source: Any) -> np.ndarray:
     A series with timestamps is scored in time order. Scores with timestamps are put in that order too.
     """
     rows = len(series.scored_labels)
-    sorts = series.times != "none"
+    sort_by_time = series.times != "none"
     if isinstance(source, Path) and source.suffix.lower() == ".csv":
-        scores, has_times = _from_table(source, rows, sorts)
+        scores, has_times = _from_table(source, rows, sort_by_time)
     else:
         has_times = isinstance(getattr(source, "index", None), pd.DatetimeIndex)
-        if has_times and sorts:
+        if has_times and sort_by_time:
             source = source.sort_index(kind="stable")
-        scores = checked_scores(_from_array_file(source) if isinstance(source, Path) else source, rows)
+        if isinstance(source, Path):
+            source = _from_array_file(source)
+        scores = checked_scores(source, rows)
     if series.times == "sorted" and not has_times:
         raise TabNclError(
             "The rows of this series' file are not in time order, so these scores could be in either order. "
@@ -87,12 +91,15 @@ def _from_array_file(path: Path) -> np.ndarray:
     return np.array(scores)
 
 
-def _from_table(path: Path, rows: int, sorts: bool) -> tuple[np.ndarray, bool]:
+def _from_table(path: Path, rows: int, sort_by_time: bool) -> tuple[np.ndarray, bool]:
     """Return the scores, and whether the table has timestamps."""
     with catch_warnings(record=True, action="always") as remarks:
         table = read_table(path, ReadOptions(label_column=NO_COLUMN))
     with catch_warnings(action="ignore"):  # the series' own file has had these warnings
-        columns = (table.in_time_order() if sorts else table).channels
+        if sort_by_time:
+            columns = table.in_time_order().channels
+        else:
+            columns = table.channels
     named = [column for column in columns if "score" in column.lower()] or list(columns)
     if len(named) > 1:
         raise TabNclError(f"Each of the columns {named} could hold the scores; call one `score`.")

@@ -25,12 +25,15 @@ from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError, describe, users_frames
 
 _WARM_UP_ROWS = 1024  # enough for most detectors' windows, and quick
+# What this process has done already, and need not do for each series.
 _warmed_up: set[str] = set()
 _checked_plugins: set[str] = set()
 
 
 @dataclass
 class _Fitted:
+    """A fitted detector, with the outcome that its scores will go into."""
+
     outcome: Outcome
     fit: Fit
 
@@ -89,9 +92,9 @@ def _clock(method: Method) -> float:
 
 
 def _warm_up(task: Task, train: np.ndarray, values: np.ndarray) -> dict[str, float]:
-    """Return the time of a first, small call.
+    """Run someone else's detector on a few rows, once in each process, and return the timing to record, if any.
 
-    Someone else's detector first scores a few rows in each process, so that no series pays for its compiling.
+    Many detectors compile code in their first call. This keeps that time out of the first series' timings.
     """
     configuration = task.record.key.configuration
     if task.spec.backbone or not task.spec.owner or configuration in _warmed_up:
@@ -114,6 +117,7 @@ def _require_as_planned(task: Task, weights: str) -> None:
 
 
 def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
+    """Fit each of the job's detectors, score the series, and put the scores or the error into each one's outcome."""
     training, values = job.perturbation.applied(series, job.entry.name)
     train = Rows.for_training(as_matrix(training))
     train_start = series.train_length - len(training) - series.scored_from
@@ -130,6 +134,7 @@ def _score_all(job: Job, series: Series, outcomes: list[Outcome]) -> None:
 
 
 def _fit(job: Job, task: Task, outcome: Outcome, train: Rows, rows: Rows) -> Fit:
+    """Fit one task's detector on the training rows, and note its timings and device in the outcome's record."""
     detector = create(task.spec, **task.params)
     method = detector.method_
     record = outcome.record
@@ -149,11 +154,12 @@ def _fit(job: Job, task: Task, outcome: Outcome, train: Rows, rows: Rows) -> Fit
 
 
 def _score_pass(job: Job, group: list[_Fitted], rows: Rows) -> None:
+    """Score the rows with detectors that share one pass of a backbone, and charge each the time it would take alone."""
     leader = group[0].fit.method
     started = _clock(leader)
     scored = leader.score_pass([each.fit.state for each in group], rows, job.part.channels(rows.channels))
     shared_seconds = _clock(leader) - started - sum(seconds for _, seconds in scored)
     for each, (scores, own_seconds) in zip(group, scored, strict=True):
-        each.outcome.record.timings["score_seconds"] = shared_seconds + own_seconds  # what it would cost alone
+        each.outcome.record.timings["score_seconds"] = shared_seconds + own_seconds
         with _attempt(job, each.outcome):
             each.outcome.scores = checked_scores(each.fit.method.name, scores, len(rows))

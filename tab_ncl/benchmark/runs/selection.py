@@ -14,13 +14,21 @@ from tab_ncl.reading.formats import read_names
 
 @dataclass(frozen=True)
 class Selection:
+    """The series that a run covers.
+
+    Attributes:
+        entries: The chosen series whose files are here, largest first.
+        wanted: How many series were chosen, here or not.
+        suite_size: How many series the whole suite has.
+    """
+
     entries: list[Entry]
-    """Those that are chosen and present, longest first."""
     wanted: int
     suite_size: int
 
 
 def select(suite: Suite, options: Options) -> Selection:
+    """Return the suite's series that pass `--file-list`, `--dataset` and `--series`."""
     entries = suite.entries(options.data)
     everything = {entry.name for entry in entries}
     if len(everything) < len(entries):
@@ -28,16 +36,12 @@ def select(suite: Suite, options: Options) -> Selection:
     if options.file_list:
         entries = suite.listed(options.data, _read_file_list(options.file_list))
         listed = {entry.name for entry in entries}
-        everything = everything | listed if everything & listed else listed
+        if everything & listed:
+            everything |= listed
+        else:  # a list of wholly other series stands in for the suite's own
+            everything = listed
     if options.datasets:
-        known = {entry.dataset.lower(): entry.dataset for entry in entries}
-        for dataset in options.datasets:
-            if dataset.lower() not in known:
-                advice = suggest(dataset, known.values())
-                if suite.part_of:
-                    advice += f" The suite {suite.part_of} has further datasets."
-                raise TabNclError(f"{suite.name} has no dataset {dataset!r}. {advice}")
-        entries = [entry for entry in entries if entry.dataset.lower() in map(str.lower, options.datasets)]
+        entries = _in_datasets(entries, options.datasets, suite)
     entries = [entry for entry in entries if _matches(entry, options.series)]
     if not entries:
         raise TabNclError(
@@ -47,6 +51,19 @@ def select(suite: Suite, options: Options) -> Selection:
     if not present:
         raise TabNclError(f"Found 0 of {len(entries)} series; the first would be {entries[0].path}.")
     return Selection(present, len(entries), len(everything))
+
+
+def _in_datasets(entries: list[Entry], datasets: tuple[str, ...], suite: Suite) -> list[Entry]:
+    """Return the series of these datasets, whose names may be in any case. Refuse a name that no series has."""
+    known = {entry.dataset.lower(): entry.dataset for entry in entries}
+    for dataset in datasets:
+        if dataset.lower() not in known:
+            advice = suggest(dataset, known.values())
+            if suite.part_of:
+                advice += f" The suite {suite.part_of} has further datasets."
+            raise TabNclError(f"{suite.name} has no dataset {dataset!r}. {advice}")
+    wanted = {dataset.lower() for dataset in datasets}
+    return [entry for entry in entries if entry.dataset.lower() in wanted]
 
 
 def _matches(entry: Entry, globs: tuple[str, ...]) -> bool:

@@ -17,12 +17,19 @@ from tab_ncl.settings import label_of, resolve
 
 
 class Setup:
-    """What all the tasks of one detector share.
+    """What all the tasks of one detector share, under one perturbation.
 
     Attributes:
-        label: Its name, with any settings that differ from the defaults.
-        key: That of its results, but for the seed and the series.
+        spec: The detector.
+        settings: The value of each of its settings.
+        changed: The settings that differ from the defaults.
+        perturbation: How each series is made harder first.
+        label: The detector's name in tables, with any changed settings.
+        seeds: The seeds that it runs with. A detector that is not random has one.
         splits: Whether a long series can be scored in parts, each of some channels.
+        key: The key of its results, without the seed and the series.
+        params: The keywords that `create` takes to make it in a worker.
+        columns: What its rows say about it, beyond the key.
     """
 
     def __init__(self, detector: Detector, options: Options, perturbation: Perturbation) -> None:
@@ -55,6 +62,7 @@ class Setup:
         return self.columns | vars(self.key) | {"detector": self.label}
 
     def tasks(self, suite_name: str, entry: Entry, data_columns: dict[str, Any]) -> list[Task]:
+        """Return a task for each seed on one series. `data_columns` is what the rows say about that series."""
         tasks = []
         for seed in self.seeds:
             key = replace(self.key, seed=seed)
@@ -65,8 +73,8 @@ class Setup:
 
 
 def setups(options: Options) -> list[Setup]:
-    """Return one for each label."""
-    specs = [find_detector(request.name) for request in options.detectors]
+    """Return a setup for each chosen detector under each perturbation. A detector that was named twice gets one."""
+    specs = [find_detector(choice.name) for choice in options.detectors]
     known = {name: None for spec in specs for name in spec.settings}
     for name in options.settings:
         if name not in known:
@@ -74,12 +82,13 @@ def setups(options: Options) -> list[Setup]:
     # A cluster's devices are resolved by its workers, and this machine's say nothing about them.
     device = "cpu" if options.ray else options.device
     precision = "float32" if options.ray_gpus and options.precision == "auto" else options.precision
+    # We add some settings to others' detectors. If any detector declares one of that name, `--set` means that one.
     declared = {name for spec in specs for name, each in spec.settings.items() if not each.implicit}
     by_label: dict[str, Setup] = {}
-    for request, spec in zip(options.detectors, specs, strict=True):
+    for choice, spec in zip(options.detectors, specs, strict=True):
         takes = [name for name, each in spec.settings.items() if not (each.implicit and name in declared)]
         settings = {name: value for name, value in options.settings.items() if name in takes}
-        settings |= request.settings
+        settings |= choice.settings
         resolve(spec.name, spec.settings, settings)
         detector = create(spec, device=device, precision=precision, **settings)
         for perturbation in options.perturbations:

@@ -7,22 +7,24 @@ from typing import NamedTuple, TypeVar
 
 from tab_ncl.benchmark.suites.base import Extent
 
-VALUES_IN_A_PART = 1_000_000
+VALUES_IN_A_PART = 1_000_000  # rows times channels; a larger series would keep one worker busy long after the rest
 
 Unit = TypeVar("Unit", bound=Hashable)
 
 
 class Part(NamedTuple):
-    """Some of a series' channels."""
+    """One of `out_of` equal shares of a series' channels. `number` counts from 0."""
 
     number: int = 0
     out_of: int = 1
 
     def channels(self, count: int) -> range:
+        """Return the part's channels, in a series that has `count` of them."""
         return range(count * self.number // self.out_of, count * (self.number + 1) // self.out_of)
 
 
 def parts_of(extent: Extent) -> list[Part]:
+    """Return the parts of a series of that size. A part has at least one channel."""
     count = min(extent.channels, math.ceil(extent.rows * extent.channels / VALUES_IN_A_PART))
     return [Part(number, count) for number in range(count)]
 

@@ -14,8 +14,8 @@ from loky import get_reusable_executor
 from tab_ncl.benchmark.metrics.metric import Metric
 from tab_ncl.benchmark.results.key import Row
 from tab_ncl.benchmark.results.location import remembered_data, score_folders
-from tab_ncl.benchmark.results.records import stored_scores
 from tab_ncl.benchmark.results.results import Results
+from tab_ncl.benchmark.results.store import stored_scores
 from tab_ncl.benchmark.runs.evaluation import evaluator_for
 from tab_ncl.benchmark.runs.options import Options, build_options
 from tab_ncl.benchmark.runs.worker import ENVIRONMENT
@@ -28,7 +28,7 @@ from tab_ncl.signal.smoothing import centred_mean
 
 _TRAITS_OF_ROWS = {"length": "span_end", "training": "train_rows"}
 ANOMALY_LENGTH = "anomaly-length"
-_SERIES_A_WORKER = 16  # fewer are done before another process has started
+_MIN_SERIES_PER_WORKER = 16  # fewer series than this are done sooner than another process starts
 
 
 def data_of(results: Results, data: Any) -> Path | None:
@@ -37,7 +37,13 @@ def data_of(results: Results, data: Any) -> Path | None:
 
 
 def options_of(results: Results, data: Any, **flags: Any) -> Options:
-    """Return options, with no detector, that open the suite as the rows' run did. `flags` win over the rows."""
+    """Return options, with no detector, that open the suite as the rows' run did.
+
+    Args:
+        results: The rows.
+        data: Where the series are, or None for where the run found them.
+        **flags: Further options. They win over what the rows say.
+    """
     location = data_of(results, data)
     if results.suite:
         where = {"suite": results.suite_name, "data": location}
@@ -52,7 +58,7 @@ def options_of(results: Results, data: Any, **flags: Any) -> Options:
 
 def series_at_hand(results: Results, options: Options) -> dict[str, CurrentSeries]:
     """Return those of the rows' series that are on disk, by name."""
-    suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
     names = list(results.rows["series"].unique())
     try:
         entries = suite.listed(options.data, names)
@@ -63,13 +69,19 @@ def series_at_hand(results: Results, options: Options) -> dict[str, CurrentSerie
 
 @dataclass(frozen=True)
 class RowSeries:
-    """The series that some rows were computed on, unchanged since."""
+    """The series that some result rows were computed on, checked to be unchanged since.
+
+    Attributes:
+        suite: The suite that the series belong to.
+        options: Options that open the suite as the run did.
+        entries: The series, by name.
+        folders: The folders of the runs that hold the scores.
+    """
 
     suite: Suite
     options: Options
     entries: dict[str, Entry]
     folders: list[Path]
-    """The runs that hold the scores."""
 
     @classmethod
     def of(cls, results: Results, data: Any, **flags: Any) -> "RowSeries":
@@ -84,25 +96,32 @@ class RowSeries:
                 raise TabNclError(
                     f"{row['series']} is not as it was in the run; give the run's --data and --train-size."
                 )
-        suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+        suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
         entries = {name: series.entry for name, series in current.items()}
         return cls(suite, options, entries, score_folders(results.folders))
 
     def smoothed(self, rows: pd.DataFrame, widths: Sequence[int], metrics: Sequence[Metric]) -> Iterator[list[Row]]:
-        """Yield for each series its rows at each `width`, with the figures of their scores after that moving mean."""
+        """Evaluate stored scores after a centred moving mean of each width.
+
+        Yield a list for each series. The list has a copy of each of the series' rows for each width, with new figures
+        and the column `width`.
+        """
         if min(widths) < 1:
             raise TabNclError(f"--smooth is a number of rows, 1 or more, not {min(widths)}.")
         current = rows[rows["status"] != "stale"]
         by_series = {name: part.to_dict("records") for name, part in current.groupby("series")}
-        workers = min(self.options.workers, len(by_series) // _SERIES_A_WORKER)
-        each: Callable = get_reusable_executor(workers, env=ENVIRONMENT).map if workers > 1 else map
+        workers = min(self.options.workers, len(by_series) // _MIN_SERIES_PER_WORKER)
+        map_series: Callable = map
+        if workers > 1:
+            map_series = get_reusable_executor(workers, env=ENVIRONMENT).map
         smooth = partial(_smoothed, self.suite, self.folders, widths, metrics)
-        return each(smooth, [self.entries[name] for name in by_series], by_series.values())
+        return map_series(smooth, [self.entries[name] for name in by_series], by_series.values())
 
 
 def _smoothed(
     suite: Suite, folders: list[Path], widths: Sequence[int], metrics: Sequence[Metric], entry: Entry, rows: list[Row]
 ) -> list[Row]:
+    """Return one series' rows at each width, as `RowSeries.smoothed` describes them. A failed row stays failed."""
     unfinished = [{**row, "width": width} for row in rows if row["status"] != "ok" for width in widths]
     finished = [row for row in rows if row["status"] == "ok"]
     if not finished:
@@ -120,11 +139,15 @@ def _smoothed(
 
 
 def trait_names(results: Results) -> list[str]:
+    """Return what `compare --by` can group these results' series by."""
     return [*_TRAITS_OF_ROWS, ANOMALY_LENGTH, *(results.suite.trait_names if results.suite else ())]
 
 
 def trait_of(results: Results, trait: str, data: Any, **flags: Any) -> pd.Series:
-    """Return the name of each series' group, in the groups' own order. Lengths go by their number of digits."""
+    """Return the group of each series by one trait, such as its length, as an ordered category for each series' name.
+
+    Lengths are grouped by their number of digits. `data` and `flags` are as in `options_of`.
+    """
     known = trait_names(results)
     if trait not in known:
         raise TabNclError(f"The series of {results.suite_name} have no trait {trait!r}. {suggest(trait, known)}")
@@ -141,5 +164,6 @@ def trait_of(results: Results, trait: str, data: Any, **flags: Any) -> pd.Series
 
 
 def _anomaly_length(suite: Suite, entry: Entry) -> float:
+    """Return the median length of the series' anomalies, in rows, or NaN if it has none."""
     starts, ends = runs(suite.load(entry).scored_labels)
     return float(np.median(ends - starts)) if len(starts) else np.nan

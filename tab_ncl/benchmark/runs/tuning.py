@@ -26,15 +26,22 @@ from tab_ncl.catalog.registry import find_detector
 from tab_ncl.detectors import DetectorSpec
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import write_text
-from tab_ncl.settings import resolve
+from tab_ncl.settings import Setting, resolve
 
 _RANGE = re.compile(r"(.+?)\.\.(.+)")
-_DRAWS_FOR_EACH = 50
+_DRAWS_FOR_EACH = 50  # random draws for each candidate that is wanted, since draws from a small space repeat
 _SHOWN = ["series", "wins", "losses", *SERIES_TEST, *DATASETS_TEST]
 
 
 def tune(options: Options, space: Mapping[str, Any], budget: int | None, listener: Listener) -> pd.DataFrame:
-    """Return the candidates, best first, by the metric that the suite's protocol ranks by."""
+    """Run each candidate on the suite, write tuning.csv and best.yaml, and return the candidates, best first.
+
+    Args:
+        options: The run, with the one detector to tune.
+        space: For each setting to search: a list of values, text with commas, or a range such as `1e-5..1e-2`.
+        budget: How many candidates to draw at random, or None for the whole grid.
+        listener: Is told how the run goes.
+    """
     (choice,) = options.detectors
     spec = find_detector(choice.name)
     _refuse_evaluation_lists(options)
@@ -59,7 +66,7 @@ def tune(options: Options, space: Mapping[str, Any], budget: int | None, listene
 
 
 def _ranked(results: Results) -> pd.DataFrame:
-    """Return the candidates, best first.
+    """Return the candidates, best first by the protocol's ranking metric, each tested against the best.
 
     A failure counts as the worst figure, so that no candidate wins by skipping a series.
     """
@@ -76,6 +83,7 @@ def _ranked(results: Results) -> pd.DataFrame:
 
 
 def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the candidates whose settings the detector accepts, and warn of the others."""
     valid = []
     problems = {}
     for candidate in candidates:
@@ -92,7 +100,8 @@ def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[st
 
 
 def _refuse_evaluation_lists(options: Options) -> None:
-    suite = find_suite(options.suite, options.train_size, options.reading, options.out)
+    """Refuse to tune on any series that a benchmark keeps for evaluation, under whichever suite it is run."""
+    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
     for_tuning = [name for name, each in registered_suites().items() if each.tunes_for]
     advice = f"figures tuned on it would flatter. Tune on {', '.join(for_tuning)}, or series of your own."
     # A file list can put other series under the protocol of TSB-AD's lists.
@@ -109,14 +118,7 @@ def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None
     if not space:
         raise TabNclError("Say what to search, as in --grid k=8,16,24 learning_rate=1e-5..1e-2 --budget 20.")
     resolve(spec.name, spec.settings, dict.fromkeys(space))
-    ranges = {
-        name: found for name, text in space.items() if isinstance(text, str) and (found := _RANGE.fullmatch(text))
-    }
-    lists = {
-        name: values.split(",") if isinstance(values, str) else np.atleast_1d(np.array(values, object)).tolist()
-        for name, values in space.items()
-        if name not in ranges
-    }
+    lists, ranges = _lists_and_ranges(space)
     size = math.inf if ranges else math.prod(map(len, lists.values()))
     count = min(size, math.inf if budget is None else budget)
     if not 1 <= count <= MAX_CONFIGURATIONS:
@@ -125,34 +127,57 @@ def _candidates(spec: DetectorSpec, space: Mapping[str, Any], budget: int | None
         )
     if count == size:
         return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
-    limits = {name: [spec.settings[name].check(name, end) for end in found.groups()] for name, found in ranges.items()}
+    limits = {name: [spec.settings[name].check(name, end) for end in ends] for name, ends in ranges.items()}
     distinct: dict[str, dict[str, Any]] = {}
     for candidate in islice(_draws(spec, lists, limits), int(count) * _DRAWS_FOR_EACH):
         distinct.setdefault(repr(candidate), candidate)
     return list(distinct.values())[: int(count)]
 
 
-def _draws(spec: DetectorSpec, lists: dict[str, list[Any]], limits: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
-    """Yield random candidates for ever.
+def _lists_and_ranges(space: Mapping[str, Any]) -> tuple[dict[str, list[Any]], dict[str, tuple[str, ...]]]:
+    """Return the settings that have a list of values, and those that have a range with its two ends."""
+    lists = {}
+    ranges = {}
+    for name, values in space.items():
+        if not isinstance(values, str):
+            lists[name] = np.atleast_1d(np.array(values, object)).tolist()
+            continue
+        match = _RANGE.fullmatch(values)
+        if match:
+            ranges[name] = match.groups()
+        else:
+            lists[name] = values.split(",")
+    return lists, ranges
 
-    A range that spans a factor of ten or more is drawn from on a logarithmic scale.
-    """
+
+def _draws(spec: DetectorSpec, lists: dict[str, list[Any]], limits: dict[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    """Yield random candidates without end, always in the same order."""
     random = np.random.RandomState(0)
     while True:
         candidate = {name: values[random.randint(len(values))] for name, values in lists.items()}
         for name, (low, high) in limits.items():
             if isinstance(low, str | bool):
                 raise TabNclError(f"{name} is not a number, so list its values with commas.")
-            share = random.uniform()
-            step = spec.settings[name].step
-            value = low * (high / low) ** share if 0 < 10 * low <= high else low + (high - low) * share
-            candidate[name] = (
-                round(value / step) * step if isinstance(spec.settings[name].default, int) else float(f"{value:.3g}")
-            )
+            candidate[name] = _within(spec.settings[name], low, high, random.uniform())
         yield candidate
 
 
+def _within(setting: Setting, low: float, high: float, share: float) -> float:
+    """Return the value at that share of the way from `low` to `high`, rounded to suit the setting.
+
+    A range that spans a factor of ten or more has a logarithmic scale.
+    """
+    if 0 < 10 * low <= high:
+        value = low * (high / low) ** share
+    else:
+        value = low + (high - low) * share
+    if isinstance(setting.default, int):
+        return round(value / setting.step) * setting.step
+    return float(f"{value:.3g}")
+
+
 def _write_winner(plan: Plan, results: Results, label: str) -> None:
+    """Write best.yaml: a run file that evaluates the winning candidate."""
     run = run_options([results.detectors[label]], plan.data)
     if plan.suite.tunes_for:
         run["suite"] = plan.suite.tunes_for

@@ -33,6 +33,7 @@ def prepare() -> None:
 
 
 def work(job: AnyJob, series: Series | None = None) -> list[Outcome]:
+    """Run a job, and return its outcomes. A node of a cluster is given the `series`, since it cannot read the file."""
     if isinstance(job, EvaluationJob):
         return job.run()
     from tab_ncl.benchmark.runs.scoring import run_job

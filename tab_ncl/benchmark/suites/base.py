@@ -17,10 +17,12 @@ from tab_ncl.errors import TabNclError
 from tab_ncl.files import array_digest, digest, file_digest
 
 _SMALL_FILE = 4_000_000  # bytes; a smaller file is never split among workers, so it need not be read to plan a run
-_BYTES_A_VALUE = 24
+_BYTES_A_VALUE = 24  # roughly what one number takes in the benchmarks' CSV files, with its row's other cells
 
 
 class Extent(NamedTuple):
+    """The size of what a detector scores in one series."""
+
     rows: int
     channels: int
 
@@ -47,6 +49,7 @@ class Entry:
 
     @property
     def size(self) -> int:
+        """The size of the file in bytes, or 0 for a generated series."""
         return self.path.stat().st_size if self.path else 0
 
     @property
@@ -91,6 +94,7 @@ class Series:
 
     @property
     def scorable(self) -> bool:
+        """Whether the scored span has both normal and anomalous rows, which the metrics need."""
         return bool(self.scored_labels.any() and not self.scored_labels.all())
 
     @property
@@ -187,9 +191,11 @@ class Suite(ABC):
 
 
 def guessed_extent(entry: Entry) -> Extent:
+    """Return a rough size of the series from that of its file, which is not read."""
     return Extent(1 + entry.size // _BYTES_A_VALUE, 1)
 
 
 def manifest(name: str) -> pd.DataFrame:
+    """Return the table of a suite's official series that ships with the package."""
     with files("tab_ncl.benchmark.suites.manifests").joinpath(f"{name}.csv").open("rb") as file:
         return pd.read_csv(file, dtype={"digest": str})

@@ -10,6 +10,8 @@ UNREADABLE = "unreadable"
 
 
 class Digests(NamedTuple):
+    """The digests of what a detector sees of a series, and of the series' labels."""
+
     input: str
     labels: str
 

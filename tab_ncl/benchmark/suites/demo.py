@@ -8,11 +8,16 @@ from tab_ncl.benchmark.metrics.protocols import TSB_AD
 from tab_ncl.benchmark.suites.base import Entry, Series, Suite
 from tab_ncl.files import digest
 
-_LENGTH, _TRAIN_LENGTH, _PERIOD = 2400, 800, 48
+_LENGTH = 2400
+_TRAIN_LENGTH = 800
+_PERIOD = 48
+_NOISE = 0.08
 _KINDS = ("spikes", "level_shift", "frequency_change", "flatline", "broken_relation")
 
 
 class Demo(Suite):
+    """Five noisy waves, each with one kind of anomaly."""
+
     name = "demo"
     protocol = TSB_AD
     about = "These series are synthetic."
@@ -26,20 +31,27 @@ class Demo(Suite):
 
     def read(self, entry: Entry) -> Series:
         kind = entry.stem.removeprefix("synthetic_")
-        random = np.random.default_rng(_KINDS.index(kind))
         phase = 2 * np.pi * np.arange(_LENGTH) / _PERIOD
         wave = np.sin(phase) + 0.4 * np.sin(2 * phase + 1)
-        values = np.column_stack([wave, 2 * wave, np.cos(phase)]) if kind == "broken_relation" else wave[:, None]
-        odd = np.array([1200, 1650, 2100]) if kind == "spikes" else np.arange(1500, 1500 + 2 * _PERIOD)
-        values[odd, 0] = {
-            "spikes": wave[odd] + 2,
-            "level_shift": wave[odd] + 1.5,
-            "frequency_change": np.sin(3 * phase[odd]),
-            "flatline": wave[odd[0]],
-            "broken_relation": wave[odd + _PERIOD // 2],
-        }[kind]
-        values = np.round(values + 0.08 * random.standard_normal(values.shape), 6)
-        return Series(values, np.isin(np.arange(_LENGTH), odd), _TRAIN_LENGTH)
+        if kind == "broken_relation":
+            values = np.column_stack([wave, 2 * wave, np.cos(phase)])
+        else:
+            values = wave[:, None]
+        if kind == "spikes":
+            anomalous = np.array([1200, 1650, 2100])
+        else:
+            anomalous = np.arange(1500, 1500 + 2 * _PERIOD)
+        faults = {
+            "spikes": wave[anomalous] + 2,
+            "level_shift": wave[anomalous] + 1.5,
+            "frequency_change": np.sin(3 * phase[anomalous]),
+            "flatline": wave[anomalous[0]],
+            "broken_relation": wave[anomalous + _PERIOD // 2],
+        }
+        values[anomalous, 0] = faults[kind]
+        random = np.random.default_rng(_KINDS.index(kind))
+        values = np.round(values + _NOISE * random.standard_normal(values.shape), 6)
+        return Series(values, np.isin(np.arange(_LENGTH), anomalous), _TRAIN_LENGTH)
 
 
 DEMO = Demo()

@@ -17,11 +17,21 @@ from tab_ncl.benchmark.suites.tab import META, TAB_ALL
 from tab_ncl.errors import TabNclError, describe, suggest
 from tab_ncl.files import digest, file_digest
 
-TIMEOUT_SECONDS, RETRIES = 60.0, 4
+TIMEOUT_SECONDS = 60.0
+RETRIES = 4
 
 
 @dataclass(frozen=True)
 class Archive:
+    """A benchmark's official zip file.
+
+    Attributes:
+        url: Where its publishers keep it.
+        family: The benchmark, which names the folder that it is unpacked into.
+        subfolder: The folder within that one for the series' files.
+        suites: The suites whose series it holds.
+    """
+
     url: str
     family: str
     subfolder: str
@@ -37,19 +47,30 @@ _ARCHIVES = (
 
 @dataclass
 class Fetched:
+    """What `fetch` did.
+
+    Attributes:
+        folder: Where the series are now.
+        wanted: How many series the suite has.
+        stored: How many of them were stored.
+        rejected: The reason for each file that was left out, by its name.
+        differing: Files that were stored, but are not byte for byte those that the committed rows were made from.
+        kept: The downloaded archive, which is kept only if something in it was rejected.
+    """
+
     folder: Path
     wanted: int
     stored: int = 0
     rejected: dict[str, str] = field(default_factory=dict)
     differing: list[str] = field(default_factory=list)
-    """Stored, but not byte for byte the files that the committed rows were made from."""
     kept: Path | None = None
 
 
 def _download(url: str, path: Path, restarts: bool = True) -> None:
-    """Download a file.
+    """Download a file to `path`, which appears only when it is complete.
 
-    `path` appears only when it is complete. What has arrived is kept for the next attempt, and the next call.
+    What has arrived is kept for the next attempt, and for the next call. If the server cannot resume and `restarts` is
+    true, the download starts once more from the beginning.
     """
     try:
         gdown.download(url, str(path), resume=True, use_cookies=False, timeout=TIMEOUT_SECONDS, retries=RETRIES)
@@ -64,7 +85,10 @@ def _download(url: str, path: Path, restarts: bool = True) -> None:
 def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> Fetched:
     """Download a suite's series, check them, and store them.
 
-    `source` is a URL or a zip file, in place of the official one.
+    Args:
+        suite: The suite's name.
+        source: A URL or a zip file on disk, in place of the official archive.
+        folder: Where to store the series. By default, where `tsb-run` looks for them.
     """
     archives = {name: archive for archive in _ARCHIVES for name in archive.suites}
     if suite not in archives:
@@ -94,6 +118,10 @@ def fetch(suite: str, source: str | None = None, folder: Path | None = None) -> 
 
 
 def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path) -> Fetched:
+    """Check the suite's files in the zip file at `path`, and move the good ones into `folder`.
+
+    `source` is what errors call the archive.
+    """
     if not is_zipfile(path):
         raise TabNclError(f"{source} is not a complete zip archive.")
     manifests = [manifest(name) for name in archive.suites if name != TAB_ALL.name]
@@ -114,21 +142,25 @@ def _unpack(path: Path, source: str, archive: Archive, suite: str, folder: Path)
             for name in members.keys() & {*lengths.index, *listed, META}:
                 with zipped.open(members[name]) as packed, (staging / name).open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-                if name != META and (problem := _problem(find_suite(suite), staging / name, lengths.get(name))):
+                problem = "" if name == META else _problem(find_suite(suite), staging / name, lengths.get(name))
+                if problem:
                     fetched.rejected[name] = problem
                     (staging / name).unlink()
                 elif name in digests and file_digest(staging / name) != digests[name]:
                     fetched.differing.append(name)
             (folder / archive.subfolder).mkdir(exist_ok=True)
             for file in list(staging.iterdir()):
-                file.replace(folder / META if file.name == META else folder / archive.subfolder / file.name)
-                fetched.stored += file.name in listed
+                destination = folder if file.name == META else folder / archive.subfolder
+                file.replace(destination / file.name)
+                if file.name in listed:
+                    fetched.stored += 1
     except (BadZipFile, DecompressionError) as error:
         raise TabNclError(f"{source} is damaged: {error}") from error
     return fetched
 
 
 def _by_file_name(zipped: ZipFile, source: str) -> dict[str, ZipInfo]:
+    """Return the archive's files by name, without their folders. Refuse an archive with a path that leads out of it."""
     members = {}
     for member in zipped.infolist():
         path = PurePosixPath(member.filename.replace("\\", "/"))
@@ -142,8 +174,11 @@ def _by_file_name(zipped: ZipFile, source: str) -> dict[str, ZipInfo]:
 
 
 def _problem(suite: Suite, path: Path, length: float | None) -> str:
+    """Return why a series' file is unusable, or the empty string. `length` is its rows in the manifest, if known."""
     try:
         found = len(suite.read(Entry(path.name, "", 1, path)).values)
     except ValueError as error:
         return describe(error)
-    return "" if pd.isna(length) or found == length else f"it has {found} points, and the manifest says {length:.0f}"
+    if pd.isna(length) or found == length:
+        return ""
+    return f"it has {found} points, and the manifest says {length:.0f}"

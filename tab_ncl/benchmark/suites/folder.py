@@ -16,19 +16,14 @@ from tab_ncl.reading.options import DEFAULT_TRAIN_SIZE, ReadOptions, is_table, t
 from tab_ncl.reading.roles import read_table
 
 PREFIX = "private-"
-_OUR_OUTPUT = (
-    "results.csv",
-    "leaderboard.csv",
-    "datasets.csv",
-    "gains.csv",
-    "published.csv",
-    "tuning.csv",
-    "costs.csv",
-)
+_NEVER_SERIES = ("results.csv", "leaderboard.csv")
+# These names are ours only in a run's folder. Elsewhere, they may be a user's series.
+_OTHER_TABLES = ("datasets.csv", "gains.csv", "published.csv", "tuning.csv", "costs.csv")
+_HIDDEN_PREFIXES = (".", "~$", "__MACOSX")  # hidden files, Excel's lock files, and what macOS adds to a zip file
 
 
 class Folder(Suite):
-    """Each subfolder is a dataset."""
+    """A folder of labelled files as a suite, in which each subfolder is a dataset. `find_suite` has the parameters."""
 
     protocol = TSB_AD
     follows_its_folder = True
@@ -39,26 +34,28 @@ class Folder(Suite):
         self.folder = folder.resolve()
         self.train_size = DEFAULT_TRAIN_SIZE if train_size is None else train_size
         self.name = PREFIX + self.folder.name
-        self.reading = reading or ReadOptions()
+        self.read_options = reading or ReadOptions()
         self.out = out and out.resolve()
 
     def _files(self) -> list[Path]:
-        """Return the series' relative paths.
+        """Return the relative paths of the series. Hidden files, and what any run has written here, are no series."""
+        run_folders = {seed.parents[2] for seed in self.folder.glob("**/records/*/seed0")}
+        run_folders.add(self.out or self.folder)
+        output_folders = [run for run in run_folders if self.folder in run.parents]
+        if (self.folder / "records").is_dir():  # a run has written into this very folder
+            output_folders.append(self.folder / "scores")
 
-        Hidden files and folders, and what any run has written here, are no series.
-        """
-        runs = {seed.parents[2] for seed in self.folder.glob("**/records/*/seed0")} | {self.out or self.folder}
-        outputs = [run for run in runs if self.folder in run.parents] + [self.folder / "scores"] * (
-            (self.folder / "records").is_dir()
-        )
-        return [
-            path.relative_to(self.folder)
-            for path in sorted(self.folder.rglob("*"))
-            if is_table(path)
-            and not any(part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(self.folder).parts)
-            and not any(folder in path.parents for folder in outputs)
-            and not (path.name in _OUR_OUTPUT[:2] or (path.name in _OUR_OUTPUT and path.parent in runs))
-        ]
+        files = []
+        for path in sorted(self.folder.rglob("*")):
+            relative = path.relative_to(self.folder)
+            if not is_table(path) or any(part.startswith(_HIDDEN_PREFIXES) for part in relative.parts):
+                continue
+            if any(folder in path.parents for folder in output_folders):
+                continue
+            if path.name in _NEVER_SERIES or (path.name in _OTHER_TABLES and path.parent in run_folders):
+                continue
+            files.append(relative)
+        return files
 
     def entries(self, data: Path | None) -> list[Entry]:
         files = self._files()
@@ -78,22 +75,24 @@ class Folder(Suite):
     @property
     def options(self) -> dict[str, Any]:
         if self.train_size == DEFAULT_TRAIN_SIZE:
-            return self._chosen_reading
-        return {"train_size": self.train_size} | self._chosen_reading
+            return self._given_read_options
+        return {"train_size": self.train_size} | self._given_read_options
 
     @property
-    def _chosen_reading(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self.reading).items() if value not in (None, ())}
+    def _given_read_options(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self.read_options).items() if value not in (None, ())}
 
     def digest(self, entry: Entry) -> str:
         assert entry.path is not None
-        parts = [file_digest(entry.path), self.train_size]
-        return digest([*parts, self._chosen_reading] if self._chosen_reading else parts)
+        parts: list[Any] = [file_digest(entry.path), self.train_size]
+        if self._given_read_options:
+            parts.append(self._given_read_options)
+        return digest(parts)
 
     def read(self, entry: Entry) -> Series:
         assert entry.path is not None
         with warnings.catch_warnings(record=True, action="always") as caught:
-            table = read_table(entry.path, self.reading)
+            table = read_table(entry.path, self.read_options)
             if table.ids is not None:
                 raise TabNclError(f"{entry.name} holds one series for each {', '.join(table.ids)}; give each a file.")
             table = table.in_time_order()

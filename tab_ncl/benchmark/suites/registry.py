@@ -17,6 +17,7 @@ DEFAULT_TUNING_SUITE = "tsb-ad-u-tuning"
 
 @cache
 def registered_suites() -> dict[str, Suite]:
+    """Return every installed suite, by name."""
     return registered_objects("suite", Suite)
 
 

@@ -60,6 +60,7 @@ class TabAll(Suite):
         ]
 
     def _chosen(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the lines of TAB's table that belong to this suite."""
         return table.dropna(how="all")
 
     def read(self, entry: Entry) -> Series:
@@ -92,11 +93,11 @@ class Tab(TabAll):
 
 
 def read_long(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Read the values and labels of a TAB file, which has a block of rows for each channel and a last one for the
-    labels.
+    """Return the values (T, D) and the labels (T,) in one of TAB's files.
 
-    As in TAB, the commonest name sets the length of a block, and blocks are cut by position. So the rows of the last
-    one may have several names, as SMD's do.
+    The file has a block of rows for each channel, and a last block for the labels. As in TAB, the commonest name in the
+    column `cols` sets the length of a block, and blocks are cut by position. So the rows of the last block may have
+    several names, as SMD's do.
     """
     table = pd.read_csv(path, usecols=["data", "cols"], dtype={"data": np.float64, "cols": "category"})
     length = table["cols"].value_counts().max() if len(table) else 1

@@ -20,6 +20,8 @@ _FILE_NAME = re.compile(r"[^_/\\]+_(?P<dataset>[^_/\\]+)_[^/\\]*tr_(?P<train>\d+
 
 @dataclass
 class TsbAd(Suite):
+    """One of TSB-AD's lists. `folder` names the folder of its files, and `Suite` describes the other fields."""
+
     name: str
     folder: str
     tunes_for: str | None = None
@@ -52,7 +54,9 @@ class TsbAd(Suite):
     def extent(self, entry: Entry) -> Extent:
         assert entry.path is not None
         content = entry.path.read_bytes()
-        return Extent(content.count(b"\n"), max(content[: content.find(b"\n")].count(b","), 1))
+        header = content[: content.find(b"\n")]
+        channels = max(header.count(b","), 1)  # the last column holds the labels
+        return Extent(content.count(b"\n"), channels)
 
     def read(self, entry: Entry) -> Series:
         table = pd.read_csv(entry.path).dropna()

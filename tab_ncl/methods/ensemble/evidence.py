@@ -35,9 +35,7 @@ class TermSum:
             self.by_channel[:, channel] += scores
 
     def add_sensors(self, sensors: Iterable[tuple[int, Shares]]) -> None:
-        """Add the mean over the sensors, and a bonus for the highest. Each sensor is its channel and its weighted
-        terms.
-        """
+        """Add the sensors' mean, and a bonus for the highest. Each sensor is a channel and its weighted terms."""
         sums: Shares = {}
         highest = np.full(self.rows, -np.inf)
         count = 0

@@ -34,12 +34,14 @@ def _read(name: str, index: str) -> pd.DataFrame:
 
 
 def in_the_paper(dataset_sizes: pd.Series) -> Published:
+    """Return the NCL paper's figures on TAB. `dataset_sizes` has the number of series in each dataset."""
     table = _read("paper", "detector")
     entries = pd.DataFrame({"source": "arXiv 2610.06453", "status": "the NCL paper", "date": 2026}, table.index)
     return Published(entries, by_dataset=table.T, dataset_sizes=dataset_sizes)
 
 
 def on_tsb_ad(suite: str) -> Published:
+    """Return the figures that TSB-AD publishes for one of its Eva lists."""
     table = _read(suite, "series")
     datasets = table.index.str.split("_").str[1].rename("dataset")
     entries = _read("entries", "detector").reindex(table.columns.rename("detector"))

@@ -159,7 +159,7 @@ def _live_grid(rows: int, length: int) -> WindowGrid:
 
 
 def _fits(length: int, training_rows: int, scored_rows: int) -> bool:
-    """Whether the series has enough rows for windows of that length. More are needed if only the span is a reference."""
+    """Whether a series has enough rows for windows of that length. More are needed if only the span is a reference."""
     if FITS_IN_TRAINING * length <= training_rows:
         return FITS_IN_TRAINING * length <= scored_rows
     return FITS_IN_SPAN * length <= scored_rows
