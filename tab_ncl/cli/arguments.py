@@ -5,7 +5,9 @@ from importlib.metadata import version
 from typing import Any
 
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
+"""A flag that takes several values, and may be repeated."""
 SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
+"""A flag without a value. It is None when absent, so that it does not overrule a run file."""
 
 
 def add_detector_flags(parser: ArgumentParser) -> None:
@@ -62,11 +64,14 @@ def add_execution_flags(parser: ArgumentParser) -> None:
 
 
 def given(arguments: Namespace) -> dict[str, Any]:
-    """The flags that were given, as the library's keywords."""
+    """Return the flags that the user gave, as keywords for the Python API."""
     from tab_ncl.settings import parse_assignments
 
     flags = {name: value for name, value in vars(arguments).items() if value is not None and name != "handler"}
-    return flags | {name: parse_assignments(flags[name]) for name in ("settings", "grid") if name in flags}
+    for name in ("settings", "grid"):
+        if name in flags:
+            flags[name] = parse_assignments(flags[name])
+    return flags
 
 
 def add_version_flag(parser: ArgumentParser) -> None:

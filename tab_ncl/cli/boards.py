@@ -26,6 +26,7 @@ def submit(arguments: Namespace) -> None:
 
 
 def verify(arguments: Namespace) -> int:
+    """Rerun a sample of each named entry, update its board's tables, and return 1 if any entry does not hold."""
     if bool(arguments.detectors) == bool(arguments.since):
         raise TabNclError("Name the entries to check with either --detector or --since.")
     seed = secrets.randbelow(2**32) if arguments.seed is None else arguments.seed
@@ -49,12 +50,14 @@ def verify(arguments: Namespace) -> int:
 
 
 def regenerate(arguments: Namespace) -> int:
+    """Run a board's detectors again. Return 1 if a result failed, and `OUT_OF_TIME` if the time limit stopped it."""
     board = open_board(arguments.board)
     started = time.monotonic()
     failures = 0
     for options in regeneration(board, arguments.board, arguments.detectors or (), arguments.data):
         if arguments.time_limit is not None:
-            options["time_limit"] = max(arguments.time_limit - (time.monotonic() - started) / 60, 0)
+            minutes_used = (time.monotonic() - started) / 60
+            options["time_limit"] = max(arguments.time_limit - minutes_used, 0)
         with Printer(brief=True) as printer:
             tab_ncl.run(**options, out=arguments.out, shard=arguments.shard, jobs=arguments.jobs, listener=printer)
         failures += printer.failures

@@ -21,7 +21,7 @@ def fetch(arguments: Namespace) -> int:
     if fetched.kept:
         note(f"The download is kept as {fetched.kept}.")
     print(f"Stored {fetched.stored} of {fetched.wanted} series of {arguments.suite} in {fetched.folder}.")
-    return int(bool(fetched.rejected))
+    return 1 if fetched.rejected else 0
 
 
 def cache(arguments: Namespace) -> None:
@@ -32,7 +32,7 @@ def cache(arguments: Namespace) -> None:
     print(f"{features.folder}: {len(sizes):,} entries, {sum(sizes):,} bytes (default budget {DEFAULT_GIGABYTES:g} GB)")
 
 
-def check(arguments: Namespace) -> int:
+def check_backbone(arguments: Namespace) -> int:
     from tab_ncl.backbones.check import run_checks
 
     spec = find_backbone(arguments.name)
@@ -46,5 +46,7 @@ def check_adapter(arguments: Namespace) -> int:
 
 
 def _report(subject: str, problems: dict[str, str]) -> int:
-    show_table((subject, "result"), ((name, f"FAILED: {why}" if why else "passed") for name, why in problems.items()))
-    return int(any(problems.values()))
+    """Print each check with its problem, which is empty if it passed. Return the exit code."""
+    rows = [(name, f"FAILED: {problem}" if problem else "passed") for name, problem in problems.items()]
+    show_table((subject, "result"), rows)
+    return 1 if any(problems.values()) else 0

@@ -1,5 +1,6 @@
 """Results go to stdout; progress, notes and errors go to stderr."""
 
+import math
 import os
 import signal
 import sys
@@ -16,12 +17,12 @@ from rich.table import Table
 
 from tab_ncl.errors import TabNclError
 
-_UNWRAPPED = 10_000
-INTERRUPTED = 130
+_UNWRAPPED = 10_000  # a width at which no table's row is wrapped, for output to a file or a pipe
+INTERRUPTED = 130  # the shell's exit code for Ctrl-C
 
 
 def console(stderr: bool = False) -> Console:
-    """Markup is off: names such as `Chronos+NCL[k=8]` are text."""
+    """Return a console without markup, so that a name such as `Chronos+NCL[k=8]` is printed as it is."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
@@ -47,7 +48,7 @@ def show_frame(frame: Any) -> None:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.4f}" if value == value else "-"
+        return "-" if math.isnan(value) else f"{value:.4f}"
     return "-" if str(value) == "<NA>" else str(value)
 
 
@@ -65,7 +66,11 @@ def _terminating_as_interrupt() -> Iterator[None]:
 
 
 def exit_code(command: Callable[[], int | None], debug: bool | None = None) -> int:
-    """Run a command. Unless `debug`, a problem is one line, below the frames of any code that is not ours."""
+    """Run a command, print any error, and return the exit code.
+
+    An error that we raised is printed as one line, below the frames of any code that is not ours. With `debug`, errors
+    are raised as they are.
+    """
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "0" if sys.stderr.isatty() else "1")
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no reason to stop

@@ -26,7 +26,7 @@ from tab_ncl.benchmark.runs.worker import AnyJob
 from tab_ncl.benchmark.suites.demo import Demo
 from tab_ncl.cli.output import console, note, show_frame
 
-OUT_OF_TIME = 3
+OUT_OF_TIME = 3  # the exit code of a run that `--time-limit` stopped
 
 
 def show_ranking(ranking: Ranking) -> None:
@@ -49,11 +49,19 @@ def show_leaderboard(rows: pd.DataFrame) -> None:
 
 
 class Printer(Listener):
+    """Prints how a run goes. Use it in a `with` block, which ends the progress bar.
+
+    Attributes:
+        brief: Whether a detector that fails gets one line, however many series it fails on.
+        failures: How many results have failed so far.
+        jobs_left: How many jobs the time limit left undone.
+        said: What has been printed, so that it is not repeated for each series.
+    """
+
     keeps_results = True
     plan: Plan
 
     def __init__(self, brief: bool = False) -> None:
-        """If `brief`, a detector that fails gets one line, however many series it fails on."""
         self.brief = brief
         self.bar = Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console(True))
         self.failures = 0
@@ -91,7 +99,8 @@ class Printer(Listener):
         for outcome in outcomes:
             record = outcome.record
             has_failed = record.status != "unscorable" and bool(record.error)
-            self.failures += has_failed
+            if has_failed:
+                self.failures += 1
             for remark in outcome.notes:
                 if remark not in self.said:
                     self.said.add(remark)
@@ -103,7 +112,7 @@ class Printer(Listener):
         self.bar.advance(self.bar.task_ids[-1])
 
     def _failure(self, outcome: Outcome) -> str:
-        """Return the error, where it was raised unless that has been said, and the command that raises it again."""
+        """Return the text of a failure: the error, its frames if they are new, and the command that raises it again."""
         lines = [outcome.record.error]
         if not self.brief:
             if outcome.frames and outcome.frames not in self.said:
@@ -113,6 +122,7 @@ class Printer(Listener):
         return "\n".join(lines)
 
     def _command_for(self, record: Record) -> str:
+        """Return the `tsb-run` command that computes just this record again, with `--debug`."""
         given = self.plan.options
         row = from_rows([record.row()], record.suite).iloc[0]
         options = run_options([row], self.plan.data)
@@ -130,7 +140,7 @@ class Printer(Listener):
         self.jobs_left = jobs_left
 
     def conclude(self, table: pd.DataFrame) -> int:
-        """Show what `run` returned, and give the exit code."""
+        """Print the table that `run` returned, and return the exit code."""
         if self.plan.options.dry_run:
             self._show_estimate(table.to_dict("records")[0])
             return 0

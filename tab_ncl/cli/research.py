@@ -41,12 +41,13 @@ def evaluate(arguments: Namespace) -> int:
     results = tab_ncl.evaluate(**flags)
     show_leaderboard(results)
     note(f"Results are in {flags['out']}.")
-    return int(bool(results.attrs["problems"]))
+    return 1 if results.attrs["problems"] else 0
 
 
 def compare(arguments: Namespace) -> None:
     by_metric = {}
-    for metric in arguments.metric.split(",") if arguments.metric else [None]:
+    metrics = arguments.metric.split(",") if arguments.metric else [None]
+    for metric in metrics:
         table = tab_ncl.compare(
             arguments.sources,
             arguments.detectors or (),
@@ -71,13 +72,34 @@ def compare(arguments: Namespace) -> None:
         note(f"{table.attrs['datasets']} dataset(s) are too few to speak for new ones; that needs {FEWEST_UNITS}.")
 
 
-def _show_comparison(table: pd.DataFrame, kind: str, groups_heading: str) -> None:
+def _show_comparison(table: pd.DataFrame, output_format: str, groups_heading: str) -> None:
+    """Print the table that `compare` returned. `groups_heading` heads the column of datasets or traits."""
     has_ties = gains_from_ties(table).any()
-    bold = set()
+    bold = _best_cells(table, has_ties)
+    table = table.drop(columns=_empty_columns(table, has_ties))
+    headed = table.rename(columns=_HEADINGS | {"dataset": groups_heading})
+    if output_format == "text":
+        show_frame(headed)
+    elif output_format == "csv":
+        print(as_csv(table), end="")
+    elif output_format == "latex":
+        print(as_latex(headed, bold))
+    else:
+        print(as_markdown(headed, bold))
+
+
+def _best_cells(table: pd.DataFrame, has_ties: bool) -> set[tuple[int, str]]:
+    """Return the row and the column of the best figure in each dataset."""
+    cells = set()
     for _, part in table.reset_index(drop=True).groupby("dataset", observed=True):
         column = deciding_column(part) if has_ties else table.attrs["metric"]
         merits = table.attrs["sign"] * part[column]
-        bold |= {(place, column) for place in part.index[merits == merits.max()]}
+        cells |= {(place, column) for place in part.index[merits == merits.max()]}
+    return cells
+
+
+def _empty_columns(table: pd.DataFrame, has_ties: bool) -> list[str]:
+    """Return the columns that say nothing about these detectors."""
     empty = []
     if table.attrs["untied"] and not has_ties:
         empty.append(table.attrs["untied"])
@@ -85,16 +107,7 @@ def _show_comparison(table: pd.DataFrame, kind: str, groups_heading: str) -> Non
         empty.append("conditions")
     if table["p_datasets"].isna().all():
         empty += DATASETS_TEST
-    table = table.drop(columns=empty)
-    headed = table.rename(columns=_HEADINGS | {"dataset": groups_heading})
-    if kind == "text":
-        show_frame(headed)
-    elif kind == "csv":
-        print(as_csv(table), end="")
-    elif kind == "latex":
-        print(as_latex(headed, bold))
-    else:
-        print(as_markdown(headed, bold))
+    return empty
 
 
 def audit(arguments: Namespace) -> None:

@@ -18,9 +18,8 @@ def _parser() -> ArgumentParser:
     add("--config", metavar="YAML", help="a run file; flags win over it")
     add_series_flags(parser)
     add_execution_flags(parser)
-    harder = parser.add_argument_group(
-        "robustness; each takes several values, and its rows are never official"
-    ).add_argument
+    robustness = parser.add_argument_group("robustness; each takes several values, and its rows are never official")
+    harder = robustness.add_argument
     harder("--contaminate", **MANY, metavar="SHARE", help="put seeded faults into this share of the training rows")
     harder("--train-share", **MANY, metavar="SHARE", help="train on only the last share of the training part")
     harder("--noise", **MANY, metavar="SIZE", help="add seeded noise of this many training deviations to the series")
@@ -39,6 +38,7 @@ def _run(arguments: Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the benchmark that the arguments describe, and return the exit code."""
     arguments = _parser().parse_args(argv)
     atexit.register(gc.freeze)  # or Python searches all of torch for garbage on its way out
     return exit_code(lambda: _run(arguments), arguments.debug)
