@@ -37,6 +37,7 @@ def migrated(saved: Snapshot, stored_format: int, spec: DetectorSpec) -> Snapsho
         saved = Snapshot(_description_from_format_3(saved.description, spec), _arrays_from_format_3(saved, spec))
     if stored_format <= 4:
         saved = _from_format_4(saved)
+    # Format 6 only added fields to `detect`'s schedules, and their defaults are right for format 5.
     return saved
 
 

@@ -20,7 +20,7 @@ from tab_ncl.detectors.state import flatten, rebuild
 from tab_ncl.errors import TabNclError
 from tab_ncl.files import replacing
 
-FORMAT = 5
+FORMAT = 6
 _CALIBRATION = ("training_scores", "held_out_scores", "default_threshold")
 _HEADER_KEY = "tab_ncl"
 _CHECKSUM_KEY = "checksum"

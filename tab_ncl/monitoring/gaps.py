@@ -30,9 +30,16 @@ def unusual_absences(
 ) -> np.ndarray:
     """Return whether unusually many due rows are absent before each row but the first.
 
-    Each gap is judged by those before it, so the `schedule` learns from the gaps before the rows that `teaches` (T -
-    1,)
-    marks. One that comes for the third day or week running is a new closing time. The rest is as for `absences`.
+    Each gap is judged by the gaps before it, and then teaches the schedule. A gap that comes for the third day or week
+    running is a new closing time, and no event.
+
+    Args:
+        schedule: When rows are due.
+        instants: (T,): the rows' times.
+        local: (T,): the same by the local clock.
+        teaches: (T - 1,): whether the schedule may learn from the gap before each row but the first.
+        step: The usual time between rows.
+        calendar: The series' calendar.
     """
     lengths = absences(schedule, instants, local, step, calendar)
     is_unusual = np.zeros(len(lengths), bool)
@@ -42,24 +49,17 @@ def unusual_absences(
         if length <= schedule.longest_usual(calendar):
             continue
         before, after = local[rows].tolist()
-        period = schedule.period_of(length, before) if calendar.slots else None
-        is_unusual[gap] = period is None
-        if teaches[gap] and period:
-            schedule.close(before, after, period, calendar)
-        elif teaches[gap]:
-            schedule.remember(length, before, calendar)
+        is_unusual[gap] = schedule.period_of(length, before, calendar) is None
+        if teaches[gap]:
+            schedule.learn_gap(length, before, after, calendar)
     return is_unusual
 
 
-def blank_runs(blank: np.ndarray, due: np.ndarray, so_far: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Return for each cell (T,) how many due cells running have been blank, and the last cell of each run of blanks.
-
-    `so_far` is that count for the cell before these.
-    """
-    totals = so_far + np.cumsum(blank & due)
-    counts = totals - np.maximum.accumulate(np.where(blank, 0, totals))
-    _, ends = runs(blank)
-    return counts, ends - 1
+def blank_lengths(blank: np.ndarray, due: np.ndarray) -> np.ndarray:
+    """Return how many due cells each run of blanks holds, given which cells (T,) are `blank` and which are `due`."""
+    starts, ends = runs(blank)
+    due_before = np.append(0, np.cumsum(due))
+    return due_before[ends] - due_before[starts]
 
 
 def unusual_blanks(
@@ -74,27 +74,43 @@ def unusual_blanks(
         teaches: (T,): the rows that the schedule may learn from.
         calendar: The series' calendar.
     """
-    if not schedule.so_far and not blank.any():
-        return blank
-    due = schedule.is_due(local, calendar)
-    counts, lasts = blank_runs(blank, due, schedule.so_far)
-    firsts, _ = runs(blank)
-    lengths = counts[lasts]
-    if schedule.so_far and not blank[0]:  # a run ended with the rows before these
-        firsts = np.append(0, firsts)
-        lasts = np.append(-1, lasts)
-        lengths = np.append(schedule.so_far, lengths)
-    following = np.minimum(lasts + 1, len(blank) - 1)
-    has_ended = lasts + 1 < len(blank)
     marks = np.zeros(len(blank), bool)
-    for run in np.flatnonzero(lengths > schedule.longest_usual(calendar)):
-        length = float(lengths[run])
+    for start, end in _runs_to_judge(schedule, blank, local, calendar):
+        # An earlier run may have changed the schedule, so each run is counted when its turn comes.
+        due = schedule.is_due(local[start:end], calendar)
+        counted_before = schedule.so_far if start == 0 else 0
+        length = counted_before + int(due.sum())
         usual = schedule.longest_usual(calendar)
-        if length <= usual:
-            continue
-        cells = slice(firsts[run], lasts[run] + 1)
-        marks[cells] = (counts[cells] > int(usual)) & due[cells]
-        if has_ended[run] and teaches[following[run]]:
-            schedule.remember(length, float(local[following[run]]), calendar)
-    schedule.so_far = int(counts[-1])
+        marks[start:end] = due & (counted_before + np.cumsum(due) > int(usual))
+        has_ended = end < len(blank)
+        schedule.so_far = 0 if has_ended else length
+        if has_ended and length > usual and teaches[end]:
+            before = _time_before(schedule, local, start, calendar)
+            schedule.learn_gap(float(length), before, float(local[end]), calendar)
+    if not blank.all():
+        schedule.last_filled = float(local[~blank][-1])
     return marks
+
+
+def _runs_to_judge(
+    schedule: Schedule, blank: np.ndarray, local: np.ndarray, calendar: Calendar
+) -> list[tuple[int, int]]:
+    """Return the start and end of each run of blanks that may be unusually long, or that another file shares."""
+    found = []
+    if schedule.so_far and not blank[0]:
+        found.append((0, 0))  # a run ended with the rows before these
+    if blank.any():
+        starts, ends = runs(blank)
+        lengths = blank_lengths(blank, schedule.is_due(local, calendar))
+        matters = (lengths > schedule.longest_usual(calendar)) | (starts == 0) | (ends == len(blank))
+        found += zip(starts[matters].tolist(), ends[matters].tolist(), strict=True)
+    return found
+
+
+def _time_before(schedule: Schedule, local: np.ndarray, start: int, calendar: Calendar) -> float:
+    """Return the local time of the last cell before the run of blanks that begins at row `start`."""
+    if start > 0:
+        return float(local[start - 1])
+    if calendar.step and schedule.last_filled is not None:
+        return schedule.last_filled
+    return float(local[0]) - (calendar.step or 1)

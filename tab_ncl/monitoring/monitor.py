@@ -18,7 +18,7 @@ from tab_ncl.detectors.stream import Stream
 from tab_ncl.errors import TabNclError
 from tab_ncl.monitoring.arrivals import Arrivals
 from tab_ncl.monitoring.counters import Counter, is_counter
-from tab_ncl.monitoring.gaps import absences, blank_runs, unusual_absences, unusual_blanks
+from tab_ncl.monitoring.gaps import absences, blank_lengths, unusual_absences, unusual_blanks
 from tab_ncl.monitoring.judged_rows import JudgedRows, RowNotes
 from tab_ncl.monitoring.schedule import Calendar, Schedule
 from tab_ncl.monitoring.series_state import SeriesState
@@ -268,15 +268,15 @@ def _learn_schedules(state: SeriesState, train: Table, ignored: np.ndarray, cale
     local = _local_times(train)
     duration = float(np.ptp(local))
     if train.clock and state.step:
-        state.absences.learn_slots(local, calendar)
+        state.absences.learn_closings(local, calendar)
         lengths = absences(state.absences, train.clock.instants, local, state.step, calendar)
         state.absences.learn_habit(lengths[(lengths > 0) & ~ignored[1:]], duration, calendar)
     state.blanks = [Schedule() for _ in train.channels]
     for schedule, blank in zip(state.blanks, train.channels.isna().to_numpy().T & ~ignored, strict=True):
         if blank.any():
-            schedule.learn_slots(local[~blank], calendar)
-            counts, lasts = blank_runs(blank, schedule.is_due(local, calendar))
-            schedule.learn_habit(counts[lasts], duration, calendar)
+            schedule.learn_closings(local[~blank], calendar)
+            lengths = blank_lengths(blank, schedule.is_due(local, calendar))
+            schedule.learn_habit(lengths, duration, calendar)
 
 
 def _times_of(table: Table, state: SeriesState) -> np.ndarray | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tab_ncl.monitoring.yearly import days_of, yearly_rules
 from tab_ncl.signal.calendar import DAY, WEEK
 from tab_ncl.signal.events import runs
 
@@ -56,6 +57,8 @@ class Schedule:
         so_far: For blank cells: how many due ones the latest rows end with.
         closed: The slots of the week, by the local clock, in which no row is due.
         origin: The local time at which slot 0 begins, in seconds since 1970.
+        yearly: The rules for the days of each year on which no row is due, as `yearly_rules` names them.
+        last_filled: For blank cells: the local time of the latest cell that was not blank.
     """
 
     usual: float = 0
@@ -63,6 +66,8 @@ class Schedule:
     so_far: int = 0
     closed: list[int] = field(default_factory=list)
     origin: float = 0
+    yearly: list[str] = field(default_factory=list)
+    last_filled: float | None = None
 
     def longest_usual(self, calendar: Calendar) -> float:
         """Return the most due rows that a gap may lack without being an event."""
@@ -70,8 +75,8 @@ class Schedule:
             return self.usual
         return max(self.usual, _SHORTEST_OUTAGE - 1)
 
-    def learn_slots(self, present: np.ndarray, calendar: Calendar) -> None:
-        """Find the closed slots, from the local times (T,) of the training rows that are there."""
+    def learn_closings(self, present: np.ndarray, calendar: Calendar) -> None:
+        """Find the closed slots and the yearly closed days, from the local times (T,) of the training rows."""
         slots = calendar.slots
         if not slots or not calendar.step or not len(present):
             return
@@ -88,6 +93,7 @@ class Schedule:
             by_day, _ = _mostly_empty(numbers % (slots // 7), has_row[is_telling], slots // 7)
             is_closed |= np.tile(by_day, 7) & (passes < 2)
         self.closed = np.flatnonzero(is_closed).tolist()
+        self.yearly = yearly_rules((present // DAY).astype(np.int64))
 
     def learn_habit(self, lengths: np.ndarray, duration: float, calendar: Calendar) -> None:
         """Raise the usual gap, if gaps of those `lengths` came often enough in that `duration` to be a habit."""
@@ -99,11 +105,17 @@ class Schedule:
         """Return how many slots after the origin each local time lies."""
         return (local - self.origin) * calendar.slots / WEEK
 
+    def _holidays(self, calendar: Calendar) -> np.ndarray:
+        """Return the days on which no row is due: the user's holidays, and those that the series has shown."""
+        if not self.yearly:
+            return calendar.holidays
+        return np.union1d(calendar.holidays, days_of(tuple(self.yearly)))
+
     def is_due(self, local: np.ndarray, calendar: Calendar) -> np.ndarray:
         """Return whether a row is due at each of those local times."""
         if not calendar.step:
             return np.ones(len(local), bool)
-        due = ~np.isin(local // DAY, calendar.holidays)
+        due = ~np.isin(local // DAY, self._holidays(calendar))
         if self.closed:
             due &= ~np.isin(np.floor(self._positions(local, calendar)) % calendar.slots, self.closed)
         return due
@@ -114,10 +126,12 @@ class Schedule:
         starts = before + calendar.step / 2
         ends = after - calendar.step / 2
         seconds = self._open_seconds(starts, ends, calendar)
-        days = calendar.holidays
+        days = self._holidays(calendar)
         if len(days) and len(starts):
-            for day in days[(days >= starts.min() // DAY) & (days <= ends.max() // DAY)]:
-                first = day * DAY - calendar.step / 2
+            # Each row stands for the step around it. A daily row at 16:00 is thus a holiday's from 04:00 to 04:00.
+            first_row_of_a_day = before % calendar.step
+            for day in days[(days >= before.min() // DAY) & (days <= after.max() // DAY)]:
+                first = day * DAY + first_row_of_a_day - calendar.step / 2
                 within = np.clip([starts, ends], first, first + DAY)
                 seconds -= self._open_seconds(within[0], within[1], calendar)
         return np.maximum(np.round(seconds / calendar.step), 0)
@@ -132,14 +146,24 @@ class Schedule:
         totals = weeks * open_before[-1] + np.interp(places, np.arange(slots + 1), open_before)
         return (totals[1] - totals[0]) * WEEK / slots
 
-    def period_of(self, length: float, start: float) -> int | None:
+    def period_of(self, length: float, start: float, calendar: Calendar) -> int | None:
         """Return `DAY` or `WEEK` if a gap of that `length` also began one and two such periods before `start`."""
+        if not calendar.slots:
+            return None
         for period in (DAY, WEEK):
             if [length, start - period] in self.recent and [length, start - 2 * period] in self.recent:
                 return period
         return None
 
-    def close(self, before: float, after: float, period: int, calendar: Calendar) -> None:
+    def learn_gap(self, length: float, before: float, after: float, calendar: Calendar) -> None:
+        """Learn from an unusual gap of `length` due rows, between rows at the local times `before` and `after`."""
+        period = self.period_of(length, before, calendar)
+        if period:
+            self._close(before, after, period, calendar)
+        else:
+            self._remember(length, before, calendar)
+
+    def _close(self, before: float, after: float, period: int, calendar: Calendar) -> None:
         """Take the time between two rows as a closing time in each `period`, and forget the gaps that showed it."""
         assert calendar.step
         if not self.closed:
@@ -150,7 +174,7 @@ class Schedule:
         self.closed = np.union1d(self.closed, (slots[:, None] + shifts) % calendar.slots).astype(int).tolist()
         self.recent = [gap for gap in self.recent if gap[1] not in (before - period, before - 2 * period)]
 
-    def remember(self, length: float, start: float, calendar: Calendar) -> None:
+    def _remember(self, length: float, start: float, calendar: Calendar) -> None:
         """Note a gap that was an event. If such gaps have become habitual, they are usual from now on."""
         self.recent = [*self.recent, [length, start]][-_REMEMBERED:]
         duration = _FEWEST_OF_A_HABIT * calendar.habit_period

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -237,3 +238,50 @@ def test_a_young_series_learns_its_closing_times_and_still_finds_a_lost_day():
     events = night(frame[8:])
     gaps_end = events.loc[events["kind"] == "missing", "end"].dt.strftime("%m-%d").tolist()
     assert gaps_end == ["01-02", "01-03", "01-08", "01-15", "02-22"]
+
+
+def missing_days(events):
+    gaps = events[events["kind"] == "missing"]
+    return [f"{start + (end - start) / 2:%F}" for start, end in zip(gaps["start"], gaps["end"], strict=True)]
+
+
+@pytest.mark.parametrize("rows_a_file", [24 * 7 * 9, 24, 37])
+def test_a_young_series_learns_its_closing_times_from_blank_cells(rows_a_file):
+    frame = hourly(24 * 7 * 9)
+    is_open = frame["time"].dt.hour.between(9, 16) & (frame["time"].dt.dayofweek < 5)
+    frame["value"] = frame["value"].where(is_open & (frame["time"].dt.strftime("%F") != "2024-02-21"))
+    tab_ncl.detect(frame[9:17], save="state")
+    days = []
+    for start in range(17, len(frame), rows_a_file):
+        days += missing_days(night(frame[start : start + rows_a_file]))
+    assert {day for day in days if day >= "2024-01-23"} == {"2024-02-21"}
+
+
+def trading_days(start, end, closed, hour=0):
+    days = pd.bdate_range(start, end)
+    values = 100 + np.random.default_rng(0).normal(size=len(days))
+    frame = pd.DataFrame({"time": days + pd.Timedelta(hours=hour), "value": values})
+    return frame, np.array([day in closed for day in days])
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+@pytest.mark.parametrize(("market", "hour"), [("NYSE", 0), ("NYSE", 16), ("ECB", 12)])
+def test_holidays_that_come_each_year_are_learnt_and_a_lost_day_is_still_found(market, hour, is_blank):
+    frame, is_closed = trading_days("2013", "2018-06-30", holidays.financial_holidays(market), hour)
+    is_gap = is_closed | frame["time"].dt.strftime("%F").isin(["2016-03-09", "2018-04-11"])
+    frame = frame.assign(value=frame["value"].mask(is_gap)) if is_blank else frame[~is_gap]
+    is_new = frame["time"] >= "2018"
+    assert missing_days(tab_ncl.detect(frame[~is_new], save="state").events) == ["2016-03-09"]
+    assert missing_days(night(frame[is_new])) == ["2018-04-11"]
+
+
+def test_two_days_that_were_lost_on_one_date_are_no_holiday():
+    lost = ["2015-03-10", "2015-06-17", "2015-09-02", "2016-03-10", "2016-05-04", "2016-08-18", "2016-10-12"]
+    frame, is_lost = trading_days("2015", "2016-12-31", pd.to_datetime(lost))
+    assert missing_days(tab_ncl.detect(frame[~is_lost]).events) == lost
+
+
+def test_a_named_holiday_excuses_a_daily_row_that_is_stamped_in_the_afternoon():
+    frame, is_closed = trading_days("2024-01-02", "2024-06-28", holidays.country_holidays("DE"), hour=16)
+    assert len(missing_days(tab_ncl.detect(frame[~is_closed]).events)) == 4
+    assert missing_days(tab_ncl.detect(frame[~is_closed], holidays="DE").events) == []
