@@ -22,16 +22,21 @@ nav:
       - tutorials/own-data.md
   - Guides:
       - running.md
+      - scaling.md
       - own-detector.md
+      - comparing.md
+      - tuning.md
       - audit.md
       - paper.md
       - entering.md
-      - backbones.md
+      - add-backbone.md
+      - add-adapter.md
       - add-metric.md
       - add-suite.md
       - own-data.md
       - nightly.md
   - Explanation:
+      - backbones.md
       - ncl.md
       - suites.md
       - reproduction.md

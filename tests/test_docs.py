@@ -14,7 +14,7 @@ from tests.helpers import ROOT, executable, wave
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PARSERS = {"tab-ncl": main._parser, "tsb-run": tsb_run_command._parser}
-NEEDS_MORE = re.compile(r"tsb-ad|\btab\b|Mine|Centred|detect -|tune|ucr-archive")  # real data, a plugin, or a live pipe
+NEEDS_MORE = re.compile(r"tsb-ad|\btab\b|Mine|Centred|Delay|detect -|ucr-archive")  # real data, a plugin, or a live pipe
 
 
 def blocks(page, language):
@@ -30,7 +30,7 @@ def commands(page):
 def test_every_command_parses_and_runs_if_it_needs_no_download(page, cli, tsb_run, tmp_path):
     (tmp_path / "docs").symlink_to(ROOT / "docs")
     frame = pd.DataFrame({"time": pd.date_range("2025", periods=900, freq="h"), "value": wave(900)})
-    for name, rows in {"plant": frame, "my-series": frame, "january": frame[:744], "next-rows": frame[744:]}.items():
+    for name, rows in {"my-series": frame, "sales": frame[:744], "monday": frame[744:]}.items():
         rows.to_csv(f"{name}.csv", index=False)
     for program, *words in commands(page):
         PARSERS[program]().parse_args(words)
