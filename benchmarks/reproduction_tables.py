@@ -27,7 +27,8 @@ def board(name: str) -> Results:
 @cache
 def on_tab() -> pd.DataFrame:
     """Return VUS-PR by series on the two TAB boards. A detector that is on both comes from the main one."""
-    main, studies = board("tab").figures("VUS-PR"), board("tab-studies").figures("VUS-PR")
+    main = board("tab").figures("VUS-PR")
+    studies = board("tab-studies").figures("VUS-PR")
     return main.join(studies.drop(columns=main.columns, errors="ignore"))
 
 
@@ -45,11 +46,14 @@ def beside_the_paper(detectors: list[str], datasets: list[str], theirs: dict[str
     """`theirs` has the paper's name for each detector whose name differs from it."""
     rows = [["Detector", *datasets]]
     for detector in detectors:
-        ours, published = means(detector, datasets), paper().reindex([(theirs or {}).get(detector, detector)]).iloc[0]
-        cells = [
-            figure(ours[name]) + f" ({published[name]:.3f})" * bool(ours.notna()[name] and published.notna()[name])
-            for name in datasets
-        ]
+        ours = means(detector, datasets)
+        published = paper().reindex([(theirs or {}).get(detector, detector)]).iloc[0]
+        cells = []
+        for name in datasets:
+            cell = figure(ours[name])
+            if pd.notna(ours[name]) and pd.notna(published[name]):
+                cell += f" ({published[name]:.3f})"
+            cells.append(cell)
         rows.append([f"`{detector}`", *cells])
     return markdown(rows)
 
@@ -74,7 +78,8 @@ def crossed() -> str:
     rows = [["Reading", "Mean miss", "Largest miss", f"Cells within {CLOSE}", "TTM on IOPS", "TTM on SMAP"]]
     for name, reading in named.items():
         row = table.loc[reading]
-        misses, cells = map(figure, row[["mean_miss", "largest_miss"]]), map(figure, row[["TTM IOPS", "TTM SMAP"]])
+        misses = map(figure, row[["mean_miss", "largest_miss"]])
+        cells = map(figure, row[["TTM IOPS", "TTM SMAP"]])
         rows.append([name, *misses, f"{row['within']:.0f}", *cells])
     return markdown(rows)
 
@@ -141,7 +146,8 @@ def ablations() -> str:
     def mean(name: str, **settings: object) -> str:
         return figure(means(label(name, **settings), SHORT).mean(skipna=False))
 
-    parts, horizons = ("N", "P", "C", "NP", "PC"), (None, 8, 32, 96)
+    parts = ("N", "P", "C", "NP", "PC")
+    horizons = (None, 8, 32, 96)
     by_parts = [
         ["[`parts`](ncl.md#ablations)", "none: `TTM`", *(f"`{each}`" for each in parts), "`NPC`"],
         ["VUS-PR", mean("TTM"), *(mean("TTM+NCL", parts=each) for each in parts), mean("TTM+NCL")],

@@ -17,7 +17,7 @@ from tab_ncl.cli import main, tsb_run
 
 ROOT = Path(__file__).parents[1]
 ROOT_PAGES = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "CONTRIBUTING.md": "CONTRIBUTING.md"}
-BOARD_FILES = ("*/tables.md", "*/audit/audit.md", "*/audit/*.png", "*/against-twins.csv", "*/crossed-readings.csv")
+BOARD_FILES = ("*/tables.md", "*/audit/audit.md", "*/audit/*.png", "*/against-controls.csv", "*/crossed-readings.csv")
 PUBLIC_CLASSES = {
     "Detectors": ["detectors.base.Detector", "detectors.stream.Stream", "detectors.spec.DetectorSpec"],
     "Writing a method": ["detectors.method.Method", "detectors.method.Scores", "detectors.rows.Rows"],

@@ -126,7 +126,8 @@ def _operations(backbone: Backbone, windows: torch.Tensor) -> float:
 
 
 def _peak_rate(precision: str) -> float:
-    layer, x = Dense(torch.randn(1024, 1024), None, precision), torch.randn(2048, 1024).to(getattr(torch, precision))
+    layer = Dense(torch.randn(1024, 1024), None, precision)
+    x = torch.randn(2048, 1024).to(getattr(torch, precision))
     return 2 * 2048 * 1024**2 / seconds(layer, x, repeats=10)
 
 
@@ -165,7 +166,8 @@ def scaling(arguments: Any) -> None:
         ("Ensemble", 4000, 25),
     ):
         base = seconds(score, name, length, channels, repeats=2)
-        longer, wider = seconds(score, name, 10 * length, channels), seconds(score, name, length, 10 * channels)
+        longer = seconds(score, name, 10 * length, channels)
+        wider = seconds(score, name, length, 10 * channels)
         print(
             f"{name}, from {length:,} x {channels}: 10 x length {longer / base:.1f}, 10 x channels {wider / base:.1f}"
         )

@@ -21,7 +21,9 @@ from tab_ncl.benchmark.runs.options import DetectorChoice, Options
 from tab_ncl.benchmark.runs.plan import make_plan
 from tab_ncl.benchmark.runs.worker import work
 
-TRAIN, TEST, CHANNELS = 708_405, 708_420, 38
+TRAIN = 708_405
+TEST = 708_420
+CHANNELS = 38
 
 
 class Cheap(Backbone):
@@ -42,7 +44,8 @@ class Cheap(Backbone):
 def write_series(folder: Path, train: int, length: int) -> None:
     (folder / "data").mkdir()
     (folder / "DETECT_META.csv").write_text(f"file_name,dataset_name,train_lens\nSMD.csv,M_SMD,{train}\n")
-    random, time = np.random.default_rng(0), np.arange(length)
+    random = np.random.default_rng(0)
+    time = np.arange(length)
     schema = pyarrow.schema({"date": pyarrow.int64(), "data": pyarrow.float64(), "cols": pyarrow.string()})
     with pyarrow.csv.CSVWriter(folder / "data" / "SMD.csv", schema) as writer:
         for name in [*map(str, range(CHANNELS)), "label"]:
@@ -60,10 +63,12 @@ def main() -> None:
     parser.add_argument("--detector", nargs="+", default=["Cheap", "Cheap+NCL"])
     arguments = parser.parse_args()
     share = arguments.share
-    train, length = round(TRAIN * share), round((TRAIN + TEST) * share)
+    train = round(TRAIN * share)
+    length = round((TRAIN + TEST) * share)
     backbone_specs()["Cheap"] = BackboneSpec(name="Cheap", load=Cheap, context=16)
     with TemporaryDirectory() as name:
-        folder, before = Path(name), peak_gigabytes()
+        folder = Path(name)
+        before = peak_gigabytes()
         writer = multiprocessing.Process(target=write_series, args=(folder, train, length))
         writer.start()
         writer.join()

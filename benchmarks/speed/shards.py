@@ -25,7 +25,9 @@ CHANNELS = {"PSM": 25, "SMD": 38, "SWAT": 51, "PUMP": 44, "NYC": 3}  # the paper
 
 
 def hours_by_shard(run_files: list[Path], shards: int, cores: int) -> np.ndarray:
-    suite, trials, hours = find_suite("tab"), Trials(), np.zeros(shards)
+    suite = find_suite("tab")
+    trials = Trials()
+    hours = np.zeros(shards)
     for run_file in run_files:
         options = build_options({"precision": "float32", "device": "cpu"}, run_file)
         extents = {

@@ -17,7 +17,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter, time
 
-CORES, RESULTS, CONTEXT, BATCH = 2, 4, 96, 128
+CORES = 2
+RESULTS = 4
+CONTEXT = 96
+BATCH = 128
 
 
 def stock(paths: list[Path]) -> float:
@@ -30,7 +33,8 @@ def stock(paths: list[Path]) -> float:
     from TSB_AD.utils.slidingWindows import find_length_rank
 
     warnings.showwarning = lambda *_, **__: None  # get_metrics remarks on every empty threshold
-    pipeline, ready = BaseChronosPipeline.from_pretrained("amazon/chronos-bolt-tiny"), time()
+    pipeline = BaseChronosPipeline.from_pretrained("amazon/chronos-bolt-tiny")
+    ready = time()
     for path in paths:
         x, labels = pd.read_csv(path).dropna().to_numpy().T
         windows = torch.tensor(np.pad(x, (CONTEXT, 0), "edge")).float().unfold(0, CONTEXT, 1)[:-1]
@@ -45,7 +49,8 @@ def main() -> None:
 
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds TSB-AD-U/")
-    data, suite = parser.parse_args().data, find_suite("tsb-ad-u")
+    data = parser.parse_args().data
+    suite = find_suite("tsb-ad-u")
     rows = {entry.path: suite.extent(entry).rows for entry in suite.entries(data) if entry.dataset == "NAB"}
     with TemporaryDirectory() as folder:
         flags = f"--suite tsb-ad-u --dataset NAB --detector Chronos Chronos+NCL --precision float32 --jobs {CORES}"

@@ -124,7 +124,8 @@ def picture(arguments: Namespace) -> None:
     flights = data("nycflights13", "flights").dropna(subset="dep_delay").query("origin in ['EWR', 'JFK']")
     planned = pd.to_datetime(flights[["year", "month", "day", "hour", "minute"]])
     hours = pd.Series(1.0, planned + pd.to_timedelta(flights["dep_delay"], "min")).resample("h").sum()
-    rows, figure = tab_ncl.detect(hours).loc["2013-01-28":"2013-02-17"], Figure((10, 2.8), layout="constrained")
+    rows = tab_ncl.detect(hours).loc["2013-01-28":"2013-02-17"]
+    figure = Figure((10, 2.8), layout="constrained")
     axes = figure.subplots()
     axes.fill_between(rows.index, rows["low"], rows["high"], alpha=0.25, linewidth=0, label="band")
     axes.plot(rows["observed"], "k", linewidth=0.7, label="departures an hour")
@@ -146,7 +147,8 @@ def scaling(arguments: Namespace) -> None:
     """The time, and the peak of allocated memory, at ten times the rows, the channels and the series."""
 
     def cost(*sizes: int) -> np.ndarray:
-        seconds = min(repeat(work := partial(tab_ncl.detect, hourly(*sizes)), number=1, repeat=2))
+        work = partial(tab_ncl.detect, hourly(*sizes))
+        seconds = min(repeat(work, number=1, repeat=2))
         tracemalloc.start()
         work()
         peak = tracemalloc.get_traced_memory()[1]
@@ -166,9 +168,9 @@ def million(arguments: Namespace) -> None:
     """Whole commands. `Memory` trains on the first quarter. Linux only."""
     with TemporaryDirectory() as folder:
         values = NORMAL["cycle"](np.random.default_rng(0), 1_000_000).round(4)
-        pd.DataFrame({"time": pd.date_range("2024", periods=len(values), freq="min"), "value": values}).to_csv(
-            path := f"{folder}/in.csv", index=False
-        )
+        path = f"{folder}/in.csv"
+        times = pd.date_range("2024", periods=len(values), freq="min")
+        pd.DataFrame({"time": times, "value": values}).to_csv(path, index=False)
         for flags in ([], ["--detector", "Memory", "--train-size", "0.25", "--threshold", "9"]):
             started = perf_counter()
             command: list[str | Path] = [

@@ -13,10 +13,14 @@ from scipy.stats import median_abs_deviation
 
 import tab_ncl
 
-LAST_ROWS, SERIES_OF_A_KIND = 24, 40
-PLAIN, SUBTLE = 8, 5
+LAST_ROWS = 24
+SERIES_OF_A_KIND = 40
+PLAIN = 8
+SUBTLE = 5
 """A fault's size, in deviations of the series' noise."""
-_LEAST_NOISE, _MOST_NOISE = 0.025, 0.09  # a calmer series gets this one's faults, and a noisier one is left out
+# a calmer series gets this one's faults, and a noisier one is left out
+_LEAST_NOISE = 0.025
+_MOST_NOISE = 0.09
 _SEASON = {"MS": 12, "QS": 4, "D": 7, "h": 168, "30min": 336}
 
 
@@ -28,7 +32,8 @@ class Business(NamedTuple):
     @property
     def noise(self) -> float:
         """Of the logarithm, from how it changes in a season."""
-        logs, season = np.log(self.values), _SEASON[self.step]
+        logs = np.log(self.values)
+        season = _SEASON[self.step]
         return float(median_abs_deviation(logs[season:] - logs[:-season], scale="normal") / np.sqrt(2))
 
 
@@ -70,9 +75,11 @@ def unseen_series() -> Iterator[Business]:
 
 
 def _last_rows(chosen: list[Business], deviations: int, seed: int, detector: str | None) -> pd.DataFrame:
-    random, parts = np.random.default_rng([seed, deviations]), []
+    random = np.random.default_rng([seed, deviations])
+    parts = []
     for series in chosen:
-        values, row = series.values.copy(), -1 - random.integers(LAST_ROWS)
+        values = series.values.copy()
+        row = -1 - random.integers(LAST_ROWS)
         values[row] *= np.exp(deviations * max(series.noise, _LEAST_NOISE) * random.choice([-1, -1, 1]))
         frame = pd.DataFrame({"value": values}, pd.date_range("1990", periods=len(values), freq=series.step))
         rows = tab_ncl.detect(frame, detector=detector)[-LAST_ROWS:]
@@ -108,10 +115,8 @@ class Shop(NamedTuple):
 
     @classmethod
     def of(cls, seed: int, history: int = 70, nights: int = 35) -> "Shop":
-        random, times = (
-            np.random.default_rng(seed),
-            pd.date_range("2025-03-03", periods=24 * (history + nights), freq="h"),
-        )
+        random = np.random.default_rng(seed)
+        times = pd.date_range("2025-03-03", periods=24 * (history + nights), freq="h")
         outage, step = history + random.integers(2, nights // 2, 2)
         hours = np.arange(len(times))
         rhythm = np.exp(0.6 * np.cos((times.hour - 15) * np.pi / 12) - 0.35 * (times.dayofweek > 4) + hours / 13_000)
@@ -131,7 +136,8 @@ class Shop(NamedTuple):
     def nightly_rows(self) -> pd.DataFrame:
         """What `--save` once, and then `--load --save` each night, gives for the rows after the history."""
         with TemporaryDirectory() as folder:
-            tab_ncl.detect(self.table[self.days < self.first_night], save=(state := f"{folder}/state"))
+            state = f"{folder}/state"
+            tab_ncl.detect(self.table[self.days < self.first_night], save=state)
             nights = self.table[self.days >= self.first_night].groupby(self.days)
             return pd.concat(tab_ncl.detect(rows, load=state, save=state).assign(day=day) for day, rows in nights)
 

@@ -33,11 +33,13 @@ def figures(run: Path, data: Path | None, part: str) -> Iterator[dict[str, objec
     rows = results.rows.query("status == 'ok' and seed == 0")
     source = RowSeries.of(results, data)
     for entry in source.entries.values():
-        series, names = source.suite.load(entry), rows.loc[rows["series"] == entry.name, "detector"]
+        series = source.suite.load(entry)
+        names = rows.loc[rows["series"] == entry.name, "detector"]
         stored = {name: np.load(result_path(run, "scores", name, 0, entry.name)) for name in names}
         scores = without_each_term(series) if part == "terms" else stored
         for judged, first in (("all rows", 0), ("after training", series.train_length)):
-            if 0 < (labels := series.labels[first:]).mean() < 1:
+            labels = series.labels[first:]
+            if 0 < labels.mean() < 1:
                 evaluator = Evaluator(labels, tsb_ad_buffer(series.values))
                 for name, own in scores.items():
                     figure = evaluator.figures(own[first:], [find_metric(UNTIED, TSB_AD)])[UNTIED]

@@ -29,10 +29,8 @@ def main() -> None:
         {entry.name: entry for entry in find_suite("tab").entries(arguments.data)}[arguments.series]
     )
     detector: Any = tab_ncl.create(f"{arguments.backbone}+NCL").fit(series.values[: series.train_length])
-    labels, x = (
-        series.scored_labels,
-        detector.fit_.training.standardiser.channel(series.values[series.scored_from :], 0),
-    )
+    labels = series.scored_labels
+    x = detector.fit_.training.standardiser.channel(series.values[series.scored_from :], 0)
     random = np.random.default_rng(0)
     rows = np.concatenate([random.permutation(np.flatnonzero(kind))[:WINDOWS] for kind in (~labels, labels)])
     z = (

@@ -40,7 +40,8 @@ def dense_spikes(random: Generator) -> Labelled:
 
 def _beats(random: Generator, length: int, period: float) -> np.ndarray:
     pace = 1 + random.uniform(0.1, 0.8) * gaussian_filter1d(random.standard_normal(length), period)
-    phase, x = np.cumsum(pace) / period % 1, np.zeros(length)
+    phase = np.cumsum(pace) / period % 1
+    x = np.zeros(length)
     for _ in range(4):
         distance = (phase - random.random() + 0.5) % 1 - 0.5
         x += random.normal() * np.exp(-((distance / random.uniform(0.015, 0.15)) ** 2))
@@ -49,7 +50,8 @@ def _beats(random: Generator, length: int, period: float) -> np.ndarray:
 
 def distorted(random: Generator, x: np.ndarray, start: int, length: int) -> np.ndarray:
     """`x` with one stretch changed in one of seven ways."""
-    part, ramp = x[start : start + length], np.linspace(0, 1, length)
+    part = x[start : start + length]
+    ramp = np.linspace(0, 1, length)
     changes = [
         part[::-1] + np.linspace(part[0] - part[-1], part[-1] - part[0], length),
         part + random.normal(0, 0.08 * x.std(), length),
@@ -67,7 +69,8 @@ def shape(random: Generator) -> Labelled:
     period = random.uniform(25, 280)
     x = _beats(random, 20_000, period) + random.normal(0, random.uniform(0.005, 0.06), 20_000)
     x += 5 * gaussian_filter1d(random.standard_normal(len(x)), 5 * period)
-    start, length = random.integers(6000, 19_000), round(period * random.uniform(0.3, 1.5))
+    start = random.integers(6000, 19_000)
+    length = round(period * random.uniform(0.3, 1.5))
     return distorted(random, x, start, length), np.isin(np.arange(len(x)), np.arange(start, start + length)), 5000
 
 
@@ -75,7 +78,8 @@ def level(random: Generator) -> Labelled:
     """Changing activity, with one or two long stays at another level."""
     calm = np.exp(np.repeat(random.normal(0, 0.7, 40), 400))
     x = lfilter([1], [1, -0.9], random.standard_normal(len(calm)) * calm) + np.repeat(random.normal(0, 2, 16), 1000)
-    labels, shift = np.zeros(len(x), bool), random.choice([-1, 1]) * random.uniform(3, 5) * x.std()
+    labels = np.zeros(len(x), bool)
+    shift = random.choice([-1, 1]) * random.uniform(3, 5) * x.std()
     for start in random.integers(2500, 14_500, random.integers(1, 3)):
         labels[start : start + random.integers(300, 1400)] = True
     return np.where(labels, shift + random.uniform(0.1, 1) * x, x), labels, 2000
@@ -83,12 +87,16 @@ def level(random: Generator) -> Labelled:
 
 def plant(random: Generator) -> Labelled:
     """Related sensors and 0/1 commands. A sensor goes wrong, or a command sticks or flips."""
-    length, sensors, period = 5000, random.integers(2, 12), random.uniform(30, 120)
+    length = 5000
+    sensors = random.integers(2, 12)
+    period = random.uniform(30, 120)
     hidden = np.column_stack([_beats(random, length, period * factor) for factor in (1, 1.7)])
     readings = hidden @ random.normal(size=(2, sensors)) + random.normal(0, 0.1, (length, sensors))
     rare = random.random((length, random.integers(5, 25))) < random.choice([0.0003, 0.003, 0.03])
     valve = hidden[:, 0] > np.median(hidden[:, 0])
-    start, span, fault = random.integers(1800, 4500), round(period * random.uniform(1.5, 3)), random.integers(4)
+    start = random.integers(1800, 4500)
+    span = round(period * random.uniform(1.5, 3))
+    fault = random.integers(4)
     wrong = slice(start, start + span)
     if fault == 0:
         valve[wrong] = valve[start] if random.random() < 0.5 else ~valve[wrong]

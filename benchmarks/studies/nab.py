@@ -15,7 +15,8 @@ _FALSE_POSITIVE = 0.11
 def labelled_files(clone: Path) -> Iterator[tuple[Path, np.ndarray]]:
     """Each raw file, and which of its rows are in a label window."""
     for name, windows in json.loads((clone / "labels/combined_windows.json").read_text()).items():
-        times = pd.to_datetime(pd.read_csv(path := clone / "data" / name)["timestamp"])
+        path = clone / "data" / name
+        times = pd.to_datetime(pd.read_csv(path)["timestamp"])
         yield path, sum((times.between(*window).to_numpy() for window in windows), np.zeros(len(times), bool))
 
 
@@ -30,13 +31,16 @@ def _sigmoid(position: np.ndarray | float) -> np.ndarray:
 
 def live_score(files: list[tuple[np.ndarray, np.ndarray]]) -> float:
     """From each file's scores and labels: 0 for no detections and 100 for perfect ones, at the best threshold."""
-    parts, windows = [], 0
+    parts = []
+    windows = 0
     for scores, labels in files:
-        worth, window = np.full(len(scores), -_FALSE_POSITIVE), np.full(len(scores), -1)
+        worth = np.full(len(scores), -_FALSE_POSITIVE)
+        window = np.full(len(scores), -1)
         for start, end in zip(*runs(labels), strict=True):
             worth[start:end] = 1 + _sigmoid(np.arange(start - end, 0) / (end - start)) / _sigmoid(-1.0)  # 1 is no miss
             worth[end:] = _FALSE_POSITIVE * _sigmoid(np.arange(1, len(scores) - end + 1) / (end - start - 1))
-            window[start:end], windows = windows, windows + 1
+            window[start:end] = windows
+            windows = windows + 1
         parts.append(pd.DataFrame({"score": scores, "worth": worth, "window": window})[probation(len(scores)) :])
     rows = pd.concat(parts, ignore_index=True).sort_values("score", ascending=False)
     # Only a window's earliest detection counts, so each one adds what it improves on those above it.

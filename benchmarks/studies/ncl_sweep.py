@@ -1,4 +1,4 @@
-"""Whether any setting in a sweep of NCL beats its untrained twin, at the smoothing that suits the twin best.
+"""Whether any setting in a sweep of NCL beats its untrained control, at the smoothing that suits the control best.
 
 python -m benchmarks.studies.ncl_sweep RUN --data DIR [--board NAME]
 
@@ -24,7 +24,7 @@ from tab_ncl.benchmark.runs.stored import RowSeries
 from tab_ncl.files import write_csv
 from tab_ncl.settings import label_of
 
-COLUMNS = ["setting", "twin", "width", "series", "without", "with", "gain", "wins", "losses", "p"]
+COLUMNS = ["setting", "control", "width", "series", "without", "with", "gain", "wins", "losses", "p"]
 SHARED = ("horizon", "shortest_window", "memory")
 
 
@@ -32,31 +32,37 @@ def varied(row: Row) -> dict[str, Any]:
     return changed_settings(row) | perturbation_of(row)
 
 
-def twin_of(row: Row) -> str:
-    """The memory and the ensemble train nothing, so their twins are the same with no backbone."""
-    settings = {name: x for name, x in varied(row).items() if name != "learning_rate"}
+def control_of(row: Row) -> str:
+    """Return the name of the detector's untrained control.
+
+    The memory and the ensemble train nothing, so their controls are the same detectors with no backbone.
+    """
+    settings = {name: value for name, value in varied(row).items() if name != "learning_rate"}
     if "Ensemble" in row["method"]:
         return "Ensemble"
     if row["adapter"] == "NCL":
-        return label_of(
-            row["method"], dict(sorted((settings | {"epochs": 0}).items(), key=lambda x: (x[0][0] == "-", x[0])))
-        )
+        settings["epochs"] = 0
+        # As in a label: the settings by name, and then the flags that perturb the series.
+        in_order = sorted(settings, key=lambda name: (name.startswith("-"), name))
+        return label_of(row["method"], {name: settings[name] for name in in_order})
     return label_of("Memory", {name: x for name, x in settings.items() if name not in ("features", "checkpoint")})
 
 
 def gains(run: Path, data: Path) -> pd.DataFrame:
-    results, found = Results.read([run]), []
+    results = Results.read([run])
+    found = []
     by_series = RowSeries.of(results, data).smoothed(results.rows, WIDTHS, [results.metric(UNTIED)])
     smoothed = pd.DataFrame(row for rows in by_series for row in rows)
     figures = smoothed.pivot_table(UNTIED, ["dataset", "series"], ["detector", "width"])
     for row in results.detectors.values():
-        if (twin := twin_of(row)) != row["detector"]:
-            width = figures[twin].mean().idxmax()
-            both = figures[[(row["detector"], width), (twin, width)]].dropna()
+        control = control_of(row)
+        if control != row["detector"]:
+            width = figures[control].mean().idxmax()
+            both = figures[[(row["detector"], width), (control, width)]].dropna()
             shown = (f"{name.strip('-')}={x}" for name, x in varied(row).items() if name not in SHARED)
             name = " ".join([row["adapter"], *shown]).replace("checkpoint=amazon/chronos-", "").replace("learning_", "")
             found.append(
-                {"setting": name, "twin": twin, "width": width} | paired(both.iloc[:, 0], both.iloc[:, 1], False)
+                {"setting": name, "control": control, "width": width} | paired(both.iloc[:, 0], both.iloc[:, 1], False)
             )
     return pd.DataFrame(found)[COLUMNS].sort_values("gain", ignore_index=True)
 
@@ -69,7 +75,7 @@ def draw(table: pd.DataFrame, metric: str) -> Figure:
     faces = ["C0" if p < LEVEL else "white" for p in table["p"]]
     axes.scatter(table["gain"], table["setting"], 14, faces, edgecolors="C0", zorder=3)
     axes.axvline(0, color="0.6", linewidth=0.6)
-    axes.set_xlabel(f"Gain over the twin in {metric}; filled if p < {LEVEL}")
+    axes.set_xlabel(f"Gain over the untrained control in {metric}; filled if p < {LEVEL}")
     return figure
 
 
@@ -79,7 +85,8 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--board", default="ncl-sweep")
     arguments = parser.parse_args()
-    path, table = ROOT / "leaderboards" / arguments.board / "against-twins.csv", gains(arguments.run, arguments.data)
+    path = ROOT / "leaderboards" / arguments.board / "against-controls.csv"
+    table = gains(arguments.run, arguments.data)
     if path.exists():
         table = pd.concat([table, pd.read_csv(path)]).drop_duplicates("setting").sort_values("gain")
     write_csv(path, table.round(6))

@@ -74,7 +74,8 @@ class BothTaps:
         encoder = create(name, features="decoder").method_.encoder
         assert encoder is not None
         self.backbone: Backbone = load_backbone(encoder.spec, encoder.source, encoder.weights.digest)
-        self.context, self.patches = encoder.spec.context, -1 if name == "Chronos" else None
+        self.context = encoder.spec.context
+        self.patches = -1 if name == "Chronos" else None
         encode = self.backbone._encode  # type: ignore[attr-defined]
 
         def remember(windows: Tensor) -> Tensor:
@@ -103,7 +104,8 @@ def trained(module: Module, encoding: Encoding, z: Tensor, target: np.ndarray) -
         head_per_patch=module.head == "per-patch",
     )
     loc, scale = (encoding.loc, encoding.scale) if module.head_units == "window" else (0 * encoding.loc, torch.ones(1))
-    channel, wanted = torch.zeros(len(z), dtype=torch.long), torch.from_numpy(target[:, None]).float()
+    channel = torch.zeros(len(z), dtype=torch.long)
+    wanted = torch.from_numpy(target[:, None]).float()
     ncl.fit(
         Examples(z, channel, forecast(encoding).float(), wanted, loc.float(), scale.float()), module.epochs, 1e-4, 1
     )
@@ -146,7 +148,8 @@ def readings(encode: BothTaps, series: Series) -> Iterator[tuple[str, np.ndarray
 
 def chosen_series(data: Path) -> list[Entry]:
     """IOPS, NAB, MSL, SMAP, and a quarter of UCR."""
-    ucr, present = crossed_ucr(), [entry for entry in find_suite("tab").entries(data) if entry.present]
+    ucr = crossed_ucr()
+    present = [entry for entry in find_suite("tab").entries(data) if entry.present]
     return [entry for entry in present if entry.dataset in ("IOPS", "NAB", "MSL", "SMAP") or entry.name in ucr]
 
 
@@ -172,9 +175,11 @@ def main() -> None:
     for backbone in arguments.backbone:
         encode = BothTaps(backbone)
         for entry in chosen_series(arguments.data):
-            if not (path := arguments.out / f"{backbone}-{entry.stem}.csv").exists():
+            path = arguments.out / f"{backbone}-{entry.stem}.csv"
+            if not path.exists():
                 series = find_suite("tab").load(entry)
-                evaluator, headline = evaluator_for(series, TAB), TAB.metrics[:1]
+                evaluator = evaluator_for(series, TAB)
+                headline = TAB.metrics[:1]
                 found = {
                     name: evaluator.figures(scores, headline)["VUS-PR"] for name, scores in readings(encode, series)
                 }

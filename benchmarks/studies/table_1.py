@@ -10,7 +10,8 @@ from tab_ncl.benchmark.suites.registry import find_suite
 
 CLOSE = 0.04
 """A figure this near to the paper's counts as a match."""
-_UCR_SERIES, _LONGEST_UCR = 60, 60_000
+_UCR_SERIES = 60
+_LONGEST_UCR = 60_000
 
 
 @cache

@@ -97,7 +97,7 @@ def test_compare_smooths_both_sides_and_groups_by_a_trait(run):
         tab_ncl.compare(**how, by="trend")
 
 
-def test_an_adapter_gets_its_base_and_its_twin_and_few_series_show_nothing(tsb_run, cli, tmp_path):
+def test_an_adapter_gets_its_base_and_its_control_and_few_series_show_nothing(tsb_run, cli, tmp_path):
     tsb_run("--detector", "Toy+NCL", "--set", "horizon=8", "--seeds", 2)
     first, again = (cli("audit", "results/demo", "--detector", "Toy+NCL") for _ in range(2))
     assert "too few series with Toy[horizon=8]" in first.stdout
