@@ -23,6 +23,7 @@ class Chronos2(Backbone):
         self.refresh()
 
     def refresh(self) -> None:
+        """Build the fast copy of `self.model`, and tap the layer whose features were asked for."""
         # Only the encoder is sped up: rounding the forecast itself would swamp small errors.
         self.fast = deepcopy(self.model, {id(self.model.encoder): sped_up(self.model.encoder, self.source.precision)})
         encoder = self.fast.encoder

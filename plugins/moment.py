@@ -20,7 +20,7 @@ class Moment(Backbone):
         # The encoder is fed patches, so its table of word embeddings is never read.
         load_weights(model, read_checkpoint(source.path / "model.safetensors"), source.path, ("encoder.embed_tokens",))
         super().__init__(model, source)
-        self.encoded = Tap(model.head, entering=True)
+        self.encoded = Tap(model.head, entering=True)  # the features are what the reconstruction head is given
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
         observed = torch.ones_like(windows)  # without a mask of its own, it hides patches at random

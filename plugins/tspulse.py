@@ -22,6 +22,7 @@ class TSPulse(Backbone):
         self.refresh()
 
     def refresh(self) -> None:
+        """Build the fast copy of `self.model`, and tap the layer whose features were asked for."""
         self.fast = deepcopy(self.model)
         blocks = [module for module in self.fast.modules() if type(module).__name__ == "TSPulseBlock"]
         encoder = blocks[0]

@@ -19,6 +19,7 @@ class TinyTimeMixer(Backbone):
         self.refresh()
 
     def refresh(self) -> None:
+        """Build the fast forward pass from the weights that `self.model` now has."""
         model = self.model
         precision = self.source.precision
         self.config = model.config

@@ -152,6 +152,7 @@ class OwnCode:
         return others
 
     def _imported(self) -> Any:
+        """Import the file or module in the address, and return the object that it names."""
         location, _, name = self.address.rpartition(":")
         try:
             module = self._run_file(Path(location)) if location.endswith(".py") else import_module(location)
@@ -228,6 +229,7 @@ class _Finder:
     code: OwnCode
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        """Find a module as Python does, but have a file of the user's loaded from the snapshot of its source."""
         spec = PathFinder.find_spec(name, path)
         if spec is None or spec.origin is None or not is_users_file(spec.origin):
             return spec

@@ -63,6 +63,7 @@ class Setting:
         return value
 
     def _check_number(self, name: str, value: Any) -> float:
+        """Return the value as a number that this setting allows, or raise an error that names the nearest one."""
         try:
             number = math.nan if isinstance(value, bool) else float(value)
         except (TypeError, ValueError):

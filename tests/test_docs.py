@@ -14,7 +14,9 @@ from tests.helpers import ROOT, executable, wave
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PARSERS = {"tab-ncl": main._parser, "tsb-run": tsb_run_command._parser}
-NEEDS_MORE = re.compile(r"tsb-ad|\btab\b|Mine|Centred|Delay|detect -|ucr-archive")  # real data, a plugin, or a live pipe
+NEEDS_MORE = re.compile(
+    r"tsb-ad|\btab\b|Mine|Centred|Delay|detect -|ucr-archive"
+)  # real data, a plugin, or a live pipe
 
 
 def blocks(page, language):

@@ -124,6 +124,7 @@ class Backbone(ABC):
         return _concatenated(parts)
 
     def _encode_batch(self, windows: Tensor, features_only: bool) -> Encoding:
+        """Encode at most `batch_size` raw windows, which are padded to one of two batch sizes for the model."""
         count = len(windows)
         batch, loc, scale = normalise(windows)
         padded_size = self.batch_size

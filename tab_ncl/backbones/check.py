@@ -99,6 +99,7 @@ class _Checks:
         self.windows = self.series[:, : spec.context]
 
     def shapes(self) -> str:
+        """Check that the features and the prediction have the shapes that the spec promises."""
         spec = self.spec
         encoding = self.encode(self.windows)
         outputs = 0
@@ -116,6 +117,7 @@ class _Checks:
         return ""
 
     def finite(self) -> str:
+        """Check the windows on which models most often give NaN: constant, padded, far from zero, and short."""
         constant = torch.full_like(self.windows[0], 7.3)
         padded = torch.cat([constant[:-3], self.windows[0, -3:]])  # a series of three points, padded as detectors do
         far_from_zero = 1e12 + self.windows[0]
@@ -162,6 +164,7 @@ class _Checks:
         return ""
 
     def quantiles(self) -> str:
+        """Check that the quantiles rise, do not depend on the batch, and have the forecast as their median."""
         windows = torch.cat([self.windows, torch.full_like(self.windows[:1], 7.3)])
         found = self.backbone.forecast_quantiles(windows)
         if found.shape != (len(windows), 3):

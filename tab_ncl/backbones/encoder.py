@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -26,6 +27,9 @@ def private_backbone(spec: BackboneSpec, source: Source) -> Backbone:
     except TabNclError:
         raise
     except Exception as error:
+        if source.path == Path():  # what a backbone without a checkpoint is given
+            advice = "Its spec names no checkpoint, so if it has weights, set checkpoint to their folder."
+            raise failure(f"{spec.name} could not be loaded. {advice} It failed with", error) from error
         raise failure(f"{spec.name} could not be loaded from {source.path}:", error) from error
 
 

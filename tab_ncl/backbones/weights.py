@@ -49,7 +49,8 @@ def find_weights(spec: BackboneSpec, checkpoint: str | None, revision: str | Non
     path = Path(checkpoint).expanduser()
     if path.exists():
         if not _files_in(path, spec.files):
-            raise TabNclError(f"The folder {path} holds none of {', '.join(spec.files)}.")
+            patterns = ", ".join(spec.files)
+            raise TabNclError(f"The folder {path} holds none of {patterns}, the `files` in the spec of {spec.name}.")
         return Checkpoint(path, _digest_of(path, spec.files))
     if spec.repository or path.is_absolute() or checkpoint.startswith("."):
         raise TabNclError(f"The checkpoint {checkpoint} does not exist.")
@@ -114,6 +115,7 @@ def _cached_file_digest(file: Path, modified: int) -> str:
 
 @cache
 def _download(repository: str, revision: str, patterns: tuple[str, ...]) -> Path:
+    """Return the local folder with a Hub repository's files at that revision. Any failure is a `DownloadError`."""
     from huggingface_hub import errors, snapshot_download
 
     if re.fullmatch("[0-9a-f]{40}", revision):  # a commit never changes, so a whole copy of it needs no request

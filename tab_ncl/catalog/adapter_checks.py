@@ -105,6 +105,7 @@ class _Checks:
         return "it then scores differently; `restore` must undo what `fit` returns"
 
     def streams(self) -> str:
+        """Check that rows which arrive in pieces get the scores of the whole series."""
         if self.detector.fit_.reach is None:
             return ""
         stream = self.detector.stream()

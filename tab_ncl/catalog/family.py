@@ -8,7 +8,9 @@ from tab_ncl.backbones import BackboneSpec
 from tab_ncl.detectors.spec import DetectorSpec
 from tab_ncl.settings import Setting
 
-_PREDICTION_ERROR = "tab_ncl.methods.foundation:BackboneError"  # the method of X, and of each adapter with a readout
+_PREDICTION_ERROR = (
+    "tab_ncl.methods.foundation:BackboneResiduals"  # the method of X, and of each adapter with a readout
+)
 _PLAIN = Adapter(name="", summary="the frozen model's squared error", random=False)
 
 
@@ -84,6 +86,7 @@ def _rivals(backbone: BackboneSpec, adapter: Adapter) -> tuple[str, ...]:
 
 
 def _detector_spec(backbone: BackboneSpec, adapter: Adapter) -> DetectorSpec:
+    """Return the spec of the detector `X+NAME`, with the settings of both the backbone and the adapter."""
     settings = weight_settings(backbone, adapter.needs_quantiles)
     if not adapter.preset:  # a preset chooses its own windows
         settings |= _window_settings(backbone, adapter)

@@ -78,7 +78,10 @@ def _spec(description: dict[str, Any], path: Path, detector: Any) -> DetectorSpe
 
 
 def _unfitted(saved: Snapshot, spec: DetectorSpec, path: Path, device: str, location: dict[str, Any]) -> Detector:
-    """Create the saved detector, with the very weights that it was fitted on."""
+    """Create the saved detector without its fit, and check that its weights are the very ones that it was fitted on.
+
+    `location` holds the settings that the user gave to say where the backbone is now, as `load` describes them.
+    """
     description = saved.description
     settings = {name: value for name, value in description["settings"].items() if name not in NEVER_FROM_A_FILE}
     settings |= location

@@ -63,6 +63,7 @@ class TsbAdMethod(ThirdParty):
     first_seed = _RUNNER_SEED
 
     def _call(self, state: Any, rows: Rows) -> Any:
+        """Return the scores (T,) of TSB-AD's own function, with its published settings and the user's changes."""
         values = rows.values.copy()
         require_tsb_ad(self.name)
         from TSB_AD import model_wrapper

@@ -61,6 +61,7 @@ def _dispatch(model_name: str, data_train: np.ndarray, data_test: np.ndarray, **
 
 
 def main(argv: Sequence[str] | None = None) -> None:
+    """Register our detectors, and then run one of TSB-AD's scripts with the arguments that are not ours."""
     parser = ArgumentParser(description="Run one of TSB-AD's scripts, unmodified, with our detectors registered.")
     parser.add_argument("script", help="the path of Run_Detector_U.py or Run_Detector_M.py")
     parser.add_argument("--AD_Name", required=True)

@@ -35,13 +35,14 @@ class FittedReadout(NamedTuple):
     every_channel_moved: bool
 
 
-class BackboneError(Method[FittedReadout]):
+class BackboneResiduals(Method[FittedReadout]):
     """Scores each point by the squared error of its prediction, as the adapter's readout gives that."""
 
     overfits = False  # all but a few training windows are new to it already
 
     @cached_property
     def layout(self) -> Layout:
+        """Which rows each window reads and scores, given the backbone's task and the settings."""
         assert self.recipe.spec.backbone is not None
         context = self.settings["context"]
         task = self.recipe.spec.backbone.task

@@ -84,6 +84,7 @@ class MonitorStore:
         return copy.set_params(relearn=relearn, holidays=[*copy.settings["holidays"], *holidays])
 
     def _loaded(self, path: Path) -> Detector:
+        """Make a monitor of each series in a saved file. Return one of their detectors, which are all of one kind."""
         request = self.request
         for detector, saved in load_all(path, request.device or "auto", request.detector, request.settings):
             name = saved.get("series", "")

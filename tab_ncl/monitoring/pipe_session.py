@@ -50,6 +50,7 @@ class PipeSession(DetectionSession):
         return found
 
     def _feed_series(self, name: str, series: Table) -> list[SeriesResult]:
+        """Give one series' monitor the rows that it has not seen, and return the results that are now final."""
         monitor = self.monitors[name]
         self._adopt(name, monitor, series)
         if name not in self._waiting:

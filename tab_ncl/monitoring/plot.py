@@ -123,6 +123,7 @@ def _times(found: SeriesResult) -> np.ndarray:
 
 
 def _draw_close_up(axes: Axes, found: SeriesResult, event: dict[str, Any]) -> None:
+    """Draw the rows around one event, in its leading channel."""
     first = found.places.index.get_loc(event["first_row"])
     last = found.places.index.get_loc(event["last_row"])
     margin = max(_CLOSE_UP_ROWS, last - first)

@@ -111,6 +111,7 @@ class SeriesResult:
         return events
 
     def _as_output(self, event: Event) -> dict[str, Any]:
+        """Return an event as a row of `--events`, with its times as the source wrote them."""
         first = event.first
         if self.judged.absent[first]:  # an event of absent rows runs from the row before them
             first -= 1

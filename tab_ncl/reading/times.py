@@ -148,6 +148,10 @@ def _clock_of_numbers(column: pd.Series) -> Clock:
 
 
 def _clock_of_text(column: pd.Series, orders: tuple[str, ...], likely_order: str | None) -> Clock:
+    """Read a column of dates or times that are written as text.
+
+    For a date such as 06/05/2024, `orders` are the allowed orders of day and month, and `likely_order` breaks a tie.
+    """
     text, offsets = _without_zones(_in_usual_spelling(column.astype(str).str.strip()))
     sample = text[column.notna()].head(SAMPLE_CELLS)
     only_times_of_day = bool(sample.str.fullmatch(_TIME_OF_DAY).mean() > 0.5)

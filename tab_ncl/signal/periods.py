@@ -54,6 +54,7 @@ def period_of(x: np.ndarray) -> tuple[int, float]:
 
 @lru_cache(maxsize=4)  # several terms ask about each channel in turn
 def _period_of(values: bytes) -> tuple[int, float]:
+    """Return the period in rows and its autocorrelation, or (0, 0.0). The float64 `values` are bytes, to be cached."""
     x = np.frombuffer(values)
     if len(x) < _FEWEST_ROWS:
         return 0, 0.0

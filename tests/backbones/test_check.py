@@ -8,7 +8,8 @@ from shutil import copytree
 import pytest
 import torch
 
-from tab_ncl.backbones import check_backbone
+from tab_ncl import TabNclError
+from tab_ncl.backbones import BackboneSpec, check_backbone
 from tests.helpers import ROOT, command, untimed
 from tests.toys import NotANumber, Toy, spec_of
 
@@ -54,6 +55,15 @@ def test_broken_backbones_fail(backbone, failure):
 
 def test_the_command_fails_too(cli):
     assert cli("check-backbone", "NotANumber").returncode == 1
+
+
+def test_weights_that_are_not_found_name_the_field_of_the_spec_to_change(tmp_path):
+    spec = BackboneSpec(name="Mine", load=lambda source: torch.load(source.path / "model.pt"))
+    with pytest.raises(TabNclError, match="names no checkpoint"):
+        check_backbone(spec)
+    (tmp_path / "model.pt").touch()
+    with pytest.raises(TabNclError, match="`files` in the spec of Mine"):
+        check_backbone(spec, checkpoint=tmp_path)
 
 
 def test_the_guides_example_installs_and_runs(tmp_path):

@@ -64,6 +64,7 @@ class NCLReadout(Readout):
         return errors + window_scores
 
     def _examples(self, shots: Shots) -> Examples:
+        """Encode the training windows, and gather all that NCL's loss needs of them."""
         channels, count, outputs = shots.targets.shape
         encoding = self.encode_shots(shots)
         loc, scale = self._head_units(encoding)

@@ -105,6 +105,7 @@ class Audit:
         return FINDINGS[claim(line["gain"], on_series, self.metric)]
 
     def _lines(self) -> Iterator[dict[str, Any]]:
+        """Yield one paired test for each case of each question, in the order of audit.csv."""
         protocol = self.results.protocol
         figures = self.results.figures(self.metric.name)
         yield self._line(BASE, self.results.figures(protocol.headline), self.base) | {"metric": protocol.headline}

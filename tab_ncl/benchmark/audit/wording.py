@@ -26,6 +26,7 @@ def verdict(audit: Audit) -> list[str]:
 
 
 def _conclusion(audit: Audit) -> str:
+    """Return the verdict's first sentence: whether the detector beats its base, and what casts doubt on that."""
     plain = audit.plain
     base = audit.base
     if plain["series"] < FEWEST_UNITS:
@@ -49,6 +50,7 @@ def _conclusion(audit: Audit) -> str:
 
 
 def _doubts(audit: Audit) -> Iterator[str]:
+    """Yield a clause for each finding that weakens a gain, such as "it depends on the seed"."""
     for control in audit.controls():
         name = _CONTROLS[control.question]
         if control.outcome == questions.EXPLAINED:
@@ -73,6 +75,7 @@ def _scope(audit: Audit) -> Iterator[str]:
 
 
 def _against_others(audit: Audit) -> Iterator[str]:
+    """Yield a sentence for each test against the base, the best one-liner and the controls."""
     yield f"Against {audit.base}, in {audit.metric.name}: {_test(audit, audit.plain)}."
     one_liner = audit.table[audit.table["question"] == questions.ONE_LINER].iloc[0]
     yield f"Against {audit.one_liner}, the best one-liner here: {_test(audit, one_liner)}."
@@ -94,6 +97,7 @@ def _share(audit: Audit, control: Control) -> str:
 
 
 def _stability(audit: Audit) -> Iterator[str]:
+    """Yield sentences on the weakest dataset and seed, and on the kinds of series where the detector wins or loses."""
     for question, noun in _VARIED.items():
         weakest = audit.weakest(question)
         if weakest is None:

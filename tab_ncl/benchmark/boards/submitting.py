@@ -53,6 +53,7 @@ def submit(run: Results, detector: str, folder: Path, about: dict[str, str]) -> 
 
 
 def _require_rerunnable(run: Results, row: Row) -> None:
+    """Refuse a detector whose rows someone else could not reproduce. `row` is any one of its rows."""
     name = row["detector"]
     if name != row["label"]:
         raise TabNclError(f"This run has several versions of {row['label']}; run all of its series again.")

@@ -136,6 +136,7 @@ def _rerun(python: Path, sample: Results, source: RowSeries, file_list: Path, sc
 
 
 def _require_same_figures(sample: Results, again: Results, source: RowSeries) -> None:
+    """Raise an error if the board's figures (`sample`) differ from the rerun's (`again`), or are better on average."""
     table = pd.DataFrame(list(_figures_then_and_now(sample, again, source)))
     for name, figures in table.dropna().groupby("metric", sort=False):
         metric = sample.metric(name)

@@ -39,6 +39,8 @@ _TSB_AD_CONVENTION = Convention(
 
 
 def _volume_pass(volume: Volume, buffer: int) -> Pass:
+    """Return the function that gives all the metrics of the volume from one series' scores."""
+
     def figures(scores: np.ndarray, ascending: np.ndarray) -> dict[str, float]:
         roc, pr = volume.areas(scores, ascending)
         untied_pr = pr

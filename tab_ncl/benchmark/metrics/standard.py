@@ -22,6 +22,7 @@ def _point_pass(labels: np.ndarray, buffer: int) -> Pass:
 
 
 def _threshold_pass(labels: np.ndarray, buffer: int) -> Pass:
+    """Return the function that gives TSB-AD's four F-scores of events and ranges, each at its best threshold."""
     affiliation = Affiliation(labels)
 
     def figures(scores: np.ndarray, ascending: np.ndarray) -> dict[str, float]:

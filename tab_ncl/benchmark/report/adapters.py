@@ -103,6 +103,7 @@ def _tested(
 
 
 def _findings(by_dataset: pd.DataFrame, bases: dict[str, str]) -> list[str]:
+    """Return a sentence for each dataset on which the adapter helps or harms some backbones."""
     sentences = []
     for dataset, lines in by_dataset.groupby("dataset"):
         clauses = []

@@ -100,6 +100,7 @@ class _Drawing:
         return plots.correlation(table, ", ".join(table.index.unique(-1)))
 
     def cost(self) -> Figure:
+        """Draw each detector's mean figure against its mean time for a series."""
         results = self._one_pool()
         labels = [one_label(name, results.detectors) for name in self.detectors]
         figures, metric = self._figures_of(results, labels)
@@ -114,6 +115,7 @@ class _Drawing:
         return plots.cost(table.loc[labels].rename(display_names(self.shown_as, labels)), metric)
 
     def sensitivity(self, setting: str | None) -> Figure:
+        """Draw each method's mean figure against one setting. By default, that is the setting that was swept."""
         results = self._one_pool()
         known = list(results.detectors)
         named = []

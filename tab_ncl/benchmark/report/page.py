@@ -56,6 +56,7 @@ def write_site(boards: Sequence[Path], folder: Path) -> Path:
 
 
 def _page(ranking: Ranking, source_names: Sequence[str], traces: Traces) -> str:
+    """Return the report's HTML, with all the data and scripts that it needs to work offline."""
     results = ranking.results
     content = Content(ranking)
     training = content.training_costs()

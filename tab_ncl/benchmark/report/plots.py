@@ -57,7 +57,11 @@ def _make_room_below(figure: Figure, note_inches: float) -> None:
 
 @rc_context(_STYLE)
 def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
-    """Draw Demšar's diagram, on its side so that names have room. A bar joins detectors that cannot be told apart."""
+    """Draw Demšar's diagram of mean ranks, on its side so that names have room.
+
+    A bar joins the detectors that Nemenyi's test cannot tell apart. `by_series` has the metric's figures, with a row
+    for each series and a column for each detector.
+    """
     if min(by_series.shape) < 2:
         raise TabNclError("A critical-difference diagram needs two detectors or more, and two series or more.")
     ranks, critical, friedman = mean_ranks(by_series, metric.sign)
@@ -67,7 +71,9 @@ def critical_difference(by_series: pd.DataFrame, metric: Metric) -> Figure:
     # A bar runs from a detector to the last one that is alike, unless an earlier bar already reaches that far.
     groups = [(row, last) for row, last in enumerate(last_alike) if last > row and last not in last_alike[:row]]
     names = [_wrapped(name) for name in ranks.index]
-    figure = _figure(0.95 + count * (0.07 + 0.11 * max(name.count("\n") + 1 for name in names)))
+    lines_of_a_name = max(name.count("\n") + 1 for name in names)
+    inches_a_detector = 0.07 + 0.11 * lines_of_a_name
+    figure = _figure(0.95 + count * inches_a_detector)  # the title and the axis take the rest
     axes, bars = figure.subplots(1, 2, sharey=True, width_ratios=[14, len(groups) + 1])
     axes.hlines(range(count), 1, values, "0.8", linewidth=0.6)
     axes.plot(values, range(count), "o", markersize=4, clip_on=False)

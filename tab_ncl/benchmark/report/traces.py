@@ -83,6 +83,7 @@ def collect_traces(results: Results, data: Path | None) -> Traces:
 
 
 def _trace(series: Series, training_rows: int | None, points: int) -> dict[str, Any]:
+    """Return what the report draws of a series: its anomalies, and a few channels thinned to about `points` values."""
     values = series.values
     # The channels with most distinct values: in a spacecraft's series, all but one are commands.
     richness = [-len(np.unique(column[:: len(column) // 2000 + 1])) for column in values.T]

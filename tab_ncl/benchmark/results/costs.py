@@ -60,6 +60,7 @@ def _from_rows(results: Results, detectors: list[str]) -> Costs:
 
 
 def _from_timing_run(results: Results, detectors: Sequence[str]) -> Costs:
+    """Return the times in a board's costs.csv, for those detectors that have not changed since it was written."""
     path = results.folders[0] / COSTS_FILE
     try:
         table = pd.read_csv(path, dtype=dict.fromkeys(["detector", *MADE_BY], str))

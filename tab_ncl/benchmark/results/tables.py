@@ -83,6 +83,7 @@ def unranked_part(board: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe_ranking(ranking: Ranking) -> str:
+    """Return the sentence that stands under a ranking: its metric, and its number of series."""
     direction = "" if ranking.metric.higher_is_better else ", lowest first,"
     sentence = f"Ranked by {ranking.metric.name}{direction} over the same {len(ranking.series)} series."
     if (ranking.results.rows["status"] == "failed").any():
@@ -206,6 +207,7 @@ def write_rows(rows: pd.DataFrame, folder: Path, by_detector: bool) -> None:
 
 
 def _page(ranking: Ranking, tables: dict[str, pd.DataFrame]) -> str:
+    """Return the text of tables.md, given the tables that are written as CSV files beside it."""
     results = ranking.results
     board = tables["leaderboard"]
     headline = results.protocol.headline

@@ -58,6 +58,7 @@ class Folder(Suite):
         return files
 
     def entries(self, data: Path | None) -> list[Entry]:
+        """Return a series for each table. It is called by its file name, or by its path if two files share a name."""
         files = self._files()
         if not files:
             raise TabNclError(f"{self.folder} holds no CSV, Parquet or other table.")

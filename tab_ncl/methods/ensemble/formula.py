@@ -28,6 +28,7 @@ def sensor_terms(params: Parameters, roles: Roles, encoder: "Encoder | None") ->
 
 
 def _costly_terms(params: Parameters, sensors: int, encoder: "Encoder | None") -> list[LiveTerm]:
+    """Return the terms of one sensor that fade out when a series has many sensors, because they are slow."""
     terms: list[LiveTerm] = [Shape(params.reference, params.live), Cycle(params.reference, params.live), Spikes()]
     if encoder and params.without != BackboneMemory.name:
         terms.append(Memory(sensors, params.live, weight=1 - BACKBONE_SHARE))

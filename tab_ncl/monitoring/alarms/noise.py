@@ -58,7 +58,15 @@ def noise_factors(
 
 
 def _with_sparse_hours_pooled(hours: np.ndarray, phases: np.ndarray, at_a_limit: np.ndarray) -> np.ndarray:
-    """Make one group of the hours that mostly rest at a limit, since each has too few errors to be measured alone."""
+    """Return `hours`, with one new group for all the hours that mostly rest at a limit, such as a rate of exactly 0.
+
+    Each of those hours has too few errors for its noise to be measured alone.
+
+    Args:
+        hours: For each phase of the season, the number of its group: its part of the day.
+        phases: (T,): the phase of each training row.
+        at_a_limit: (T,): whether each training value was exactly at a limit.
+    """
     count = hours.max() + 1
     rows = np.bincount(hours[phases], minlength=count)
     rows_at_a_limit = np.bincount(hours[phases], at_a_limit, count)

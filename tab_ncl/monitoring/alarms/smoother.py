@@ -322,7 +322,11 @@ def _mean_clipped_size(limit: float) -> float:
 
 
 def _in_sample_share(cycles: float) -> float:
-    """Return how large errors are on the `cycles` that a profile was fitted to, as a share of those on new cycles."""
+    """Return how large a seasonal profile's errors are on the cycles that it was fitted to, relative to new cycles.
+
+    The profile is the mean of n = `cycles` cycles. If the noise has variance 1, the error on one of those cycles has
+    variance (n - 1) / n, and the error on a new cycle has (n + 1) / n. This is the root of their ratio.
+    """
     if cycles <= 1:
         return 1
     return math.sqrt((cycles - 1) / (cycles + 1))

@@ -75,6 +75,7 @@ class WindowDistance(LiveTerm):
         return highest((self._over_span_at(length, sensor) for length in lengths), rows)
 
     def _over_span_at(self, length: int, sensor: Sensor) -> np.ndarray:
+        """Return z-scores (T,) of how far the windows of that length are from the span's others, and from training."""
         size = min(self.size, GROUPS * math.ceil(self.full_size * length / SHORT_WINDOW / GROUPS))
         grid = WindowGrid(len(sensor.x), length, SPAN_OVERLAP)
         span = Reference.sampled(sensor.x, length, size, self.describe, self.space_of)
