@@ -20,7 +20,7 @@ def absences(
     """
     lengths = np.maximum(np.round(np.diff(instants) / step) - 1, 0)
     gaps = np.flatnonzero(lengths)
-    if calendar.slots:
+    if calendar.slots and len(gaps):
         lengths[gaps] = np.minimum(lengths[gaps], schedule.due_between(local[gaps], local[gaps + 1], calendar))
     return lengths
 

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tab_ncl.monitoring.closings import CLOSED_SHARE, outside_outages
 from tab_ncl.monitoring.yearly import days_of, yearly_rules
 from tab_ncl.signal.calendar import DAY, WEEK
-from tab_ncl.signal.events import runs
 
 _SHORTEST_OUTAGE = 3  # due rows, unless one row is a whole day
 _MOST_SLOTS = 2016  # in a week, which makes a slot five minutes long at the least
-_CLOSED_SHARE = 1 / 3  # a slot with a row in no more of its weeks is closed; shops open on the odd Sunday
 _HABIT_SECONDS = 10 * DAY  # gaps are habitual if one comes in this time,
 _HABIT_STEPS = 30  # or in this many steps if that is longer,
 _HABIT_ROWS = 2000  # or in this many rows if there are no timestamps,
@@ -83,10 +82,7 @@ class Schedule:
         # Rows lie in the middle of their slots, so that a little jitter moves none of them.
         self.origin = float(present.min() - calendar.step / 2)
         has_row = np.bincount(self._positions(present, calendar).astype(np.int64)) > 0
-        is_telling = np.ones(len(has_row), bool)
-        for start, end in zip(*runs(~has_row), strict=True):
-            if end - start >= slots:  # an outage of weeks says nothing about opening hours
-                is_telling[start:end] = False
+        is_telling = outside_outages(has_row, slots)  # an outage of weeks says nothing about opening hours
         numbers = np.flatnonzero(is_telling)
         is_closed, passes = _mostly_empty(numbers % slots, has_row[is_telling], slots)
         if slots % 7 == 0 and slots > 7:  # before a second week has been seen, the other days speak for a slot
@@ -121,13 +117,13 @@ class Schedule:
         return due
 
     def due_between(self, before: np.ndarray, after: np.ndarray, calendar: Calendar) -> np.ndarray:
-        """Return how many rows were due strictly between each two local times."""
+        """Return how many rows were due strictly between each two local times. There must be at least one such pair."""
         assert calendar.step
         starts = before + calendar.step / 2
         ends = after - calendar.step / 2
         seconds = self._open_seconds(starts, ends, calendar)
         days = self._holidays(calendar)
-        if len(days) and len(starts):
+        if len(days):
             # Each row stands for the step around it. A daily row at 16:00 is thus a holiday's from 04:00 to 04:00.
             first_row_of_a_day = before % calendar.step
             for day in days[(days >= before.min() // DAY) & (days <= after.max() // DAY)]:
@@ -185,4 +181,4 @@ def _mostly_empty(slots: np.ndarray, has_row: np.ndarray, count: int) -> tuple[n
     """Return which slots came round twice or more and seldom had a row, and how often each came round."""
     passes = np.bincount(slots, minlength=count)
     rows = np.bincount(slots, has_row, count)
-    return (passes >= 2) & (rows <= _CLOSED_SHARE * passes), passes
+    return (passes >= 2) & (rows <= CLOSED_SHARE * passes), passes

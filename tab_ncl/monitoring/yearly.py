@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from tab_ncl.monitoring.closings import CLOSED_SHARE, outside_outages
 from tab_ncl.signal.events import runs
 
 _FIRST_YEAR = 1900
@@ -17,8 +18,7 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 _SATURDAY = 5
 _SUNDAY = 6
 _DAYS_FROM_EASTER = range(-48, 61)  # from the Monday of carnival to Corpus Christi
-_OPEN_SHARE = 1 / 3  # a day with rows in no more of its years, or a weekday in no more of its weeks, is closed
-_LONGEST_HOLIDAY = 16  # days; a longer run without rows is an outage, and says nothing about holidays
+_SHORTEST_OUTAGE = 17  # days without rows; this is longer than a Christmas break, and says nothing about holidays
 # Two lost days may fit one rule by chance. Three holidays that each came twice are seldom chance.
 _FEWEST_CLOSINGS = 6
 
@@ -43,7 +43,7 @@ def yearly_rules(days_with_rows: np.ndarray) -> list[str]:
         places = days - first_day
         places = places[(places >= 0) & (places < len(has_row))]
         places = places[is_due[places]]
-        if len(places) >= 2 and has_row[places].mean() <= _OPEN_SHARE:
+        if len(places) >= 2 and has_row[places].mean() <= CLOSED_SHARE:
             rules.append(rule)
             is_explained[places] = True
 
@@ -60,14 +60,11 @@ def days_of(rules: tuple[str, ...]) -> np.ndarray:
 
 def _due_days(has_row: np.ndarray, first_day: int) -> np.ndarray:
     """Return the days on which the lack of a row tells of a holiday: open weekdays, outside any long outage."""
-    is_due = np.ones(len(has_row), bool)
-    for start, end in zip(*runs(~has_row), strict=True):
-        if end - start > _LONGEST_HOLIDAY:
-            is_due[start:end] = False
+    is_due = outside_outages(has_row, _SHORTEST_OUTAGE)
     weekdays = _weekday(first_day + np.arange(len(has_row)))
     weeks = np.bincount(weekdays[is_due], minlength=7)
     weeks_with_a_row = np.bincount(weekdays[has_row], minlength=7)
-    is_open = weeks_with_a_row > _OPEN_SHARE * weeks
+    is_open = weeks_with_a_row > CLOSED_SHARE * weeks
     return is_due & is_open[weekdays]
 
 
