@@ -12,8 +12,9 @@ from loky import cpu_count
 
 from tab_ncl.backbones.cache import DEFAULT_GIGABYTES
 from tab_ncl.benchmark.runs.run_file import read_run_file
+from tab_ncl.benchmark.suites.base import Suite
 from tab_ncl.benchmark.suites.perturbation import Perturbation
-from tab_ncl.benchmark.suites.registry import DEFAULT_SUITE
+from tab_ncl.benchmark.suites.registry import DEFAULT_SUITE, find_suite
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.reading.options import ReadOptions
 from tab_ncl.settings import PRECISION, checked, parse_label, setting, settings_of
@@ -78,6 +79,10 @@ class Options:
     def workers(self) -> int:
         """The most worker processes. By default, the cores that this process may use, within any container's limit."""
         return self.jobs or cpu_count()
+
+    def open_suite(self) -> Suite:
+        """Return the suite that these options name. A folder is split and read as they say."""
+        return find_suite(self.suite, self.train_size, self.read_options, self.out)
 
 
 def build_options(flags: Mapping[str, Any], run_file: Path | None = None, needs_detectors: bool = True) -> Options:

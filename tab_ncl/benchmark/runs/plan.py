@@ -24,7 +24,6 @@ from tab_ncl.benchmark.runs.sharding import Part, balanced, parts_of
 from tab_ncl.benchmark.suites.base import Entry, Extent, Suite, guessed_extent
 from tab_ncl.benchmark.suites.current import CurrentSeries
 from tab_ncl.benchmark.suites.folder import Folder
-from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError, require_tsb_ad
 
 # For sharing out the work: the rough cost of all other detectors, where one pass of a backbone costs 1.
@@ -80,7 +79,7 @@ class Plan:
 
 def empty_plan(options: Options) -> Plan:
     """Return a plan without jobs: open the suite and the run's folder, and choose the series and the metrics."""
-    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
+    suite = options.open_suite()
     if options.reference_metrics and not suite.protocol.reference:
         raise TabNclError(f"--reference-metrics is TSB-AD's get_metrics, which is not the protocol of {suite.name}.")
     if options.reference_metrics:

@@ -21,7 +21,6 @@ from tab_ncl.benchmark.runs.options import Options, build_options
 from tab_ncl.benchmark.runs.worker import ENVIRONMENT
 from tab_ncl.benchmark.suites.base import Entry, Suite
 from tab_ncl.benchmark.suites.current import CurrentSeries
-from tab_ncl.benchmark.suites.registry import find_suite
 from tab_ncl.errors import TabNclError, suggest
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.smoothing import centred_mean
@@ -58,7 +57,7 @@ def options_of(results: Results, data: Any, **flags: Any) -> Options:
 
 def series_at_hand(results: Results, options: Options) -> dict[str, CurrentSeries]:
     """Return those of the rows' series that are on disk, by name."""
-    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
+    suite = options.open_suite()
     names = list(results.rows["series"].unique())
     try:
         entries = suite.listed(options.data, names)
@@ -96,7 +95,7 @@ class RowSeries:
                 raise TabNclError(
                     f"{row['series']} is not as it was in the run; give the run's --data and --train-size."
                 )
-        suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
+        suite = options.open_suite()
         entries = {name: series.entry for name, series in current.items()}
         return cls(suite, options, entries, score_folders(results.folders))
 

@@ -21,7 +21,7 @@ from tab_ncl.benchmark.runs.options import MAX_CONFIGURATIONS, DetectorChoice, O
 from tab_ncl.benchmark.runs.plan import Plan, make_plan
 from tab_ncl.benchmark.runs.selection import select
 from tab_ncl.benchmark.runs.setup import setups
-from tab_ncl.benchmark.suites.registry import find_suite, registered_suites
+from tab_ncl.benchmark.suites.registry import registered_suites
 from tab_ncl.catalog.registry import find_detector
 from tab_ncl.detectors import DetectorSpec
 from tab_ncl.errors import TabNclError
@@ -101,7 +101,7 @@ def _valid(spec: DetectorSpec, candidates: list[dict[str, Any]]) -> list[dict[st
 
 def _refuse_evaluation_lists(options: Options) -> None:
     """Refuse to tune on any series that a benchmark keeps for evaluation, under whichever suite it is run."""
-    suite = find_suite(options.suite, options.train_size, options.read_options, options.out)
+    suite = options.open_suite()
     for_tuning = [name for name, each in registered_suites().items() if each.tunes_for]
     advice = f"figures tuned on it would flatter. Tune on {', '.join(for_tuning)}, or series of your own."
     # A file list can put other series under the protocol of TSB-AD's lists.

@@ -10,12 +10,12 @@ from scipy.ndimage import grey_opening, uniform_filter1d
 
 from tab_ncl.methods.ensemble.channels import Sensor
 from tab_ncl.methods.ensemble.evidence import TermSum
-from tab_ncl.methods.ensemble.terms.windows import FEW_COLUMNS_RIDGE, FINEST_TEXTURE, FLAT
+from tab_ncl.methods.ensemble.terms.search import centred_space
+from tab_ncl.methods.ensemble.terms.windows import FINEST_TEXTURE, FLAT, whitened_space
 from tab_ncl.signal.descriptors import amplitude, outline, roughness, shape
 from tab_ncl.signal.events import runs
 from tab_ncl.signal.neighbours import Reference, Space, projected
 from tab_ncl.signal.periods import period_of
-from tab_ncl.signal.whitening import unit_whitening
 from tab_ncl.signal.windows import Describe, WindowGrid, described
 
 WINDOW = 32  # rows; a level must also hold for this long
@@ -120,22 +120,14 @@ def _descriptions(sensor: Sensor, is_one_of_many: bool) -> list[tuple[Describe, 
     """
     amplitudes = partial(amplitude, keep_level=sensor.is_stationary)
     if is_one_of_many:
-        return [(amplitudes, _whitened)]
+        return [(amplitudes, whitened_space)]
     finest = FINEST_TEXTURE * np.abs(np.diff(sensor.train)).mean() + LEAST_MOVE**2
     return [
-        (amplitudes, _whitened),
-        (lambda windows: np.log(roughness(windows) + finest), _whitened),
-        (partial(outline, most_points=OUTLINE_POINTS), _centred),
-        (partial(shape, most_points=OUTLINE_POINTS, flat=FLAT), _centred),
+        (amplitudes, whitened_space),
+        (lambda windows: np.log(roughness(windows) + finest), whitened_space),
+        (partial(outline, most_points=OUTLINE_POINTS), centred_space),
+        (partial(shape, most_points=OUTLINE_POINTS, flat=FLAT), centred_space),
     ]
-
-
-def _whitened(descriptions: np.ndarray) -> Space:
-    return descriptions.mean(0), unit_whitening(descriptions, FEW_COLUMNS_RIDGE, mixed_units=True)
-
-
-def _centred(descriptions: np.ndarray) -> Space:
-    return descriptions.mean(0), np.empty(0)
 
 
 def _window_novelty(sensor: Sensor, describe: Describe, space_of: Callable[[np.ndarray], Space]) -> np.ndarray:

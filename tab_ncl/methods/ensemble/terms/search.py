@@ -25,6 +25,11 @@ CLOSEST_GROUPS = 3  # a window is usual if it recurs in this many sixteenths of 
 BASELINE_ROWS = 20_000  # of the training part, that set the live scale
 
 
+def centred_space(descriptions: np.ndarray) -> Space:
+    """Return the space in which descriptions (B, width) are compared as they are, less their mean."""
+    return descriptions.mean(0), np.empty(0)
+
+
 class WindowDistance(LiveTerm):
     """The highest, over some window lengths, of the z-scored distance to the nearest other windows.
 
@@ -48,7 +53,7 @@ class WindowDistance(LiveTerm):
 
     def space_of(self, descriptions: np.ndarray) -> Space:
         """Return the space in which descriptions are compared. By default they are only centred."""
-        return descriptions.mean(0), np.empty(0)
+        return centred_space(descriptions)
 
     def span_lengths(self, sensor: Sensor) -> Sequence[int]:
         """Return the window lengths to use over a span. There are none where the term is silent."""

@@ -22,6 +22,11 @@ TEXTURE_LENGTH = 64
 FINEST_TEXTURE = 0.025  # of the mean step; anything finer is rounding
 
 
+def whitened_space(descriptions: np.ndarray) -> Space:
+    """Return the space in which descriptions (B, width) of a few columns, in different units, count alike."""
+    return descriptions.mean(0), unit_whitening(descriptions, FEW_COLUMNS_RIDGE, mixed_units=True)
+
+
 class Amplitude(WindowDistance):
     """For a window with an unusual level, range or size of steps. It is silent only on a constant sensor."""
 
@@ -38,7 +43,7 @@ class Amplitude(WindowDistance):
         return amplitude(windows, keep_level)
 
     def space_of(self, descriptions: np.ndarray) -> Space:
-        return descriptions.mean(0), unit_whitening(descriptions, FEW_COLUMNS_RIDGE, mixed_units=True)
+        return whitened_space(descriptions)
 
     def distances(self, to_span: np.ndarray | None, to_training: np.ndarray | None) -> list[np.ndarray]:
         closest = [matches[:CLOSEST_GROUPS] for matches in (to_span, to_training) if matches is not None]
