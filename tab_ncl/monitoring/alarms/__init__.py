@@ -6,7 +6,7 @@ the next.
 
 Read `method.py` first. A channel's rows go through these files in turn:
 
-1. `expectation.py` forecasts each row, with the `smoother.py` and a model from `model.py`.
+1. `expectation.py` forecasts each row, with the `smoother.py` and the models that `learning.py` chose in training.
 2. `observing.py` turns the forecasts' errors into a signal for each term.
 3. `evidence.py` turns a signal into log return periods, by the tables that `calibration.py` made in training.
 4. `band.py` does the reverse, and says which values would have raised no alarm.

@@ -18,6 +18,7 @@ from tab_ncl.monitoring.alarms.band import band_of
 from tab_ncl.monitoring.alarms.calibration import calibrated
 from tab_ncl.monitoring.alarms.expectation import Channel, Timeline
 from tab_ncl.monitoring.alarms.holidays import holiday_days
+from tab_ncl.monitoring.alarms.learning import learn
 from tab_ncl.monitoring.alarms.observing import Observed, Observer
 from tab_ncl.monitoring.alarms.parameters import Parameters
 from tab_ncl.monitoring.alarms.signals import Relations
@@ -50,7 +51,7 @@ class Alarms(Method[FittedState]):
         raw = train.with_gaps()
         raw = np.where(np.isnan(raw).all(0), train.values, raw)  # a channel of nothing but gaps has its filled values
         whole_timeline = self._timeline(state, train, 0)
-        channels = [expectation.learn(values, whole_timeline, state.step, params) for values in raw.T]
+        channels = [learn(values, whole_timeline, state.step, params) for values in raw.T]
 
         skipped = max(len(train) - params.calibration_rows, 0)
         latest = train.cut(skipped)
