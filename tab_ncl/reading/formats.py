@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 from warnings import warn
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from tab_ncl.errors import TabNclError, describe
 from tab_ncl.limits import require_within_limits
 from tab_ncl.reading.delimited import RawTable, read_delimited
 from tab_ncl.reading.exports import json_table, one_influx_table
+from tab_ncl.reading.open_document import merged_rows
 from tab_ncl.reading.options import EXCEL, JSON, PARQUET, NoRows, ReadOptions, content_suffix
 
 MAX_BYTES = 2_000_000_000
@@ -37,6 +39,10 @@ def _only_member(path: Path, mode: str) -> IO[bytes]:
 
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
+
+
+_DAMAGE = (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError, ParseError)
+"""What the libraries raise for a file that is damaged, or is not what its suffix says."""
 
 
 def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = None) -> RawTable:
@@ -61,7 +67,7 @@ def read_cells(path: Path, options: ReadOptions, likely_delimiter: str | None = 
         raise
     except RecursionError as error:
         raise TabNclError(f"{path} is nested too deeply to be a table.") from error
-    except (ValueError, OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, CalamineError) as error:
+    except _DAMAGE as error:
         kind = "Parquet" if suffix in PARQUET else "".join(path.suffixes[-2:])
         raise TabNclError(f"{path} cannot be read as {kind}: {describe(error)}") from error
     return read_delimited(text, path.name, options, likely_delimiter)
@@ -122,9 +128,9 @@ def _read_array(path: Path) -> RawTable:
 
 def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
     """Read a workbook's longest sheet. A sheet has titles and totals as a text file has, so it goes the same way."""
-    knows_merges = path.suffix.lower() != ".ods"  # the library reports the merged cells of Excel's formats alone
+    is_excel = path.suffix.lower() != ".ods"
     with CalamineWorkbook.from_path(str(path)) as workbook:
-        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=knows_merges) for name in workbook.sheet_names]
+        sheets = [workbook.get_sheet_by_name(name, load_merged_cells=is_excel) for name in workbook.sheet_names]
     sheets = [sheet for sheet in sheets if sheet.height]
     if not sheets:
         raise NoRows(f"{path} is empty.")
@@ -134,9 +140,9 @@ def _read_workbook(path: Path, options: ReadOptions) -> RawTable:
         warn(f"The sheet {longest.name!r} is read, as the longest; {others} are left out.", stacklevel=1)
 
     cells = pd.DataFrame(longest.to_python(skip_empty_area=False), dtype=object)
-    if knows_merges:
-        for (top, left), (bottom, _) in longest.merged_cell_ranges:  # a merged cell counts for each of its rows
-            cells.iloc[top : bottom + 1, left : left + 1] = cells.get(left, {}).get(top, "")
+    merged = longest.merged_cell_ranges if is_excel else merged_rows(path, longest.name)
+    for (top, left), (bottom, _) in merged:  # a merged cell counts for each of its rows
+        cells.iloc[top : bottom + 1, left : left + 1] = cells.get(left, {}).get(top, "")
     text = cells.map(_as_shown).to_csv(index=False, header=False)
     return read_delimited(text, path.name, replace(options, delimiter=","))
 

@@ -220,6 +220,18 @@ def test_other_formats_and_their_damage(suffix, tmp_path):
         read_table(path)
 
 
+@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
+def test_a_merged_cell_counts_for_each_of_its_rows(suffix, tmp_path):
+    times = pd.date_range("2024", periods=30, freq="h", name="time")
+    one = pd.DataFrame({"flow": np.sin(range(30))}, times)
+    with pd.ExcelWriter(str(tmp_path / f"file{suffix}")) as workbook:  # only a text's suffix chooses the format
+        one[:2].to_excel(workbook, sheet_name="notes")
+        pd.concat({"a": one, "b": one}, names=["host"]).to_excel(workbook, sheet_name="data", startrow=2, startcol=1)
+    with pytest.warns(UserWarning, match="one series for each host"):
+        table = read_table(tmp_path / f"file{suffix}")
+    assert table.ids["host"].tolist() == ["a"] * 30 + ["b"] * 30
+
+
 def test_a_spreadsheets_serial_dates_and_a_row_of_dashes_for_units(read):
     table = read("date,flow,label\n-,m3,-\n45662.5,1.5,0\n45662.75,2.5,1\n45663,0.5,0\n")
     assert pd.to_datetime(table.clock.instants, unit="s")[0] == pd.Timestamp("2025-01-05 12:00")
